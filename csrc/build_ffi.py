@@ -11,6 +11,7 @@ from pathlib import Path
 from cffi import FFI
 
 ROOT = Path("csrc")
+SEARCH = ("search", "lm", "utterance")
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 OPTIMISE = ["/O2"] if sys.platform == "win32" else ["-O3", "-std=c99", "-fvisibility=hidden"]
 
@@ -51,9 +52,9 @@ core = extension(
 core64 = extension(
     "fixvox._core64",
     [
-        *sorted(ROOT.glob("search/*.c")),
-        *(ROOT / name for name in ("image.c", "kernels/isa.c", "kernels/portable/search.c")),
+        *sorted(path for stage in SEARCH for path in ROOT.glob(f"{stage}/*.c")),
+        *(ROOT / name for name in ("base/image.c", "kernels/isa.c", "kernels/portable/search.c")),
     ],
-    sorted(ROOT.glob("search/*.h")),
+    sorted(path for stage in SEARCH for path in ROOT.glob(f"{stage}/*.h")),
     ["FV_HOSTED", "FV_FLOAT_COSTS", "FV_PORTABLE_ONLY"],
 )

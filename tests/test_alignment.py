@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import fixvox
+from fixvox.align import aligner as alignment
+from fixvox.align.placement import Heard
 from fixvox.audio import read_blocks
 from fixvox.formats.lists import read_list
-from fixvox.recognizer import alignment
-from fixvox.recognizer.placement import Heard
 
 RATE = 16000
 ORDER = Path(__file__).parents[1] / "models/samples/order.wav"

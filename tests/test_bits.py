@@ -14,9 +14,9 @@ from synthetic_model import write_model
 import fixvox
 from fixvox import FixvoxError, Plan, lab
 from fixvox.cli import main
-from fixvox.lab import tally
+from fixvox.lab.measuring import tally
 from fixvox.lab.report import Section, Table, write_page
-from fixvox.lab.tracer import Tracer
+from fixvox.lab.tracing.tracer import Tracer
 from fixvox.plan import STAGES
 
 SAMPLES = Path(__file__).parents[1] / "models/samples"
@@ -73,7 +73,7 @@ def test_the_traced_paths_are_the_two_recognizers(dictation, plan, rate, live):
         recognizer = kind(**dictation, plan=plan)
         if live:
             stream = recognizer.stream(rate)
-            real = fixvox.live.merge_results([*stream.feed(samples), stream.finish()])
+            real = fixvox.recognizer.live.merge_results([*stream.feed(samples), stream.finish()])
         else:
             real = recognizer.decode(samples, rate)
         assert result.words and (result.text, result.score) == (real.text, real.score)

@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fixvox import FixvoxError, cache
-from fixvox.cache import cached, fingerprint
-from fixvox.files import write_atomically
+from fixvox import FixvoxError
+from fixvox.base import cache
+from fixvox.base.cache import cached, fingerprint
+from fixvox.base.files import write_atomically
 
 
 @pytest.fixture
@@ -59,9 +60,9 @@ def test_a_damaged_entry_is_rebuilt(folder, damage):
 
 
 def test_a_build_killed_while_writing_leaves_no_entry_and_no_lock(folder):
-    script = """import os, fixvox.cache
+    script = """import os, fixvox.base.cache
 os.fsync = lambda _: os.kill(os.getpid(), 9)
-fixvox.cache.cached("key", ".bin", lambda: b"good", bytes)"""
+fixvox.base.cache.cached("key", ".bin", lambda: b"good", bytes)"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
     fetch(builds := [])
     assert builds == ["key"]

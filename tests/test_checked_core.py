@@ -12,7 +12,7 @@ import soundfile
 from c_build import ROOT, need_tools, run
 
 import fixvox
-from fixvox._native import Image, available_isas, lib
+from fixvox.core.native import Image, available_isas, lib
 from fixvox.formats.lists import read_list
 
 TASKS = {
@@ -155,11 +155,11 @@ def test_a_stream_of_any_age_gives_the_same_results(decode, spoken, task):
     [
         ("dictation", {"max_hmms": 150, "rows": 300, "forks": 450}),
         ("dictation", {"max_hmms": 250, "rows": 500, "forks": 500}),
-        ("dictation", {"records": 32}),
+        ("dictation", {"backpointers": 32}),
         ("dictation", {"cache_arcs": 8192}),
         ("grammar", {"max_hmms": 10, "rows": 16, "forks": 16}),
-        ("grammar", {"records": 8}),
-        ("keywords", {"max_hmms": 4, "rows": 8, "forks": 8, "records": 8}),
+        ("grammar", {"backpointers": 8}),
+        ("keywords", {"max_hmms": 4, "rows": 8, "forks": 8, "backpointers": 8}),
     ],
     ids=str,
 )

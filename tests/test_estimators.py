@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from fixvox.lab import estimators
-from fixvox.lab.estimators import (
+from fixvox.lab.measuring import estimators
+from fixvox.lab.measuring.estimators import (
     differential_entropy,
     divergences,
     entropy,

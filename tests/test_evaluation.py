@@ -6,7 +6,7 @@ import pytest
 from fixvox import FixvoxError, Result, Word
 from fixvox.evaluation import Figure, Run, score, words_of
 from fixvox.formats.lists import Item
-from fixvox.live import merge_results
+from fixvox.results import merge_results
 
 
 def heard(*words, **slots):

@@ -12,7 +12,7 @@ from conftest import need
 from targets import STRICT, run
 
 import fixvox
-from fixvox.bundled import MODELS
+from fixvox.base.bundled import MODELS
 from fixvox.cli import main
 from fixvox.export import c_source
 from fixvox.export.core import core_source

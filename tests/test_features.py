@@ -9,14 +9,14 @@ from synthetic_model import write_model
 from test_frontend import EXTREMES, babble, snr
 
 from fixvox import FixvoxError, Plan
-from fixvox._native import Image, available_isas
 from fixvox.audio import read_blocks
-from fixvox.compiler.frontend import compile_frontend
-from fixvox.compiler.frontend_mean import fit_mean_model
+from fixvox.compiler.frontend.cepstra import compile_frontend
+from fixvox.compiler.frontend.mean import fit_mean_model
 from fixvox.compiler.image import pack
+from fixvox.core.frontend import Features, Frontend
+from fixvox.core.native import Image, available_isas
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
-from fixvox.recognizer.frontend import Features, Frontend
 from fixvox.reference.features import features as reference_features
 
 MODES = pytest.mark.parametrize("live", [False, True], ids=["whole", "live"])

@@ -17,14 +17,14 @@ from synthetic_model import arpa_text, write_model
 from targets import STRICT, TARGETS, linked_size, run
 
 import fixvox
-from fixvox._native import Stage, ffi, lib
 from fixvox.audio import read_blocks
-from fixvox.bundled import CSRC, MODELS
+from fixvox.base.bundled import CSRC, MODELS
+from fixvox.core.frontend import Features, Frontend, pointer
+from fixvox.core.native import Stage, ffi, lib
 from fixvox.export import parts
 from fixvox.export.device_image import device_image
 from fixvox.export.firmware import write_firmware
 from fixvox.plan import load_plan
-from fixvox.recognizer.frontend import Features, Frontend, pointer
 
 HERE = Path(__file__).parent / "firmware"
 CLIPS = {path.stem: read_blocks(path, 16000).samples() for path in MODELS.glob("samples/*.wav")}

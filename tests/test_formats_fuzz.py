@@ -17,8 +17,8 @@ from synthetic_model import DICTIONARY, arpa_text, write_mfc, write_model
 from fixvox.errors import FixvoxWarning, FormatError
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.language_model import read_language_model
-from fixvox.formats.mfc import read_mfc
 from fixvox.formats.sphinx import read_acoustic_model
+from fixvox.formats.sphinx.mfc import read_mfc
 
 RUNS = int(os.environ.get("FIXVOX_FUZZ_RUNS", "150"))
 MEMORY_LIMIT = 32 << 20

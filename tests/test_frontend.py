@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from fixvox import FixvoxError, Plan
-from fixvox._native import Image, available_isas, ffi, lib
-from fixvox.compiler.frontend import compile_frontend
-from fixvox.compiler.frontend_mean import fit_mean_model
+from fixvox.compiler.frontend.cepstra import compile_frontend
+from fixvox.compiler.frontend.mean import fit_mean_model
 from fixvox.compiler.image import pack
-from fixvox.formats.acoustic_model import FeatureSettings
+from fixvox.core.frontend import Frontend, pointer
+from fixvox.core.native import Image, available_isas, ffi, lib
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
+from fixvox.formats.sphinx.acoustic_model import FeatureSettings
 from fixvox.lab.frontend_stages import FrontendStages
-from fixvox.recognizer.frontend import Frontend, pointer
 from fixvox.reference import frontend as reference
 
 STAGES = ["audio", "fft", "logspec", "mfcc"]

@@ -7,7 +7,7 @@ from synthetic_model import write_model
 from test_frontend import EXTREMES, STAGES, babble
 
 from fixvox import Plan
-from fixvox.compiler.frontend import compile_frontend
+from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.image import pack
 from fixvox.formats.sphinx import read_acoustic_model
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from fixvox.compiler.grammar import grammar_files, grammar_graph, phrases_graph
+from fixvox.compiler.graph.grammar import grammar_files, grammar_graph, phrases_graph
 from fixvox.errors import FixvoxError, FixvoxWarning, FormatError
-from fixvox.formats.keywords import read_keywords
+from fixvox.formats.grammar.keywords import read_keywords
 
 EXAMPLES = Path(__file__).parents[1] / "models/grammars"
 HEADER = "#JSGF V1.0;\ngrammar test;\n"
@@ -199,7 +199,8 @@ def test_bad_phrases_are_refused(phrases):
 
 def test_phrases_need_no_heavy_import():
     code = (
-        "import sys; from fixvox.compiler.grammar import phrases_graph; phrases_graph(['go 2']);"
+        "import sys; from fixvox.compiler.graph.grammar import phrases_graph;"
+        "phrases_graph(['go 2']);"
         "assert not {'lark', 'unicode_rbnf'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -14,11 +14,13 @@ LAYERS = """
     __init__ evaluation writers
     reference
     recognizer
-    compiler live
+    align
+    compiler
+    text core
     recipe plan
     formats
-    audio cache _native
-    files progress threads results bundled _core _core64
+    audio
+    base results tuning _core _core64
     errors
 """
 ROOT_PART = "__init__"
@@ -55,7 +57,7 @@ def test_no_module_takes_a_private_name_of_another():
 
 
 def test_one_module_imports_the_extensions():
-    assert {part for _, part, name in OWN if name[0].startswith("_core")} == {"_native"}
+    assert {part for _, part, name in OWN if name[0].startswith("_core")} == {"core"}
 
 
 def test_the_peer_is_never_imported():
@@ -64,7 +66,6 @@ def test_the_peer_is_never_imported():
 
 def test_stages_know_neither_one_another_nor_the_decoder():
     """Kernels are left out: each takes the types of the stage that it serves."""
-    below = {"kernels", "arena.h", "image.h", "fixed.h", "fixvox.h"}
-    for stage in ("frontend", "scorer", "search"):
+    for stage in ("frontend", "scorer", "lm"):
         text = "".join(path.read_text("utf-8") for path in (CORE / stage).glob("*.[ch]"))
-        assert set(re.findall(r'#include "([^/"]+)', text)) - below == {stage}
+        assert set(re.findall(r'#include "([^/"]+)', text)) - {"kernels", "base"} == {stage}

@@ -5,7 +5,7 @@ import re
 import pytest
 from c_build import CHECKED, ROOT, build, need_tools, run
 
-from fixvox._native import available_isas
+from fixvox.core.native import available_isas
 
 HARNESS = [ROOT / "tests/c/harness.c", *sorted(ROOT.glob("tests/c/check_*.c"))]
 

@@ -6,7 +6,7 @@ import synthetic_model
 from synthetic_model import PHONES, arpa_text, write_model
 
 import fixvox
-from fixvox.compiler.phone_graph import FILLER_LABEL, WORD_SHIFT
+from fixvox.compiler.graph.phones import FILLER_LABEL, WORD_SHIFT
 
 NOISE = np.random.default_rng(0).normal(0, 3000, 8000).astype(np.int16)
 
@@ -49,10 +49,10 @@ def test_a_grammar_file_is_read_by_its_own_rules(tmp_path):
 
 
 def test_too_many_keywords_or_tags_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("fixvox.compiler.keyword_graph.MAX_ARCS", 3)
+    monkeypatch.setattr("fixvox.compiler.graph.keywords.MAX_ARCS", 3)
     with pytest.raises(fixvox.FixvoxError, match="limit of 3 words"):
         fixvox.Recognizer(keywords=["far too", "many words"])
-    monkeypatch.setattr("fixvox.compiler.search.MAX_SLOT_BITS", 3)
+    monkeypatch.setattr("fixvox.compiler.tasks.MAX_SLOT_BITS", 3)
     (path := tmp_path / "g.gram").write_text("#JSGF V1.0; grammar g; public <a> = up {a} | on {b};")
     with pytest.raises(fixvox.FixvoxError, match="2 words and 2 different tags"):
         fixvox.Recognizer(grammar=path)

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fixvox._native import lib
-from fixvox.compiler.grammar import phrases_graph
-from fixvox.compiler.keyword_graph import KeywordGraph
-from fixvox.compiler.phone_graph import EMPTY, FILLER_LABEL, FINAL, WORD_SHIFT, PhoneGraph
-from fixvox.compiler.word_graph import WordArc, WordGraph
+from fixvox.compiler.graph.grammar import phrases_graph
+from fixvox.compiler.graph.keywords import KeywordGraph
+from fixvox.compiler.graph.phones import EMPTY, FILLER_LABEL, FINAL, WORD_SHIFT, PhoneGraph
+from fixvox.compiler.graph.words import WordArc, WordGraph
+from fixvox.core.native import lib
 from fixvox.errors import FormatError
-from fixvox.formats.acoustic_model import ALONE, FIRST, INSIDE, LAST
 from fixvox.formats.sphinx import read_acoustic_model
+from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST
 
 SAID = {
     "a": ["AH", "EY"],

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fixvox.compiler.letter_rules import Rules, guess, learn_rules, rules_from
-from fixvox.compiler.lexicon import MAX_PRONUNCIATIONS, Lexicon
-from fixvox.compiler.written import MAX_FORMS, split_tokens, spoken_forms
 from fixvox.errors import FormatError
 from fixvox.formats.dictionary import Dictionary, read_dictionary
+from fixvox.text.g2p import Rules, guess, learn_rules, rules_from
+from fixvox.text.lexicon import MAX_PRONUNCIATIONS, Lexicon
+from fixvox.text.normalising import MAX_FORMS, split_tokens, spoken_forms
 
 
 def held_out(word):

@@ -11,7 +11,7 @@ import soundfile
 from c_build import ROOT, run
 
 import fixvox
-from fixvox._native import available_isas
+from fixvox.core.native import available_isas
 from fixvox.evaluation import run_list, score
 from fixvox.formats.lists import read_list
 

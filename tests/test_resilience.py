@@ -21,10 +21,10 @@ from hypothesis import strategies as st
 from synthetic_model import write_model
 
 import fixvox
-from fixvox._native import Image
 from fixvox.compiler.image import pack
+from fixvox.core.native import Image
+from fixvox.core.reader import ResultReader
 from fixvox.plan import CHOICES, load_plan
-from fixvox.recognizer.reader import ResultReader
 
 SENTENCE = ROOT / "models/samples/sentence.wav"
 SAMPLES = soundfile.read(SENTENCE, dtype="int16")[0]
@@ -206,7 +206,7 @@ def test_a_read_only_cache_with_a_damaged_entry(cache, model):
 
 
 def test_a_recognizer_outlives_its_entry_in_a_bounded_cache(cache, model, monkeypatch):
-    monkeypatch.setattr("fixvox.cache.MAX_ENTRIES", 4)
+    monkeypatch.setattr("fixvox.base.cache.MAX_ENTRIES", 4)
     options = {"model": model.folder, "dictionary": model.dictionary}
     first = fixvox.Recognizer(**options, phrases=["bee"])
     expected, (entry,) = first.decode(SENTENCE), cache.glob("*.fvx")

@@ -5,12 +5,12 @@ import pytest
 from conftest import SPHINX_TESTDATA, need
 from synthetic_model import write_model
 
-from fixvox._native import Image, Stage, available_isas, ffi, lib
-from fixvox.compiler.background import fit_background
 from fixvox.compiler.image import pack
-from fixvox.compiler.merging import merge_gaussians
-from fixvox.compiler.quantisers import cluster_gaussians, lloyd_levels
 from fixvox.compiler.scorer import compile_scorer
+from fixvox.compiler.scorer.garbage import fit_garbage
+from fixvox.compiler.scorer.merging import merge_gaussians
+from fixvox.compiler.scorer.quantisers import cluster_gaussians, lloyd_levels
+from fixvox.core.native import Image, Stage, available_isas, ffi, lib
 from fixvox.errors import ImageError
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.lab.scorer_stages import ScorerStages, score_error
@@ -32,16 +32,16 @@ class Task:
         self.model, self.senones = model, senones
         self.steps = np.abs(frames).max(axis=0) / 30000
         self.frames = np.rint(frames / self.steps) * self.steps
-        self.background = fit_background(model, Plan(gaussians=12))
+        self.garbage = fit_garbage(model, Plan(gaussians=12))
 
     def compile(self, unit=COST_UNIT, **keys):
         plan = Plan(**keys)
         return compile_scorer(
-            self.model, plan, self.senones, self.steps, unit=unit, background=self.background
+            self.model, plan, self.senones, self.steps, unit=unit, garbage=self.garbage
         )
 
     def reference(self, **keys):
-        return reference.Scorer(self.model, Plan(**keys), self.senones, self.background)
+        return reference.Scorer(self.model, Plan(**keys), self.senones, self.garbage)
 
     def scores(self, unit=COST_UNIT, **keys):
         compiled = self.compile(unit, **keys)
@@ -205,9 +205,9 @@ def test_wanted_codebooks_score_as_a_task_of_their_own(task, form):
     compiled = task.compile(**form)
     whole = Stage("scorer", Image(pack(compiled.sections)))
     wanted = (np.arange(whole.state.codebooks) % 3 == 1).astype(np.uint8)
-    wanted[-1] = 0  # the background is scored all the same
+    wanted[-1] = 0  # the garbage model is scored all the same
     senones = task.senones[wanted[compiled.sections["scol"][compiled.columns[task.senones]]] == 1]
-    part = compile_scorer(task.model, Plan(**form), senones, task.steps, background=task.background)
+    part = compile_scorer(task.model, Plan(**form), senones, task.steps, garbage=task.garbage)
     alone = Stage("scorer", Image(pack(part.sections)))
     for feature in np.rint(task.frames / task.steps).astype(np.int16):
         run(whole, -feature, None)
@@ -217,10 +217,10 @@ def test_wanted_codebooks_score_as_a_task_of_their_own(task, form):
 
 
 @pytest.mark.parametrize("gaussians", [None, 16])
-def test_background_tells_quiet_from_speech(task, gaussians):
+def test_garbage_tells_quiet_from_speech(task, gaussians):
     model = task.model
     compiled = compile_scorer(
-        model, Plan(gaussians=gaussians), task.senones[:9], task.steps, background=True
+        model, Plan(gaussians=gaussians), task.senones[:9], task.steps, garbage=True
     )
     margins = []
     for phone in ("SIL", "AY"):

@@ -7,15 +7,15 @@ import pytest
 from synthetic_model import arpa_text, write_model
 
 import fixvox
-from fixvox._native import Image, Placed, float_core
-from fixvox.compiler import ngram
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
-from fixvox.formats.acoustic_model import ALONE, FIRST, INSIDE, LAST
+from fixvox.compiler.lm import ngram
+from fixvox.core.decoder import ResultPump
+from fixvox.core.native import Image, Placed, float_core
+from fixvox.core.reader import ResultReader
+from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST
 from fixvox.plan import COST_UNIT
 from fixvox.recipe import make_recipe
-from fixvox.recognizer.decoder import ResultPump
-from fixvox.recognizer.reader import ResultReader
 
 WORDS = ["ah", "bee", "boss", "see"]
 MOST_PHONES = 4

@@ -6,10 +6,10 @@ import pytest
 from synthetic_model import FILLERS, PHONES, POSITIONS, write_mfc, write_model, write_parameters
 
 from fixvox.errors import FormatError
-from fixvox.formats.acoustic_model import FIRST, INSIDE, FeatureSettings
-from fixvox.formats.mdef import read_mdef
-from fixvox.formats.mfc import read_mfc
 from fixvox.formats.sphinx import read_acoustic_model, read_settings
+from fixvox.formats.sphinx.acoustic_model import FIRST, INSIDE, FeatureSettings
+from fixvox.formats.sphinx.mdef import read_mdef
+from fixvox.formats.sphinx.mfc import read_mfc
 
 KINDS = [
     {},

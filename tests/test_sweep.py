@@ -19,10 +19,10 @@ from conftest import need
 
 import fixvox
 from fixvox import FixvoxError, FixvoxWarning, Plan
-from fixvox.bundled import MODELS
+from fixvox.base.bundled import MODELS
 from fixvox.cli import main
 from fixvox.compiler.build import Compiler
-from fixvox.compiler.costs import Costs
+from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.image import pack
 from fixvox.evaluation import run_list, score
 from fixvox.formats.lists import Item, read_list

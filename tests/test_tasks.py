@@ -5,8 +5,8 @@ import pytest
 import soundfile
 
 import fixvox
-from fixvox._native import ffi, lib
-from fixvox.bundled import MODELS
+from fixvox.base.bundled import MODELS
+from fixvox.core.native import ffi, lib
 from fixvox.evaluation import run_list, score
 from fixvox.formats.lists import read_list
 

@@ -22,9 +22,9 @@ import numpy as np
 from tabulate import tabulate
 
 import fixvox
-from fixvox._native import available_isas
 from fixvox.audio import read_blocks
 from fixvox.cli.options import PATH, live_option, recognizer_options
+from fixvox.core.native import available_isas
 from fixvox.evaluation import Run, decode_source, score
 from fixvox.formats.lists import Item, read_list
 
@@ -191,7 +191,7 @@ def main(
 ) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if isinstance(settings.get("keywords"), Path):
-        from fixvox.formats.keywords import read_keywords
+        from fixvox.formats.grammar.keywords import read_keywords
 
         settings["keywords"] = read_keywords(settings["keywords"])
     work = Work(

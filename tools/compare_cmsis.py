@@ -15,14 +15,14 @@ from cmsisdsp import mfcc as design
 from numpy.typing import NDArray
 
 from fixvox import Plan
-from fixvox._native import Image
 from fixvox.audio import read_blocks
-from fixvox.compiler.frontend import compile_frontend
+from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.image import pack
-from fixvox.formats.acoustic_model import AcousticModel, FeatureSettings
+from fixvox.core.frontend import Frontend
+from fixvox.core.native import Image
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
-from fixvox.recognizer.frontend import Frontend
+from fixvox.formats.sphinx.acoustic_model import AcousticModel, FeatureSettings
 from fixvox.reference import frontend as reference
 
 Floats = NDArray[np.float64]

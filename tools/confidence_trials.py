@@ -15,11 +15,10 @@ import soundfile
 from numpy.typing import NDArray
 
 import fixvox
-from fixvox._native import ffi, lib
 from fixvox.audio import read_blocks
+from fixvox.core.native import ffi, lib
 from fixvox.formats.lists import read_list
-from fixvox.live import merge_results
-from fixvox.results import Result, Word
+from fixvox.results import Result, Word, merge_results
 
 COMMANDS = ["yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"]
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]

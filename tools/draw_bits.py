@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from fixvox.files import write_atomically
+from fixvox.base.files import write_atomically
 from fixvox.lab import Bits
-from fixvox.lab.bits_report import pipeline_figure
+from fixvox.lab.measuring.page import pipeline_figure
 from fixvox.lab.report import svg
 
 source, target = sys.argv[1:]

@@ -18,7 +18,7 @@ from scipy.special import expit
 from tabulate import tabulate
 
 from fixvox.compiler.confidence import WEIGHTS, weight_set
-from fixvox.compiler.search import THRESHOLD
+from fixvox.compiler.tasks import THRESHOLD
 from fixvox.plan import load_plan
 
 Floats = NDArray[np.float64]

@@ -14,8 +14,8 @@ import jiwer
 import numpy as np
 import pocketsphinx
 
-from fixvox.compiler.letter_rules import Rules, guess, rules_from
 from fixvox.formats.dictionary import Pronunciation, read_dictionary
+from fixvox.text.g2p import Rules, guess, rules_from
 
 PARTS = 20
 ENGLISH = Path(pocketsphinx.get_model_path()) / "en-us/cmudict-en-us.dict"

@@ -10,16 +10,16 @@ import time
 import numpy as np
 from tabulate import tabulate
 
-from fixvox._native import Image, Stage, available_isas, ffi, lib
 from fixvox.audio import read_blocks
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.compiler.scorer import compile_scorer
+from fixvox.core.frontend import Features, Frontend
+from fixvox.core.native import Image, Stage, available_isas, ffi, lib
 from fixvox.formats.lists import read_list
 from fixvox.lab.scorer_stages import ScorerStages, score_error
 from fixvox.plan import COST_UNIT, Plan
 from fixvox.recipe import make_recipe
-from fixvox.recognizer.frontend import Features, Frontend
 from fixvox.reference.scorer import Scorer
 
 FILES, FRAMES, REPEATS = 20, 2000, 5
@@ -70,7 +70,7 @@ def main():
     for text in ["", *options.plans]:
         pairs = (pair.split("=") for pair in text.split(",") if pair)
         plan = Plan(**{key: int(value) if value.isdigit() else value for key, value in pairs})
-        compiled = compile_scorer(model, plan, senones, steps, background=True)
+        compiled = compile_scorer(model, plan, senones, steps, garbage=True)
         scores = ScorerStages(compiled).scores(frames * steps)[:, compiled.columns[senones]]
         size = sum(section.nbytes for section in compiled.sections.values())
         times = [microseconds(compiled, frames, isa) for isa in available_isas()]

@@ -22,7 +22,7 @@ import soundfile
 from tabulate import tabulate
 
 import fixvox
-from fixvox.bundled import CSRC, MODELS
+from fixvox.base.bundled import CSRC, MODELS
 from fixvox.formats.lists import Item, read_list
 
 RATE = 16000

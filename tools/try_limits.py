@@ -1,5 +1,5 @@
-"""Tries inputs near and past the limits of docs/limits.md, each in a process with capped memory
-and CPU time. Usage: python tools/try_limits.py [PART_OF_A_NAME...]
+"""Tries inputs near and past the limits of docs/reference/limits.md, each in a process with
+capped memory and CPU time. Usage: python tools/try_limits.py [PART_OF_A_NAME...]
 """
 
 import itertools
@@ -14,7 +14,7 @@ import numpy as np
 import soundfile
 
 import fixvox
-from fixvox.bundled import MODELS
+from fixvox.base.bundled import MODELS
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.recipe import default_file
 

@@ -1,9 +1,10 @@
-/* Stages 1 to 4: samples to cepstra. docs/frontend.md gives the formats and their bounds. */
+/* Stages 1 to 4: samples to cepstra. docs/internals/frontend.md gives the formats and their bounds.
+ */
 #ifndef FV_FRONTEND_H
 #define FV_FRONTEND_H
 
-#include "arena.h"
-#include "image.h"
+#include "base/arena.h"
+#include "base/image.h"
 
 /* cffi: begin */
 #define FV_MAX_FFT_SIZE 4096

@@ -1,4 +1,4 @@
-/* fixvox: speech recognition in integers. docs/c-api.md is the reference. */
+/* fixvox: speech recognition in integers. docs/reference/c-api.md is the reference. */
 #ifndef FIXVOX_H
 #define FIXVOX_H
 
@@ -114,7 +114,8 @@ fv_status fv_mfcc_feed(fv_mfcc *m, const int16_t *pcm, size_t count, size_t *use
                        int16_t *cepstrum);
 fv_status fv_mfcc_finish(fv_mfcc *m, int16_t *cepstrum);
 
-/* The scorer alone: cepstra to a cost for each senone of the image, and two for the background. */
+/* The scorer alone: cepstra to a cost for each senone of the image, and two for the garbage model.
+ */
 typedef struct fv_acoustic fv_acoustic;
 
 size_t fv_acoustic_size(const void *image, size_t image_bytes);

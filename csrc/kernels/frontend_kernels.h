@@ -6,7 +6,7 @@
 #ifndef FV_FRONTEND_KERNELS_H
 #define FV_FRONTEND_KERNELS_H
 
-#include "fixed.h"
+#include "base/fixed.h"
 #include "frontend/frontend.h"
 #include "kernels/isa.h"
 

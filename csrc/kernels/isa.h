@@ -2,7 +2,7 @@
 #ifndef FV_ISA_H
 #define FV_ISA_H
 
-#include "image.h"
+#include "base/image.h"
 
 #if !defined(FV_PORTABLE_ONLY) && defined(__GNUC__)
 #if defined(__x86_64__) && __STDC_HOSTED__

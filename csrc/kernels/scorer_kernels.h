@@ -2,7 +2,7 @@
 #ifndef FV_SCORER_KERNELS_H
 #define FV_SCORER_KERNELS_H
 
-#include "fixed.h"
+#include "base/fixed.h"
 #include "kernels/isa.h"
 #include "scorer/scorer.h"
 

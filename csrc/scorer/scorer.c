@@ -19,16 +19,16 @@ static uint16_t least_score(const uint16_t *scores, size_t count, uint16_t least
     return least;
 }
 
-static void mix_background(const fv_scorer *scorer, const fv_mixture *mixture, uint16_t *columns) {
-    const uint16_t *scores = scorer->background_scores;
+static void mix_garbage(const fv_scorer *scorer, const fv_mixture *mixture, uint16_t *columns) {
+    const uint16_t *scores = scorer->garbage_scores;
     uint32_t quiet = scorer->params->quiet_senones;
-    scorer->kernels->mix(mixture, scorer->background_scores);
+    scorer->kernels->mix(mixture, scorer->garbage_scores);
     columns[1] = least_score(scores, quiet, UINT16_MAX);
     columns[0] = least_score(scores + quiet, mixture->senones - quiet, columns[1]);
 }
 
 static uint32_t columns_of_codebook(const fv_scorer *scorer, uint32_t book) {
-    return book + scorer->params->background == scorer->codebooks ? 2 : scorer->books[book].senones;
+    return book + scorer->params->garbage == scorer->codebooks ? 2 : scorer->books[book].senones;
 }
 
 /* A narrow score spends its codes on the costs above the frame's best. Products are below 2^32. */
@@ -73,8 +73,8 @@ void fv_scorer_mix(fv_scorer *scorer, const uint8_t *wanted, uint16_t *scores) {
             mixture.top = fv_scorer_top(scorer, book);
             mixture.base = costly ? take_base(&mixture, picks) : 0;
             picks += params->top_n;
-            if (book + params->background == scorer->codebooks)
-                mix_background(scorer, &mixture, columns);
+            if (book + params->garbage == scorer->codebooks)
+                mix_garbage(scorer, &mixture, columns);
             else
                 scorer->kernels->mix(&mixture, columns);
         }

@@ -1,9 +1,9 @@
-/* Stages 5 to 9: from a feature vector to the cost of each senone. See docs/scorer.md. */
+/* Stages 5 to 9: from a feature vector to the cost of each senone. See docs/internals/scorer.md. */
 #ifndef FV_SCORER_H
 #define FV_SCORER_H
 
-#include "arena.h"
-#include "image.h"
+#include "base/arena.h"
+#include "base/image.h"
 
 /* cffi: begin */
 #define FV_SCORER_MAX_STREAMS 64
@@ -32,9 +32,9 @@ typedef struct {
     uint16_t distance, compression, top_n;
     uint16_t batch;       /* codebooks whose best are selected together; it changes no result */
     uint16_t weight_bits; /* as stored: 4 or 8 */
-    uint16_t subspace, prototypes;      /* dimensions and table entries for each code */
-    uint16_t mean_levels;               /* qHMM: a code is variance * mean_levels + mean */
-    uint16_t background, quiet_senones; /* 1 if the last codebook is it; its first are quiet */
+    uint16_t subspace, prototypes;   /* dimensions and table entries for each code */
+    uint16_t mean_levels;            /* qHMM: a code is variance * mean_levels + mean */
+    uint16_t garbage, quiet_senones; /* 1 if the last codebook is it; its first are quiet */
     fv_distance_scale distances;
     fv_density_scale density;
     uint16_t normalized_gain, normalized_step, normalized_max; /* Q15, Q8 */
@@ -52,7 +52,7 @@ typedef struct {
 } fv_codebook;
 
 typedef struct {
-    uint32_t dimensions, columns, codebooks; /* public; the background counts as a codebook */
+    uint32_t dimensions, columns, codebooks; /* public; the garbage model counts as a codebook */
     uint32_t streams, gaussians;             /* Gaussians of one stream */
     const struct fv_scorer_kernels *kernels;
     const fv_scorer_params *params;
@@ -63,7 +63,7 @@ typedef struct {
     const uint16_t *log_codes, *log_squares;
     const int32_t *log_precisions;
     int16_t *point;
-    uint16_t *sums, *table, *least, *background_scores;
+    uint16_t *sums, *table, *least, *garbage_scores;
     uint32_t *picks; /* [stream][codebook][top_n] */
 } fv_scorer;
 
@@ -71,7 +71,7 @@ fv_status fv_scorer_open(fv_scorer *scorer, const fv_image *image, fv_arena *are
 void fv_scorer_reset(fv_scorer *scorer);
 
 /* `wanted` is NULL, or a byte for each codebook: the columns of those with 0 are left unspecified.
- * The background is always scored, into the last two columns: any sound, then quiet.
+ * The garbage model is always scored, into the last two columns: any sound, then quiet.
  * `scores` has FV_SCORER_SPARE entries after its columns. */
 void fv_scorer_run(fv_scorer *scorer, const int16_t *feature, const uint8_t *wanted,
                    uint16_t *scores);

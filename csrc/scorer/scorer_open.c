@@ -29,7 +29,7 @@ static int scorer_supports(const fv_scorer_params *params) {
 
 static fv_status check_scorer_params(const fv_scorer_params *params) {
     FV_REQUIRE(params && params->distance <= FV_DISTANCE_LOG);
-    FV_REQUIRE(params->compression <= FV_COMPRESSION_SDCHMM && params->background <= 1);
+    FV_REQUIRE(params->compression <= FV_COMPRESSION_SDCHMM && params->garbage <= 1);
     FV_REQUIRE(params->top_n >= 1 && params->top_n <= FV_SCORER_MAX_TOP);
     FV_REQUIRE(params->batch >= 1 && params->batch <= FV_SCORER_MAX_BATCH);
     FV_REQUIRE(params->weight_bits == 4 || params->weight_bits == 8);
@@ -72,10 +72,10 @@ static fv_status open_codebooks(fv_scorer *scorer, const fv_image *image, scorer
     FV_REQUIRE(scorer->books && scorer->codebooks >= 1 && scorer->codebooks <= UINT16_MAX);
     for (uint32_t book = 0; book < scorer->codebooks; book++) {
         uint32_t gaussians = scorer->books[book].gaussians, senones = scorer->books[book].senones;
-        int background = book + params->background == scorer->codebooks;
+        int garbage = book + params->garbage == scorer->codebooks;
         FV_REQUIRE(gaussians >= 1 && gaussians <= FV_SCORER_MAX_GAUSSIANS && senones >= 1);
-        FV_REQUIRE(!background || (params->quiet_senones >= 1 && params->quiet_senones <= senones));
-        columns += background ? 2 : senones;
+        FV_REQUIRE(!garbage || (params->quiet_senones >= 1 && params->quiet_senones <= senones));
+        columns += garbage ? 2 : senones;
         scorer->gaussians += gaussians;
         extent->weight_bytes += gaussians * fv_scorer_row_bytes(scorer, book);
         extent->largest_codebook = FV_MAX(extent->largest_codebook, gaussians);
@@ -118,18 +118,18 @@ static fv_status open_codes(fv_scorer *scorer, const fv_image *image, uint64_t c
 static void carve_scorer(fv_scorer *scorer, const scorer_extent *extent, fv_arena *arena) {
     const fv_scorer_params *params = scorer->params;
     uint32_t table = fv_scorer_subspaces(scorer, extent->longest_stream) * params->prototypes;
-    uint32_t background = scorer->books[scorer->codebooks - 1].senones + (uint32_t)FV_SCORER_SPARE;
+    uint32_t garbage = scorer->books[scorer->codebooks - 1].senones + (uint32_t)FV_SCORER_SPARE;
     scorer->sums =
         FV_TAKE(arena, uint16_t, params->batch *fv_whole_lanes(extent->largest_codebook));
     scorer->point = FV_TAKE(arena, int16_t, scorer->dimensions);
     scorer->least = FV_TAKE(arena, uint16_t, scorer->streams);
     scorer->picks =
         FV_SCRATCH(arena, uint32_t, scorer->codebooks * scorer->streams * params->top_n);
-    /* The table is done with before the background is mixed. */
-    scorer->table = FV_TAKE(arena, uint16_t,
-                            FV_MAX(params->compression ? table + FV_SCORER_LANES : 0,
-                                   params->background ? background : 0));
-    scorer->background_scores = scorer->table;
+    /* The table is done with before the garbage model is mixed. */
+    scorer->table = FV_TAKE(
+        arena, uint16_t,
+        FV_MAX(params->compression ? table + FV_SCORER_LANES : 0, params->garbage ? garbage : 0));
+    scorer->garbage_scores = scorer->table;
 }
 
 fv_status fv_scorer_open(fv_scorer *scorer, const fv_image *image, fv_arena *arena) {

@@ -5,7 +5,7 @@
 #include "kernels/scorer_kernels.h"
 
 static inline int fv_scorer_wants(const fv_scorer *scorer, const uint8_t *wanted, uint32_t book) {
-    return !wanted || wanted[book] || book + scorer->params->background == scorer->codebooks;
+    return !wanted || wanted[book] || book + scorer->params->garbage == scorer->codebooks;
 }
 
 static inline uint32_t fv_scorer_top(const fv_scorer *scorer, uint32_t book) {

@@ -3,7 +3,7 @@
 enum { LONGEST_BLOCK = 64, MOST_GROUPS = 1024 };
 
 #ifndef FV_OMIT_NGRAM
-static fv_status open_outlooks(fv_lookahead *lookahead, const fv_image *image, fv_arena *arena) {
+static fv_status open_heuristics(fv_lookahead *lookahead, const fv_image *image, fv_arena *arena) {
     const fv_lookahead_params *params = lookahead->params;
     FV_REQUIRE(params->block >= 1 && params->block <= LONGEST_BLOCK);
     FV_REQUIRE(params->horizon <= LONGEST_BLOCK && params->states >= 1);
@@ -18,19 +18,19 @@ static fv_status open_outlooks(fv_lookahead *lookahead, const fv_image *image, f
     }
     FV_REQUIRE(end <= lookahead->columns);
     lookahead->window = params->block + params->horizon;
-    lookahead->outlooks = FV_TAKE(arena, fv_cost, (params->block + 2) * lookahead->stride);
+    lookahead->heuristics = FV_TAKE(arena, fv_cost, (params->block + 2) * lookahead->stride);
     lookahead->onward = FV_TAKE(arena, fv_cost, groups);
     lookahead->least = FV_TAKE(arena, fv_cost, groups);
     lookahead->bounds = FV_TAKE(arena, fv_best, params->block);
     return FV_OK;
 }
 
-static fv_cost *outlook_of(const fv_lookahead *lookahead, uint32_t frame) {
+static fv_cost *heuristic_of(const fv_lookahead *lookahead, uint32_t frame) {
     uint32_t block = lookahead->params->block;
-    return lookahead->outlooks + (frame < block ? frame : block + frame % 2) * lookahead->stride;
+    return lookahead->heuristics + (frame < block ? frame : block + frame % 2) * lookahead->stride;
 }
 
-/* From each group's least outlook, the cost of moving on from each; clears `least`. */
+/* From each group's least heuristic, the cost of moving on from each; clears `least`. */
 static fv_best link_groups(const fv_lookahead *lookahead) {
     const fv_lookahead_params *params = lookahead->params;
     uint32_t groups = params->phones * params->states;
@@ -57,8 +57,8 @@ static void look_back_over_block(fv_lookahead *lookahead) {
         uint32_t place = (lookahead->oldest + frame) % lookahead->window;
         lookahead->kernels->look_back(lookahead->runs, lookahead->run_count,
                                       lookahead->emissions + place * lookahead->stride,
-                                      outlook_of(lookahead, frame + 1), lookahead->onward, base,
-                                      outlook_of(lookahead, frame), lookahead->least);
+                                      heuristic_of(lookahead, frame + 1), lookahead->onward, base,
+                                      heuristic_of(lookahead, frame), lookahead->least);
         fv_best bound = link_groups(lookahead);
         if (frame < params->block) lookahead->bounds[frame] = bound;
         base = bound.cost;
@@ -68,7 +68,8 @@ static void look_back_over_block(fv_lookahead *lookahead) {
 }
 
 /* Among thousands of senones, one fits any steady noise a little better than silence does, and over
- * seconds that pays for a word. So where the background hears only quiet, silence ties with it. */
+ * seconds that pays for a word. So where the garbage model hears only quiet, silence ties with it.
+ */
 static void favour_silence(const fv_lookahead *lookahead, fv_cost *emission) {
     const fv_run *end = lookahead->runs + lookahead->run_count;
     fv_cost least = FV_NO_COST;
@@ -89,7 +90,7 @@ fv_status fv_lookahead_open(fv_lookahead *lookahead, const fv_image *image, uint
     if (lookahead->params) {
 #ifndef FV_OMIT_NGRAM
         lookahead->stride += -columns % 32; /* whole cache lines */
-        FV_TRY(open_outlooks(lookahead, image, arena));
+        FV_TRY(open_heuristics(lookahead, image, arena));
 #else
         return FV_ERROR_UNSUPPORTED;
 #endif
@@ -104,7 +105,7 @@ void fv_lookahead_reset(fv_lookahead *lookahead) {
     lookahead->quiet_frames = 0;
     memset(lookahead->emissions, 0, lookahead->window * lookahead->stride * sizeof(fv_cost));
     if (lookahead->params)
-        memset(lookahead->outlooks, 0,
+        memset(lookahead->heuristics, 0,
                (lookahead->params->block + 2) * lookahead->stride * sizeof(fv_cost));
 }
 
@@ -130,7 +131,7 @@ void fv_lookahead_push(fv_lookahead *lookahead, uint32_t any_column, uint32_t qu
 
 int fv_lookahead_pop(fv_lookahead *lookahead, int ended, fv_ahead *ahead) {
     const fv_cost *emission = lookahead->emissions + lookahead->oldest * lookahead->stride;
-    const fv_cost *outlook = emission;
+    const fv_cost *heuristic = emission;
     if (lookahead->held == 0) return 0;
 #ifndef FV_OMIT_NGRAM
     if (lookahead->params) {
@@ -140,12 +141,12 @@ int fv_lookahead_pop(fv_lookahead *lookahead, int ended, fv_ahead *ahead) {
         }
         fv_best bound = lookahead->bounds[lookahead->next];
         *ahead = (fv_ahead){lookahead->scores, bound.cost, bound.key};
-        outlook = outlook_of(lookahead, lookahead->next++);
+        heuristic = heuristic_of(lookahead, lookahead->next++);
     }
 #else
     (void)ended, (void)ahead;
 #endif
-    lookahead->kernels->pair(emission, outlook, lookahead->columns, lookahead->scores);
+    lookahead->kernels->pair(emission, heuristic, lookahead->columns, lookahead->scores);
     lookahead->oldest = (lookahead->oldest + 1) % lookahead->window;
     lookahead->held--;
     return 1;

@@ -2,7 +2,7 @@
  *
  * A backward pass over a block of frames, and some beyond it, gives each senone the cost of the
  * best way on through a loose model in which any senone of a state may follow any senone of the
- * state before. Pruning on that outlook drops hopeless paths several frames sooner. */
+ * state before. Pruning on that heuristic drops hopeless paths several frames sooner. */
 #ifndef FV_LOOKAHEAD_H
 #define FV_LOOKAHEAD_H
 
@@ -22,9 +22,9 @@ typedef struct {
     const fv_search_kernels *kernels;
     const fv_run *runs;
     fv_cost *emissions;      /* a ring of frames */
-    fv_cost *outlooks;       /* the block's frames, and two to work in */
+    fv_cost *heuristics;     /* the block's frames, and two to work in */
     fv_cost *onward, *least; /* per group */
-    fv_best *bounds;  /* per frame of the block: the least outlook, and that of first states */
+    fv_best *bounds;  /* per frame of the block: the least heuristic, and that of first states */
     fv_score *scores; /* the frame that the search is in */
     uint32_t run_count, columns, stride, window;
     uint32_t oldest, held; /* in the ring */

@@ -3,38 +3,38 @@
 enum { BEAM_BINS = 32 };
 
 /* For a frame whose scores are not known yet: static graphs probe column 0. */
-static const fv_score NO_OUTLOOK[1] = {{0, 0}};
+static const fv_score NO_HEURISTIC[1] = {{0, 0}};
 
-static fv_record record_at(const fv_search *search, fv_token token, uint32_t label) {
-    fv_total cost = search->cost + fv_token_cost(token) - search->background;
+static fv_backpointer backpointer_at(const fv_search *search, fv_token token, uint32_t label) {
+    fv_total cost = search->cost + fv_token_cost(token) - search->garbage;
     fv_sum gap = (fv_sum)fv_token_cost(token) - search->best.cost;
     uint8_t coarse_gap = (uint8_t)fv_clamp((int32_t)gap >> FV_GAP_SHIFT, 0, UINT8_MAX);
-    return (fv_record){(uint32_t)search->frame,
-                       (uint32_t)(int64_t)cost,
-                       label,
-                       fv_token_tag(token),
-                       coarse_gap,
-                       0};
+    return (fv_backpointer){(uint32_t)search->frame,
+                            (uint32_t)(int64_t)cost,
+                            label,
+                            fv_token_tag(token),
+                            coarse_gap,
+                            0};
 }
 
 void fv_search_restart(fv_search *search) {
     for (uint32_t row = 0; row < search->rows.count; row++)
-        search->graph.slots[search->rows.arcs[row]] = FV_NO_SLOT;
+        search->graph.arc_rows[search->rows.arcs[row]] = FV_NO_ROW;
     search->rows.count = 0;
     search->best = (fv_best){0, 0};
     search->final = FV_DEAD_TOKEN;
-    fv_record root = record_at(search, fv_token_of(0, 0), 0);
+    fv_backpointer root = backpointer_at(search, fv_token_of(0, 0), 0);
     fv_history_reset(&search->history, &root);
 }
 
 void fv_search_reset(fv_search *search) {
-    search->cost = search->background = 0;
+    search->cost = search->garbage = 0;
     search->frame = 0;
     search->rows.count = 0;
-    memset(search->graph.slots, 0xFF, search->static_arcs * sizeof *search->graph.slots);
+    memset(search->graph.arc_rows, 0xFF, search->static_arcs * sizeof *search->graph.arc_rows);
     memset(search->fork_index, 0, (search->fork_mask + 1) * sizeof *search->fork_index);
 #ifndef FV_OMIT_NGRAM
-    if (!search->static_arcs) fv_unfolder_reset(&search->cache);
+    if (!search->static_arcs) fv_expander_reset(&search->cache);
 #endif
     fv_search_restart(search);
 }
@@ -76,7 +76,7 @@ static void kill_worse_half(fv_token *tokens, uint32_t count) {
         if (fv_token_less(limit, tokens[i])) tokens[i] = FV_DEAD_TOKEN;
 }
 
-int fv_search_settle(fv_search *search, fv_record_taker take, void *taker) {
+int fv_search_settle(fv_search *search, fv_path_taker take, void *taker) {
     fv_rows *rows = &search->rows;
     uint32_t tokens = rows->count * rows->lanes;
     while (fv_history_settle(&search->history, rows->tokens, tokens, take, taker)) {
@@ -90,24 +90,24 @@ int fv_search_settle(fv_search *search, fv_record_taker take, void *taker) {
 
 /* ---- Crossing between HMMs ---- */
 
-/* The list that follows an arc; an empty one if it could not be unfolded. */
+/* The list that follows an arc; an empty one if it could not be expanded. */
 static inline uint32_t list_after(const fv_arc *arc) {
     return arc->count ? fv_list_of(arc->next, arc->count) : 0;
 }
 
-/* Unfolds what follows the first `count` arcs in `passed`, but for words over `word_limit`. */
-static void unfold_passed(fv_search *search, uint32_t count, fv_cost word_limit) {
+/* Expands what follows the first `count` arcs in `passed`, but for words over `word_limit`. */
+static void expand_passed(fv_search *search, uint32_t count, fv_cost word_limit) {
 #ifndef FV_OMIT_NGRAM
-    if (!search->static_arcs) fv_unfold(&search->cache, search->passed, count, word_limit);
+    if (!search->static_arcs) fv_expand(&search->cache, search->passed, count, word_limit);
 #else
     (void)search, (void)count, (void)word_limit;
 #endif
 }
 
-/* The exits in `passed` need a record, or what follows them is still folded. */
-static void leave_with_records(fv_search *search, uint32_t count, fv_cost word_limit) {
+/* The exits in `passed` need a back-pointer, or what follows them is still unexpanded. */
+static void leave_with_backpointers(fv_search *search, uint32_t count, fv_cost word_limit) {
     fv_history *history = &search->history;
-    unfold_passed(search, count, word_limit);
+    expand_passed(search, count, word_limit);
     for (uint32_t i = 0; i < count; i++) {
         fv_token token = search->passed[i].token;
         const fv_arc *arc = search->graph.arcs + search->passed[i].place;
@@ -115,7 +115,7 @@ static void leave_with_records(fv_search *search, uint32_t count, fv_cost word_l
         if (arc->label) {
             if (history->count == history->capacity) continue;
             if (arc->label >> FV_LABEL_WORD_SHIFT && fv_token_cost(token) > word_limit) continue;
-            history->records[history->count] = record_at(search, token, arc->label);
+            history->backpointers[history->count] = backpointer_at(search, token, arc->label);
             token = fv_token_of(fv_token_cost(token), (uint16_t)history->count++);
         }
         search->forks[search->fork_count++] = (fv_fork){token, list_after(arc)};
@@ -127,7 +127,7 @@ static void leave_with_records(fv_search *search, uint32_t count, fv_cost word_l
 static void leave_hmms(fv_search *search, uint32_t exits, fv_cost word_limit) {
     const fv_arc *arcs = search->graph.arcs;
     fv_fork *forks = search->forks, *slower = search->passed;
-    uint32_t first_record = search->history.count;
+    uint32_t first_backpointer = search->history.count;
     search->fork_count = 0;
     for (uint32_t i = 0; i < exits;) {
         uint32_t end = FV_MIN(exits, i + search->params->batch), count = search->fork_count,
@@ -141,9 +141,9 @@ static void leave_hmms(fv_search *search, uint32_t exits, fv_cost word_limit) {
             slow += !plain;
         }
         search->fork_count = count;
-        leave_with_records(search, slow, word_limit);
+        leave_with_backpointers(search, slow, word_limit);
     }
-    fv_history_rank(&search->history, first_record);
+    fv_history_rank(&search->history, first_backpointer);
 }
 
 /* Queues the list after an empty arc. Tokens that meet there merge, if it is not yet `scanned`. */
@@ -175,16 +175,16 @@ static inline uint32_t enter_hmms(fv_search *search, uint32_t count, uint32_t la
     uint32_t active = rows.count, capacity = search->params->rows, empty = 0;
     for (uint32_t i = 0; i < count; i++) {
         fv_fork arrival = passed[i];
-        uint32_t hmm = graph.arcs[arrival.place].hmm, slot = graph.slots[arrival.place];
+        uint32_t hmm = graph.arcs[arrival.place].hmm, held_row = graph.arc_rows[arrival.place];
         uint32_t sounds = hmm < FV_EMPTY_ARC;
-        uint32_t added = sounds & (slot == FV_NO_SLOT) & (active < capacity);
+        uint32_t added = sounds & (held_row == FV_NO_ROW) & (active < capacity);
         passed[empty] = arrival;
         empty += !sounds;
         for (uint32_t lane = 0; lane < lanes; lane++)
             rows.tokens[active * lanes + lane] = FV_DEAD_TOKEN;
         rows.arcs[active] = arrival.place;
-        uint32_t row = FV_MIN(slot, active);
-        graph.slots[arrival.place] = (uint16_t)(slot & (row | (added - 1)));
+        uint32_t row = FV_MIN(held_row, active);
+        graph.arc_rows[arrival.place] = (uint16_t)(held_row & (row | (added - 1)));
         rows.tokens[row * lanes] = fv_token_min(rows.tokens[row * lanes], arrival.token);
         active += added;
     }
@@ -209,7 +209,7 @@ static void follow_forks(fv_search *search, const fv_score *scores, fv_sum limit
         count = params->lanes == FV_PLAIN_LANES ? enter_hmms(search, count, FV_PLAIN_LANES)
                                                 : enter_hmms(search, count, params->lanes);
         scanned = end;
-        unfold_passed(search, count, FV_NO_COST);
+        expand_passed(search, count, FV_NO_COST);
         for (uint32_t i = 0; i < count; i++) cross_empty_arc(search, search->passed[i], scanned);
         if (search->rows.count > params->rows - (params->rows - params->max_hmms) / 4) {
             limit -= beam / 8;
@@ -222,7 +222,7 @@ static uint32_t start_list(fv_search *search) {
 #ifndef FV_OMIT_NGRAM
     if (!search->static_arcs) {
         fv_cost charged = 0;
-        uint32_t list = fv_unfold_start(&search->cache, &charged);
+        uint32_t list = fv_expand_start(&search->cache, &charged);
         search->cost += charged;
         return list;
     }
@@ -233,7 +233,7 @@ static uint32_t start_list(fv_search *search) {
 static void make_room_for_arcs(fv_search *search) {
 #ifndef FV_OMIT_NGRAM
     fv_rows *rows = &search->rows;
-    if (search->static_arcs || !fv_unfolder_make_room(&search->cache, rows->arcs, rows->count))
+    if (search->static_arcs || !fv_expander_make_room(&search->cache, rows->arcs, rows->count))
         return;
     for (uint32_t row = 0; row < rows->count; row++)
         if (rows->arcs[row] == 0) rows->keys[row] = FV_NO_COST;
@@ -243,7 +243,7 @@ static void make_room_for_arcs(fv_search *search) {
 }
 
 void fv_search_enter(fv_search *search, const fv_ahead *ahead) {
-    const fv_ahead blind = {NO_OUTLOOK, 0, 0};
+    const fv_ahead blind = {NO_HEURISTIC, 0, 0};
     if (!ahead) ahead = &blind;
     make_room_for_arcs(search);
     fv_sum beam = narrowed_beam(search),
@@ -251,22 +251,22 @@ void fv_search_enter(fv_search *search, const fv_ahead *ahead) {
     fv_sum best = (fv_sum)search->best.key + ahead->least, best_exit = best - ahead->least_first;
     uint32_t exits =
         search->kernels->keep(&search->rows, fv_limit_of(search->best.key + beam),
-                              fv_limit_of(best_exit + beam), search->graph.slots, search->forks);
+                              fv_limit_of(best_exit + beam), search->graph.arc_rows, search->forks);
     leave_hmms(search, exits, fv_limit_of(best_exit + word_beam));
     search->final = FV_DEAD_TOKEN;
     if (search->rows.count == 0) { /* the first frame, or every path has died */
         search->best = (fv_best){0, 0};
         search->forks[search->fork_count++] = (fv_fork){fv_token_of(0, 0), start_list(search)};
-        best = ahead->scores[search->params->final_probe].outlook;
+        best = ahead->scores[search->params->final_probe].heuristic;
     }
     follow_forks(search, ahead->scores, best + beam, beam);
 }
 
-void fv_search_advance(fv_search *search, const fv_score *scores, fv_cost background) {
+void fv_search_advance(fv_search *search, const fv_score *scores, fv_cost garbage) {
     /* The most promising token is spared, even where a narrow path score could not hold it. */
     fv_sum highest = FV_MAX(search->best.cost + (fv_sum)search->params->ceiling, search->best.key);
     search->cost += search->best.cost;
-    search->background += background;
+    search->garbage += garbage;
     search->frame++;
     search->best =
         search->kernels->advance(&search->rows, scores, search->best.cost, fv_cost_of(highest + 1));
@@ -281,19 +281,19 @@ fv_token fv_search_leader(const fv_search *search, uint32_t *label) {
         for (uint32_t lane = 1; lane < rows->lanes; lane++)
             leader = fv_token_min(leader, rows->tokens[row * rows->lanes + lane]);
         const fv_arc *arc = search->graph.arcs + rows->arcs[row];
-        *label = arc->count ? arc->label : 0; /* it is set when the arc is unfolded */
+        *label = arc->count ? arc->label : 0; /* it is set when the arc is expanded */
     }
     return fv_token_alive(leader) ? leader : fv_token_of(0, 0);
 }
 
 void fv_search_find_end(fv_search *search, fv_score *scores) {
     fv_sum beam = 2 * (fv_sum)search->params->beam, limit = search->best.cost + beam;
-    for (uint32_t i = 0; i < search->params->columns; i++) scores[i].outlook = FV_NO_COST;
-    scores[search->params->final_probe].outlook = 0;
+    for (uint32_t i = 0; i < search->params->columns; i++) scores[i].heuristic = FV_NO_COST;
+    scores[search->params->final_probe].heuristic = 0;
     make_room_for_arcs(search);
     leave_hmms(search,
                search->kernels->keep(&search->rows, FV_NO_COST - 1, fv_limit_of(limit),
-                                     search->graph.slots, search->forks),
+                                     search->graph.arc_rows, search->forks),
                fv_limit_of(limit));
     search->final = FV_DEAD_TOKEN;
     follow_forks(search, scores, limit, 0);

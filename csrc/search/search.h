@@ -4,8 +4,8 @@
 #define FV_SEARCH_H
 
 #include "kernels/search_kernels.h"
+#include "lm/expansion.h"
 #include "search/history.h"
-#include "search/unfold.h"
 
 /* cffi: begin */
 typedef struct {
@@ -19,22 +19,22 @@ typedef struct {
     uint32_t rows;     /* the most that can be active */
     uint32_t forks;    /* the most lists that one frame can visit */
     uint32_t batch;    /* arcs tried at once */
-    uint32_t records;
+    uint32_t backpointers;
     uint32_t cache_arcs; /* of an n-gram graph; a power of two */
 } fv_search_params;
 /* cffi: end */
 
 /* What is known about the coming frame while entering it. */
 typedef struct {
-    const fv_score *scores; /* only outlooks are read */
-    fv_cost least;          /* of all outlooks */
-    fv_cost least_first;    /* of the outlooks of first states */
+    const fv_score *scores; /* only heuristics are read */
+    fv_cost least;          /* of all heuristics */
+    fv_cost least_first;    /* of the heuristics of first states */
 } fv_ahead;
 
 typedef struct {
-    fv_total cost;       /* taken off all tokens so far */
-    fv_total background; /* the background model's cost so far */
-    uint64_t frame;      /* frames advanced */
+    fv_total cost;    /* taken off all tokens so far */
+    fv_total garbage; /* the garbage model's cost so far */
+    uint64_t frame;   /* frames advanced */
     const fv_search_params *params;
     const fv_search_kernels *kernels;
     const fv_state *hmms;
@@ -48,7 +48,7 @@ typedef struct {
     fv_best best;
     fv_token final; /* the best token that reached an end in the last fv_search_enter */
 #ifndef FV_OMIT_NGRAM
-    fv_unfolder cache;
+    fv_expander cache;
 #endif
 } fv_search;
 
@@ -63,10 +63,10 @@ int fv_search_cramped(const fv_search *search);
 
 /* Hands out the words that all paths share, and narrows the beam if that leaves too little
  * room. Returns 0 if the taker is full: call again once it is not. */
-int fv_search_settle(fv_search *search, fv_record_taker take, void *taker);
+int fv_search_settle(fv_search *search, fv_path_taker take, void *taker);
 
 void fv_search_enter(fv_search *search, const fv_ahead *ahead);
-void fv_search_advance(fv_search *search, const fv_score *scores, fv_cost background);
+void fv_search_advance(fv_search *search, const fv_score *scores, fv_cost garbage);
 
 /* After fv_search_advance: the most promising token, and the label of the arc that it is in. */
 fv_token fv_search_leader(const fv_search *search, uint32_t *label);

@@ -11,7 +11,7 @@ static fv_status check_params(const fv_search_params *params) {
     FV_REQUIRE(params->max_hmms >= 1 && params->max_hmms <= params->rows);
     FV_REQUIRE(params->rows <= params->forks && params->forks <= MOST_FORKS);
     FV_REQUIRE(params->batch >= 1 && params->batch <= MOST_FORKS);
-    FV_REQUIRE(params->records >= 8 && params->records <= 0xFFFF);
+    FV_REQUIRE(params->backpointers >= 8 && params->backpointers <= 0xFFFF);
 #ifdef FV_OMIT_SKIPS
     if (params->lanes != FV_PLAIN_LANES) return FV_ERROR_UNSUPPORTED;
 #endif
@@ -37,7 +37,7 @@ static fv_status open_static_graph(fv_search *search, const fv_image *image, uin
         FV_REQUIRE(arc->label >> FV_LABEL_WORD_SHIFT <= words &&
                    fv_token_tag(graph->tests[i]) == 0);
     }
-    graph->slots = FV_TAKE(arena, uint16_t, search->static_arcs);
+    graph->arc_rows = FV_TAKE(arena, uint16_t, search->static_arcs);
     return FV_OK;
 }
 
@@ -49,7 +49,7 @@ static fv_status open_graph(fv_search *search, const fv_image *image, uint32_t h
     search->static_arcs = 0;
     FV_REQUIRE(search->params->batch >= FV_WIDEST_LIST);
     FV_TRY(fv_ngram_open(&search->cache.model, image, hmms, search->params->columns, words));
-    return fv_unfolder_open(&search->cache, search->params->cache_arcs, search->params->rows, arena,
+    return fv_expander_open(&search->cache, search->params->cache_arcs, search->params->rows, arena,
                             &search->graph);
 #else
     return FV_ERROR_UNSUPPORTED;
@@ -78,6 +78,6 @@ fv_status fv_search_open(fv_search *search, const fv_image *image, uint32_t word
     for (search->fork_mask = 7; search->fork_mask < params->forks / 4;)
         search->fork_mask = 2 * search->fork_mask + 1;
     search->fork_index = FV_TAKE(arena, uint16_t, search->fork_mask + 1);
-    fv_history_open(&search->history, params->records, arena);
+    fv_history_open(&search->history, params->backpointers, arena);
     return FV_OK;
 }

@@ -6,7 +6,7 @@ static uint64_t trace_hash(uint64_t hash, uint64_t value) {
     return hash ^ hash >> 29;
 }
 
-/* An unfolded arc's place in the cache depends on the search so far; its list's key does not. */
+/* An expanded arc's place in the cache depends on the search so far; its list's key does not. */
 static uint64_t trace_arc_name(const fv_search *search, uint32_t arc, uint64_t seed) {
 #ifndef FV_OMIT_NGRAM
     if (!search->static_arcs) {

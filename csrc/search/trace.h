@@ -2,7 +2,7 @@
 #ifndef FV_SEARCH_TRACE_H
 #define FV_SEARCH_TRACE_H
 
-#include "search/transcriber.h"
+#include "utterance/transcriber.h"
 
 #ifdef FV_HOSTED
 /* cffi: begin */

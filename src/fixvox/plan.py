@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fixvox.bundled import MODELS
+from fixvox.base.bundled import MODELS
 from fixvox.errors import PlanError
 
 COST_UNIT = 0.1024
@@ -52,7 +52,7 @@ _NAMED = MODELS / "plans"
 
 @dataclass(frozen=True, init=False)
 class Plan:
-    """The default plan, with the given keys changed. docs/plans.md describes each.
+    """The default plan, with the given keys changed. docs/reference/plans.md describes each.
 
     Beams that are None suit the task, and `gaussians=None` keeps them all.
     """

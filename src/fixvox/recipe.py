@@ -8,7 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from fixvox.bundled import MODELS
+from fixvox.base.bundled import MODELS
 from fixvox.errors import FixvoxError
 
 PathLike = str | os.PathLike[str]
@@ -57,7 +57,7 @@ def make_recipe(
     if len(given) > 1:
         raise FixvoxError(f"give one task, not {' and '.join(given)}")
     if isinstance(keywords, os.PathLike) or (isinstance(keywords, str) and "." in keywords):
-        from fixvox.formats.keywords import read_keywords
+        from fixvox.formats.grammar.keywords import read_keywords
 
         keywords = read_keywords(Path(keywords))
     return Recipe(

@@ -1,5 +1,6 @@
 """What a decode returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -62,3 +63,21 @@ class Result:
     @property
     def rejected(self) -> bool:
         return self.best is not None
+
+
+def merge_results(utterances: Iterable[Result]) -> Result:
+    """One result for a whole recording. It is rejected only if no utterance was accepted."""
+    results = list(utterances)
+    accepted = [result for result in results if result.words]
+    if not accepted:
+        rejected = [result for result in results if result.rejected]
+        return max(rejected, key=lambda result: result.confidence, default=Result())
+    if len(accepted) == 1:
+        return accepted[0]
+    words = [word for result in accepted for word in result.words]
+    return Result(
+        words,
+        sum(result.confidence * len(result.words) for result in accepted) / len(words),
+        sum(result.score for result in accepted),
+        {tag: text for result in accepted for tag, text in result.slots.items()},
+    )

@@ -8,9 +8,9 @@ typedef struct {
     fv_state states[ROWS * MOST_LANES];
     uint32_t arcs[ROWS];
     fv_cost keys[ROWS];
-    uint16_t slots[ARCS];
+    uint16_t arc_rows[ARCS];
     fv_fork forks[FORKS * FV_WIDEST_LIST + FV_SPARE_FORKS];
-    fv_cost outlook[COLUMNS + FV_SEARCH_SPARE], least[GROUPS];
+    fv_cost heuristic[COLUMNS + FV_SEARCH_SPARE], least[GROUPS];
     fv_score paired[COLUMNS];
     fv_rows rows;
 } workspace;
@@ -73,8 +73,8 @@ static void check_keep(const fv_search_kernels *kernels) {
         fill_rows((uint32_t)random_in(0, 70), some_lanes(), 0, top);
         uint32_t wanted[2], got[2];
         wanted[0] =
-            portable->keep(&expected.rows, limit, exit_limit, expected.slots, expected.forks);
-        got[0] = kernels->keep(&actual.rows, limit, exit_limit, actual.slots, actual.forks);
+            portable->keep(&expected.rows, limit, exit_limit, expected.arc_rows, expected.forks);
+        got[0] = kernels->keep(&actual.rows, limit, exit_limit, actual.arc_rows, actual.forks);
         wanted[1] = expected.rows.count;
         got[1] = actual.rows.count;
         size_t lanes = wanted[1] * expected.rows.lanes;
@@ -82,11 +82,11 @@ static void check_keep(const fv_search_kernels *kernels) {
         expect_same("keep: tokens", expected.tokens, actual.tokens, lanes * sizeof(fv_token));
         expect_same("keep: states", expected.states, actual.states, lanes * sizeof(fv_state));
         expect_same("keep: arcs", expected.arcs, actual.arcs, wanted[1] * sizeof(uint32_t));
-        expect_same("keep: slots", expected.slots, actual.slots, sizeof actual.slots);
+        expect_same("keep: arc_rows", expected.arc_rows, actual.arc_rows, sizeof actual.arc_rows);
         expect_same("keep: exits", expected.forks, actual.forks, wanted[0] * sizeof(fv_fork));
     }
     fill_rows(ROWS, FV_PLAIN_LANES, 0, 3000);
-    TIME("keep 1000 HMMs", kernels->keep(&actual.rows, 3000, 1500, actual.slots, actual.forks));
+    TIME("keep 1000 HMMs", kernels->keep(&actual.rows, 3000, 1500, actual.arc_rows, actual.forks));
 }
 
 static void fill_forks(fv_fork *forks, fv_token *tests, int32_t widest, int32_t top) {
@@ -143,22 +143,22 @@ static void check_look_back(const fv_search_kernels *kernels) {
             onward[i] = (fv_cost)random_in(base, top);
             expected.least[i] = actual.least[i] = (fv_cost)random_in(0, FV_NO_COST);
         }
-        portable->look_back(runs, count, emission, later, onward, base, expected.outlook,
+        portable->look_back(runs, count, emission, later, onward, base, expected.heuristic,
                             expected.least);
-        kernels->look_back(runs, count, emission, later, onward, base, actual.outlook,
+        kernels->look_back(runs, count, emission, later, onward, base, actual.heuristic,
                            actual.least);
         expect_same("look_back: least", expected.least, actual.least, sizeof actual.least);
         for (const fv_run *run = runs; run < runs + count; run++)
-            expect_same("look_back: outlook", expected.outlook + run->first,
-                        actual.outlook + run->first, run->count * sizeof(fv_cost));
+            expect_same("look_back: heuristic", expected.heuristic + run->first,
+                        actual.heuristic + run->first, run->count * sizeof(fv_cost));
         memcpy(actual.paired, expected.paired, sizeof actual.paired);
         portable->pair(emission, later, columns, expected.paired);
         kernels->pair(emission, later, columns, actual.paired);
         expect_same("pair", expected.paired, actual.paired, sizeof actual.paired);
     }
     uint32_t count = fill_runs(runs, 80, 0);
-    TIME("look_back 5000 columns",
-         kernels->look_back(runs, count, emission, later, onward, 0, actual.outlook, actual.least));
+    TIME("look_back 5000 columns", kernels->look_back(runs, count, emission, later, onward, 0,
+                                                      actual.heuristic, actual.least));
     TIME("pair 5000 columns", kernels->pair(emission, later, COLUMNS, actual.paired));
 }
 

@@ -2,7 +2,7 @@
 #ifndef HARNESS_H
 #define HARNESS_H
 
-#include "image.h"
+#include "base/image.h"
 
 /* A seeded sequence. */
 uint32_t random_word(void);

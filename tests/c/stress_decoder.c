@@ -21,9 +21,9 @@ static void grow_old(fv_decoder *d, uint64_t frames) {
     fv_transcriber *t = &d->transcriber;
     t->search.frame = frames;
     t->opening_cost = t->search.cost = (fv_total)frames * 257;
-    t->search.background = (fv_total)frames * 256;
+    t->search.garbage = (fv_total)frames * 256;
     fv_search_restart(&t->search);
-    fv_transcript_begin(&t->transcript, t->search.history.records);
+    fv_transcript_begin(&t->transcript, t->search.history.backpointers);
 }
 
 static void run_job(fv_image image, char **job) {

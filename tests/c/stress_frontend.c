@@ -3,8 +3,8 @@
  * overflow.
  *
  *     stress_frontend IMAGE SAMPLES DAMAGED_COPIES */
-#include "fixed.h"
-#include "frontend/features.h"
+#include "base/fixed.h"
+#include "features/features.h"
 
 #include <stdio.h>
 #include <stdlib.h>

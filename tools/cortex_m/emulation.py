@@ -8,10 +8,9 @@ from pathlib import Path
 
 from targets import HERE, Target
 
-from fixvox._native import lib
 from fixvox.audio import Samples
-from fixvox.live import merge_results
-from fixvox.results import Result, Word
+from fixvox.core.native import lib
+from fixvox.results import Result, Word, merge_results
 
 _LONGEST_RUN_SECONDS = 3600
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "decoder.h"
+#include "api/decoder.h"
 
 /* Mends the checksum, and opens a copy of the image in which no section touches another. */
 fv_status open_spread_image(fv_image *image, const uint8_t *data, size_t size);

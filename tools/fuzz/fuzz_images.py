@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fixvox._native import ffi
 from fixvox.compiler.alignment import Overlays, base_sections
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
+from fixvox.core.native import ffi
 from fixvox.plan import Plan
 from fixvox.recipe import make_recipe
 
@@ -46,7 +46,7 @@ PLANS = {
     "sdchmm": Plan(compression="sdchmm", weight=4, top_n=2, max_hmms=8, adaptation="none"),
 }
 # So that under a second of sound fills every table and ends utterances.
-CRAMPED = {"items": 4, "records": 24, "cache_arcs": 4096, "pause_frames": [6, 3, 9]}
+CRAMPED = {"items": 4, "backpointers": 24, "cache_arcs": 4096, "pause_frames": [6, 3, 9]}
 CRAMPED |= {"settle_frames": 4, "patience_frames": 5}
 
 

@@ -134,7 +134,7 @@ FV_AVX2 static uint32_t avx2_scan(const fv_fork *forks, uint32_t count, const fv
 
 FV_AVX2 static void avx2_look_back(const fv_run *runs, uint32_t count, const fv_cost *emission,
                                    const fv_cost *later, const fv_cost *onward, fv_cost base,
-                                   fv_cost *outlook, fv_cost *least) {
+                                   fv_cost *heuristic, fv_cost *least) {
     const __m256i bases = _mm256_set1_epi16((int16_t)base);
     const __m256i places = _mm256_setr_epi16(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16);
     for (const fv_run *run = runs; run < runs + count; run++) {
@@ -145,7 +145,7 @@ FV_AVX2 static void avx2_look_back(const fv_run *runs, uint32_t count, const fv_
             __m256i sum = _mm256_adds_epu16(load256(emission + i), ahead);
             __m256i excess =
                 _mm256_cmpgt_epi16(places, _mm256_set1_epi16((int16_t)FV_MIN(end - i, 16)));
-            _mm256_storeu_si256((__m256i *)(outlook + i),
+            _mm256_storeu_si256((__m256i *)(heuristic + i),
                                 sum); /* the next run overwrites the excess */
             lowest = _mm256_min_epu16(lowest, _mm256_or_si256(sum, excess));
         }
@@ -153,9 +153,9 @@ FV_AVX2 static void avx2_look_back(const fv_run *runs, uint32_t count, const fv_
     }
 }
 
-FV_AVX2 static void avx2_pair(const fv_cost *emission, const fv_cost *outlook, uint32_t count,
+FV_AVX2 static void avx2_pair(const fv_cost *emission, const fv_cost *heuristic, uint32_t count,
                               fv_score *restrict scores) {
-    fv_pair_scores(emission, outlook, count, scores);
+    fv_pair_scores(emission, heuristic, count, scores);
 }
 
 const fv_search_kernels fv_search_avx2 = {avx2_advance, fv_keep_portable, avx2_scan, avx2_look_back,

@@ -104,13 +104,13 @@ FV_AVX512 static inline __m512i close_up512(void *array, size_t to, size_t from,
 }
 
 FV_AVX512 static uint32_t avx512_keep(fv_rows *rows, fv_cost limit, fv_cost exit_limit,
-                                      uint16_t *slots, fv_fork *exits) {
+                                      uint16_t *arc_rows, fv_fork *exits) {
     if (rows->lanes != FV_PLAIN_LANES)
-        return fv_search_portable.keep(rows, limit, exit_limit, slots, exits);
+        return fv_search_portable.keep(rows, limit, exit_limit, arc_rows, exits);
     const __m512i exit_limits = _mm512_or_si512(in_high_halves512(exit_limit), LOW_HALVES_512);
     const fv_rows all = *rows;
     uint32_t kept = 0, leaving = 0;
-    for (uint32_t row = 0; row < all.count; row++) slots[all.arcs[row]] = FV_NO_SLOT;
+    for (uint32_t row = 0; row < all.count; row++) arc_rows[all.arcs[row]] = FV_NO_ROW;
     for (size_t row = 0; row < all.count; row += 16) {
         __mmask16 present = (__mmask16)_bzhi_u32(0xFFFF, (uint32_t)FV_MIN(all.count - row, 16));
         __mmask16 stays =
@@ -126,7 +126,7 @@ FV_AVX512 static uint32_t avx512_keep(fv_rows *rows, fv_cost limit, fv_cost exit
             exits + leaving, _mm512_mask_cmple_epu32_mask(stays, outs, exit_limits), outs, arcs);
         kept += count;
     }
-    for (uint32_t row = 0; row < kept; row++) slots[all.arcs[row]] = (uint16_t)row;
+    for (uint32_t row = 0; row < kept; row++) arc_rows[all.arcs[row]] = (uint16_t)row;
     rows->count = kept;
     return leaving;
 }
@@ -173,7 +173,7 @@ FV_AVX512 static uint32_t avx512_scan(const fv_fork *forks, uint32_t count, cons
 
 FV_AVX512 static void avx512_look_back(const fv_run *runs, uint32_t count, const fv_cost *emission,
                                        const fv_cost *later, const fv_cost *onward, fv_cost base,
-                                       fv_cost *outlook, fv_cost *least) {
+                                       fv_cost *heuristic, fv_cost *least) {
     const __m512i bases = _mm512_set1_epi16((short)base);
     for (const fv_run *run = runs; run < runs + count; run++) {
         const __m512i leave = _mm512_set1_epi16((short)onward[run->group]);
@@ -182,7 +182,7 @@ FV_AVX512 static void avx512_look_back(const fv_run *runs, uint32_t count, const
             __m512i ahead =
                 _mm512_sub_epi16(_mm512_min_epu16(_mm512_loadu_si512(later + i), leave), bases);
             __m512i sum = _mm512_adds_epu16(_mm512_loadu_si512(emission + i), ahead);
-            _mm512_storeu_si512(outlook + i, sum); /* the next run overwrites the excess */
+            _mm512_storeu_si512(heuristic + i, sum); /* the next run overwrites the excess */
             lowest = _mm512_mask_min_epu16(
                 lowest, _bzhi_u32(UINT32_MAX, (uint32_t)FV_MIN(end - i, 32)), lowest, sum);
         }
@@ -194,9 +194,9 @@ FV_AVX512 static void avx512_look_back(const fv_run *runs, uint32_t count, const
     }
 }
 
-FV_AVX512 static void avx512_pair(const fv_cost *emission, const fv_cost *outlook, uint32_t count,
+FV_AVX512 static void avx512_pair(const fv_cost *emission, const fv_cost *heuristic, uint32_t count,
                                   fv_score *restrict scores) {
-    fv_pair_scores(emission, outlook, count, scores);
+    fv_pair_scores(emission, heuristic, count, scores);
 }
 
 const fv_search_kernels fv_search_avx512 = {avx512_advance, avx512_keep, avx512_scan,

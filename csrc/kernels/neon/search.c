@@ -52,7 +52,7 @@ static fv_best neon_advance(const fv_rows *rows, const fv_score *scores, fv_cost
 
 static void neon_look_back(const fv_run *runs, uint32_t count, const fv_cost *emission,
                            const fv_cost *later, const fv_cost *onward, fv_cost base,
-                           fv_cost *outlook, fv_cost *least) {
+                           fv_cost *heuristic, fv_cost *least) {
     static const uint16_t PLACES[8] = {0, 1, 2, 3, 4, 5, 6, 7};
     for (const fv_run *run = runs; run < runs + count; run++) {
         const uint16x8_t leave = vdupq_n_u16(onward[run->group]);
@@ -61,7 +61,7 @@ static void neon_look_back(const fv_run *runs, uint32_t count, const fv_cost *em
             uint16x8_t ahead = vsubq_u16(vminq_u16(vld1q_u16(later + i), leave), vdupq_n_u16(base));
             uint16x8_t sum = vqaddq_u16(vld1q_u16(emission + i), ahead);
             uint16x8_t excess = vcgeq_u16(vld1q_u16(PLACES), vdupq_n_u16((uint16_t)(end - i)));
-            vst1q_u16(outlook + i, sum); /* the next run overwrites the excess */
+            vst1q_u16(heuristic + i, sum); /* the next run overwrites the excess */
             lowest = vminq_u16(lowest, vorrq_u16(sum, excess));
         }
         least[run->group] = vminvq_u16(lowest);

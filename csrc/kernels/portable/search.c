@@ -23,7 +23,7 @@ static inline fv_best advance_rows(const fv_rows *rows, const fv_score *scores, 
             token = cost < dead ? fv_token_of((fv_cost)(cost - shift), fv_token_tag(token))
                                 : FV_DEAD_TOKEN;
             tokens[j] = fv_token_add(token, score.emission);
-            cost = fv_cost_add(fv_token_cost(token), score.outlook);
+            cost = fv_cost_add(fv_token_cost(token), score.heuristic);
             key = FV_MIN(key, cost);
             best.cost = FV_MIN(best.cost, fv_token_cost(tokens[j]));
         }
@@ -59,8 +59,9 @@ fv_best fv_advance_rest(const fv_rows *rows, uint32_t done, fv_best best, const 
 #endif
 
 /* Writes every row and exit, and counts those that stay: a branch here would be a coin toss. */
-static inline uint32_t keep_rows(fv_rows *rows, fv_cost limit, fv_cost exit_limit, uint16_t *slots,
-                                 fv_fork *exits, uint32_t lanes, uint32_t exit_lane) {
+static inline uint32_t keep_rows(fv_rows *rows, fv_cost limit, fv_cost exit_limit,
+                                 uint16_t *arc_rows, fv_fork *exits, uint32_t lanes,
+                                 uint32_t exit_lane) {
     const fv_rows from = *rows;
     uint32_t kept = 0, leaving = 0;
     for (uint32_t row = 0; row < from.count; row++) {
@@ -69,7 +70,7 @@ static inline uint32_t keep_rows(fv_rows *rows, fv_cost limit, fv_cost exit_limi
         memmove(from.tokens + kept * lanes, from.tokens + row * lanes, lanes * sizeof(fv_token));
         memmove(from.states + kept * lanes, from.states + row * lanes, lanes * sizeof(fv_state));
         from.arcs[kept] = arc;
-        slots[arc] = (uint16_t)(kept | (stays - 1));
+        arc_rows[arc] = (uint16_t)(kept | (stays - 1));
         exits[leaving] = (fv_fork){out, arc};
         leaving += stays & (fv_token_cost(out) <= exit_limit);
         kept += stays;
@@ -78,13 +79,14 @@ static inline uint32_t keep_rows(fv_rows *rows, fv_cost limit, fv_cost exit_limi
     return leaving;
 }
 
-uint32_t fv_keep_portable(fv_rows *rows, fv_cost limit, fv_cost exit_limit, uint16_t *slots,
+uint32_t fv_keep_portable(fv_rows *rows, fv_cost limit, fv_cost exit_limit, uint16_t *arc_rows,
                           fv_fork *exits) {
 #ifndef FV_OMIT_SKIPS
     if (rows->lanes != FV_PLAIN_LANES)
-        return keep_rows(rows, limit, exit_limit, slots, exits, rows->lanes, rows->lanes / 2 + 1);
+        return keep_rows(rows, limit, exit_limit, arc_rows, exits, rows->lanes,
+                         rows->lanes / 2 + 1);
 #endif
-    return keep_rows(rows, limit, exit_limit, slots, exits, FV_PLAIN_LANES, FV_PLAIN_LANES - 1);
+    return keep_rows(rows, limit, exit_limit, arc_rows, exits, FV_PLAIN_LANES, FV_PLAIN_LANES - 1);
 }
 
 uint32_t fv_scan_portable(const fv_fork *forks, uint32_t count, const fv_token *tests,
@@ -96,7 +98,7 @@ uint32_t fv_scan_portable(const fv_fork *forks, uint32_t count, const fv_token *
         for (; arc < end; arc++) {
             fv_sum cost = (fv_sum)fv_token_cost(fork.token) + fv_token_cost(tests[arc]);
             passed[found] = (fv_fork){fv_token_of((fv_cost)cost, fv_token_tag(fork.token)), arc};
-            found += cost + scores[fv_token_tag(tests[arc])].outlook <= limit;
+            found += cost + scores[fv_token_tag(tests[arc])].heuristic <= limit;
         }
     }
     return found;
@@ -105,12 +107,12 @@ uint32_t fv_scan_portable(const fv_fork *forks, uint32_t count, const fv_token *
 #ifndef FV_OMIT_NGRAM
 static void portable_look_back(const fv_run *runs, uint32_t count, const fv_cost *emission,
                                const fv_cost *later, const fv_cost *onward, fv_cost base,
-                               fv_cost *restrict outlook, fv_cost *least) {
+                               fv_cost *restrict heuristic, fv_cost *least) {
     for (const fv_run *run = runs; run < runs + count; run++) {
         fv_cost leave = onward[run->group], lowest = least[run->group];
         for (size_t i = run->first, end = i + run->count; i < end; i++) {
-            outlook[i] = fv_cost_add(emission[i], (fv_cost)(FV_MIN(later[i], leave) - base));
-            lowest = FV_MIN(lowest, outlook[i]);
+            heuristic[i] = fv_cost_add(emission[i], (fv_cost)(FV_MIN(later[i], leave) - base));
+            lowest = FV_MIN(lowest, heuristic[i]);
         }
         least[run->group] = lowest;
     }

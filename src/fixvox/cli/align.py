@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fixvox.base.progress import progress_bar
 from fixvox.cli.inputs import distinct_labels, seconds_of, source_of
 from fixvox.cli.options import PATH, audio_options, recognizer_options
 from fixvox.cli.output import Output, output_options
 from fixvox.errors import FixvoxError
 from fixvox.formats.text import read_text
 from fixvox.plan import PlanSource, load_plan
-from fixvox.progress import progress_bar
 from fixvox.recipe import make_recipe
 from fixvox.writers import Origin
 
 if TYPE_CHECKING:
-    from fixvox.recognizer.alignment import Aligner
+    from fixvox.align.aligner import Aligner
 
 
 @click.command("align")
@@ -50,6 +50,6 @@ def command(
 
 def _aligner_for(plan: PlanSource = None, **parts: Any) -> "Aligner":
     """A Recognizer would compile a task too, which alignment does not need."""
-    from fixvox.recognizer.alignment import Aligner
+    from fixvox.align.aligner import Aligner
 
     return Aligner(make_recipe(**parts), load_plan(plan))

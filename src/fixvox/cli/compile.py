@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 import fixvox
-from fixvox._native import lib
 from fixvox.cli.console import say
 from fixvox.cli.options import PATH, recognizer_options
+from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 
 

@@ -4,8 +4,8 @@ import os
 import re
 import sys
 
+from fixvox.base.progress import bars_hidden
 from fixvox.errors import FixvoxError
-from fixvox.progress import bars_hidden
 
 
 def one_line(text: str) -> str:

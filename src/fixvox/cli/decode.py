@@ -9,15 +9,15 @@ from typing import Any
 import click
 
 import fixvox
+from fixvox.base.progress import progress_bar, progress_shows
+from fixvox.base.threads import map_in_order
 from fixvox.cli.console import say
 from fixvox.cli.inputs import distinct_labels, is_pipe, recordings_in, seconds_of, source_of
 from fixvox.cli.options import PATH, audio_options, jobs_option, live_option, recognizer_options
 from fixvox.cli.output import Output, output_options
 from fixvox.errors import FixvoxError
-from fixvox.live import decode_live, merge_results
-from fixvox.progress import progress_bar, progress_shows
-from fixvox.results import Result
-from fixvox.threads import map_in_order
+from fixvox.recognizer.stream import decode_live
+from fixvox.results import Result, merge_results
 from fixvox.writers import FORMATS, Origin
 
 _Report = Callable[[float], object]

@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 import fixvox
+from fixvox.base.progress import progress_bar
 from fixvox.cli.console import emit, say
 from fixvox.cli.options import PATH, jobs_option, live_option, recognizer_options
 from fixvox.evaluation import Figure, Run, check_labels, run_list, score
 from fixvox.formats.lists import read_list
-from fixvox.progress import progress_bar
 
 _TITLES = {
     "wer": "WER",

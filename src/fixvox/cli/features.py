@@ -8,10 +8,10 @@ import numpy as np
 
 import fixvox
 from fixvox.audio import AUDIO_SUFFIXES
+from fixvox.base.files import write_atomically
 from fixvox.cli.inputs import source_of
 from fixvox.cli.options import PATH, audio_options, recognizer_options
 from fixvox.errors import FixvoxError
-from fixvox.files import write_atomically
 
 
 @click.command("features")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import fixvox
-from fixvox.cache import cache_folder
+from fixvox.base.cache import cache_folder
 from fixvox.cli.console import emit, one_line
 from fixvox.cli.options import PATH, recognizer_options
 

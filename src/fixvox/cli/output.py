@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from fixvox.base.files import write_atomically
 from fixvox.cli.console import emit, encoded, one_line
 from fixvox.cli.options import PATH, Command
 from fixvox.errors import FixvoxError
-from fixvox.files import write_atomically
 from fixvox.results import Result
 from fixvox.writers import FORMATS, Origin
 

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox.compiler.build import Compiler, compile_acoustics
-from fixvox.compiler.hmms import check_phone_count
+from fixvox.compiler.graph.hmms import check_phone_count
+from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
+from fixvox.compiler.graph.text import TextGraph
+from fixvox.compiler.graph.words import WordArc, WordGraph
 from fixvox.compiler.image import Sections
-from fixvox.compiler.lexicon import Phones
-from fixvox.compiler.phone_graph import PhoneGraph, StaticGraph
-from fixvox.compiler.search import DEFAULTS, compile_search, costs_for
-from fixvox.compiler.text_graph import TextGraph
-from fixvox.compiler.word_graph import WordArc, WordGraph
-from fixvox.formats.acoustic_model import AcousticModel
+from fixvox.compiler.tasks import DEFAULTS, compile_search, costs_for
+from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
+from fixvox.text.lexicon import Phones
 
 WITHOUT_ADAPTATION: Sections = {"fada": np.empty(0, np.uint8)}  # in an overlay, hides the base's
 

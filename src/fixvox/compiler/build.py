@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fixvox.compiler.frontend import CompiledFrontend, compile_frontend
-from fixvox.compiler.grammar import grammar_graph, phrases_graph
+from fixvox.compiler.frontend.cepstra import CompiledFrontend, compile_frontend
+from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph
+from fixvox.compiler.graph.keywords import KeywordGraph
+from fixvox.compiler.graph.phones import PhoneGraph
 from fixvox.compiler.image import Sections
-from fixvox.compiler.keyword_graph import KeywordGraph
-from fixvox.compiler.ngram import NgramGraph
-from fixvox.compiler.phone_graph import PhoneGraph
-from fixvox.compiler.scorer import CompiledScorer, compile_scorer
-from fixvox.compiler.search import Graph, compile_search, costs_for
+from fixvox.compiler.lm.ngram import NgramGraph
+from fixvox.compiler.scorer.sections import CompiledScorer, compile_scorer
 from fixvox.compiler.sources import Sources
+from fixvox.compiler.tasks import Graph, compile_search, costs_for
 from fixvox.errors import FormatError
 from fixvox.formats.language_model import read_language_model
 from fixvox.plan import FRONTEND_KEYS, SCORER_WIDTHS, Plan
@@ -32,8 +32,8 @@ def compile_acoustics(
     """From samples to the senones' scores, in steps of `unit` nats."""
     model = sources.model
     frontend = compile_frontend(model, plan, sources.mean)
-    steps, background = frontend.feature_steps, sources.background(plan)
-    return frontend, compile_scorer(model, plan, senones, steps, unit=unit, background=background)
+    steps, garbage = frontend.feature_steps, sources.garbage(plan)
+    return frontend, compile_scorer(model, plan, senones, steps, unit=unit, garbage=garbage)
 
 
 class Compiler:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.bundled import MODELS
-from fixvox.compiler.background import is_pooled
-from fixvox.compiler.costs import Costs
-from fixvox.compiler.image import record
+from fixvox.base.bundled import MODELS
+from fixvox.compiler.graph.costs import Costs
+from fixvox.compiler.image import c_struct
+from fixvox.compiler.scorer.garbage import is_pooled
 from fixvox.plan import Plan
 
 WEIGHTS = MODELS / "confidence.json"
@@ -19,7 +19,7 @@ _ALWAYS_ON_CAUTION = 0.4  # log odds: a small device hears half as much talk aga
 
 
 def weight_set(plan: Plan) -> str:
-    """A small background model fits all sounds less well, so every path seems better beside it."""
+    """A small garbage model fits all sounds less well, so every path seems better beside it."""
     return "small" if is_pooled(plan) else "full"
 
 
@@ -33,7 +33,7 @@ def confidence_params(task: str, plan: Plan, costs: Costs) -> NDArray[np.uint8]:
     if task == "keywords" and is_pooled(plan):
         bias, *others = weights["word"]
         weights = {"word": [bias - _ALWAYS_ON_CAUTION, *others]}
-    return record(
+    return c_struct(
         "fv_confidence_params",
         unit=round(costs.unit * _UNIT_ONE),
         allowance=round((2.0 if task == "keywords" else 3.0) * _NAT),

@@ -1,11 +1,11 @@
-"""Packs named arrays into the container that csrc/image.h reads."""
+"""Packs named arrays into the container that csrc/base/image.h reads."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox._native import ffi, lib
+from fixvox.core.native import ffi, lib
 
 Sections = dict[str, NDArray[Any]]
 """Arrays by their four-letter names."""
@@ -13,7 +13,7 @@ Sections = dict[str, NDArray[Any]]
 _LARGE_SECTION = 4096  # from this size, a section starts on a cache line
 
 
-def record(c_type: str, core: Any = ffi, /, **fields: Any) -> NDArray[np.uint8]:
+def c_struct(c_type: str, core: Any = ffi, /, **fields: Any) -> NDArray[np.uint8]:
     """The bytes of one C struct, so that its layout is written in its header alone."""
     return np.frombuffer(core.buffer(core.new(f"{c_type} *", fields)), np.uint8)
 

@@ -10,20 +10,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fixvox.cache import cached, fingerprint
-from fixvox.compiler.background import Background, background_size, fit_background
-from fixvox.compiler.frontend_mean import MeanModel, fit_mean_model
-from fixvox.compiler.letter_rules import Rules, learn_rules
-from fixvox.compiler.lexicon import Lexicon
+from fixvox.base.cache import cached, fingerprint
+from fixvox.compiler.frontend.mean import MeanModel, fit_mean_model
+from fixvox.compiler.scorer.garbage import Garbage, fit_garbage, garbage_size
 from fixvox.compiler.version import compiler_version
 from fixvox.errors import FormatError
-from fixvox.formats.acoustic_model import AcousticModel
 from fixvox.formats.dictionary import read_dictionary
-from fixvox.formats.sphinx import read_acoustic_model
+from fixvox.formats.sphinx.acoustic_model import AcousticModel
+from fixvox.formats.sphinx.folder import read_acoustic_model
 from fixvox.plan import Plan
 from fixvox.recipe import Recipe
+from fixvox.text.g2p import Rules, learn_rules
+from fixvox.text.lexicon import Lexicon
 
-Arrays = TypeVar("Arrays", MeanModel, Background, Rules)
+Arrays = TypeVar("Arrays", MeanModel, Garbage, Rules)
 
 _NOTICES = ("LICENSE", "LICENCE", "COPYING", "README")
 _LONGEST_NOTICE = 1 << 16
@@ -52,11 +52,9 @@ class Sources:
     def mean(self) -> MeanModel:
         return _learnt(MeanModel, lambda: fit_mean_model(self.model), self.recipe.model)
 
-    def background(self, plan: Plan) -> Background:
-        size = background_size(plan)
-        return _learnt(
-            Background, lambda: fit_background(self.model, plan), self.recipe.model, size
-        )
+    def garbage(self, plan: Plan) -> Garbage:
+        size = garbage_size(plan)
+        return _learnt(Garbage, lambda: fit_garbage(self.model, plan), self.recipe.model, size)
 
     @property
     def notice(self) -> str:

@@ -3,13 +3,13 @@
 from functools import cache
 from pathlib import Path
 
-from fixvox._native import EXTENSION
-from fixvox.bundled import MODELS
-from fixvox.cache import fingerprint
+from fixvox.base.bundled import MODELS
+from fixvox.base.cache import fingerprint
+from fixvox.core.native import EXTENSION
 
 
 @cache
 def compiler_version() -> str:
     package = Path(__file__).parents[1]
-    code = package / "compiler", package / "formats", package / "plan.py"
+    code = [package / part for part in ("compiler", "formats", "text", "plan.py", "tuning.py")]
     return fingerprint(*code, MODELS / "confidence.json", EXTENSION)

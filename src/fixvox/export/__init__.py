@@ -1,1 +1,1 @@
-"""Turns an image into C source for firmware. docs/embedding.md is the guide."""
+"""Turns an image into C source for firmware. docs/guide/embedding.md is the guide."""

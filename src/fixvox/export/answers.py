@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fixvox._native import Image, Placed, check, ffi, lib
 from fixvox.audio import Samples, read_blocks
-from fixvox.bundled import MODELS
+from fixvox.base.bundled import MODELS
+from fixvox.core.frontend import Frontend, pointer
+from fixvox.core.native import Image, Placed, check, ffi, lib
 from fixvox.export import c_source
 from fixvox.export.device_image import DeviceImage
-from fixvox.recognizer.frontend import Frontend, pointer
 
 # A spoken word, reduced to a few pitch periods that are each repeated: it takes little flash.
 _PERIODS, _PERIOD_SECONDS, _REPEATS = 16, 0.008, 6

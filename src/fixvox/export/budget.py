@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from fixvox._native import Image
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
+from fixvox.core.native import Image
 from fixvox.errors import FixvoxError
 from fixvox.export.device_image import DeviceImage, device_image
 from fixvox.plan import Plan

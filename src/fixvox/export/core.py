@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from fixvox.bundled import CSRC
+from fixvox.base.bundled import CSRC
 from fixvox.export.c_source import with_includes
 from fixvox.export.parts import PARTS
 
 _FRONT_END = (
-    *("image.c", "place.c", "stages.c", "kernels/isa.c", "kernels/*/frontend.c"),
-    *(f"frontend/{stage}.c" for stage in ("frontend", "fft", "logspec", "mfcc")),
+    *("base/*.c", "api/stages.c", "kernels/isa.c", "kernels/*/frontend.c"),
+    "csrc/frontend/*.c",
 )
 _FOR_PYTHON = re.compile(r"^/\* cffi: .*\n", re.MULTILINE)
 _PROTOTYPE = re.compile(r"^(?!static|typedef|extern)\w[\w *]*\bfv_\w+\([^;{]*\);", re.MULTILINE)

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from fixvox._native import Image, Stage, ffi, lib
 from fixvox.compiler.image import pack
 from fixvox.compiler.sources import Sources
+from fixvox.compiler.stored import describe, with_threshold
+from fixvox.core.native import Image, Stage, ffi, lib
 from fixvox.export.parts import code_bytes, needed_parts, stack_bytes
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import make_recipe
 from fixvox.recognizer import Recognizer
 from fixvox.recognizer.cepstra import frontend_image
-from fixvox.recognizer.images import describe, with_threshold
 
 _PYTHON_ONLY = ("meta", "csen")
 _FRONT_END = ("fpar", "fwin", "ftwi", "flog", "fmel", "fwgt", "fdct", "frow", "fban", "fbab")

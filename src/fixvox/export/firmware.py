@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from fixvox.bundled import CSRC
+from fixvox.base.bundled import CSRC
 from fixvox.errors import FixvoxError
 from fixvox.export import c_source
 from fixvox.export.answers import known_answers

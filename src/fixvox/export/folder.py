@@ -9,8 +9,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from fixvox.base.files import write_atomically
 from fixvox.errors import FixvoxError
-from fixvox.files import write_atomically
 
 
 def write_files(

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from fixvox._native import Image, ffi, lib
+from fixvox.core.native import Image, ffi, lib
 
 # Upper bounds in bytes on a Cortex-M4, from arm-none-eabi-gcc 12 at -O2, with the C library's
 # helpers. `python tools/cortex_m parts` measures them, and a test keeps them true.

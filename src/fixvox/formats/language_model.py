@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox.errors import FormatError
-from fixvox.formats import trie
-from fixvox.formats.arpa import parse_arpa
-from fixvox.formats.ngram_model import NgramModel
+from fixvox.formats.lm import trie
+from fixvox.formats.lm.arpa import parse_arpa
+from fixvox.formats.lm.model import NgramModel
 from fixvox.formats.text import quoted, read_bytes, read_within
 
 MAX_BYTES = 4 << 30

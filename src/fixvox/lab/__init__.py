@@ -1,7 +1,7 @@
 """The bit laboratory: what each stage keeps, and what each width costs."""
 
-from fixvox.lab.measure import Bits, bits
-from fixvox.lab.tracer import trace
-from fixvox.lab.traces import StageTrace
+from fixvox.lab.measuring.measure import Bits, bits
+from fixvox.lab.tracing.tracer import trace
+from fixvox.lab.tracing.traces import StageTrace
 
 __all__ = ["Bits", "StageTrace", "bits", "trace"]

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fixvox._native import Image, ffi, lib
-from fixvox.compiler.frontend import GAIN_BITS
-from fixvox.recognizer.frontend import Codes, Frontend, pointer
+from fixvox.compiler.frontend.cepstra import GAIN_BITS
+from fixvox.core.frontend import Codes, Frontend, pointer
+from fixvox.core.native import Image, ffi, lib
 
 
 @dataclass(frozen=True)

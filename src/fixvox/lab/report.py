@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from fixvox.files import write_atomically
+from fixvox.base.files import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fixvox._native import Image, Stage, ffi, lib
 from fixvox.compiler.image import pack
-from fixvox.compiler.mixtures import Floats, spans
-from fixvox.compiler.scorer import CompiledScorer
+from fixvox.compiler.scorer.mixtures import Floats, spans
+from fixvox.compiler.scorer.sections import CompiledScorer
+from fixvox.core.native import Image, Stage, ffi, lib
 
 Numbers = NDArray[np.int64]
 

@@ -8,10 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fixvox._native import Image
+from fixvox.compiler.stored import cached_image, saved_image
+from fixvox.core.native import Image
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, make_recipe
-from fixvox.recognizer.images import cached_image, saved_image
 
 if TYPE_CHECKING:
     import numpy as np
@@ -41,7 +41,7 @@ def mfcc(
 ) -> Cepstra:
     """The cepstra that the core computes from a file or an array."""
     from fixvox.audio import read_blocks
-    from fixvox.recognizer.frontend import Frontend
+    from fixvox.core.frontend import Frontend
 
     frontend = Frontend(frontend_image(model, plan))
     audio = read_blocks(source, frontend.sample_rate, sample_rate=sample_rate, channel=channel)

@@ -9,29 +9,28 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from fixvox._native import Image
 from fixvox.audio import holds_cepstra, read_pieces
+from fixvox.base.files import write_atomically
+from fixvox.base.threads import map_in_order
+from fixvox.compiler.stored import compiled_image, describe, saved_image, with_threshold
+from fixvox.core.decoder import NARROWBAND_BELOW_HZ, Decoder, IntegerDecoder
+from fixvox.core.native import Image
 from fixvox.errors import BatchError, FixvoxError
-from fixvox.files import write_atomically
-from fixvox.live import merge_results
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
-from fixvox.recognizer.decoder import NARROWBAND_BELOW_HZ, Decoder, IntegerDecoder
-from fixvox.recognizer.guesses import tell_guesses
-from fixvox.recognizer.images import compiled_image, describe, saved_image, with_threshold
 from fixvox.recognizer.stream import Stream
-from fixvox.results import Result
-from fixvox.threads import map_in_order
+from fixvox.results import Result, merge_results
+from fixvox.text.guesses import tell_guesses
 
 if TYPE_CHECKING:
+    from fixvox.align.aligner import Aligner
     from fixvox.audio import AudioSource, Samples
-    from fixvox.recognizer.alignment import Aligner
 
 
 class Recognizer:
     """Decodes speech for one task: dictation, unless a grammar, phrases or keywords are given.
 
-    It is safe to use from many threads, and can be pickled. docs/python.md is the reference.
+    It is safe to use from many threads, and can be pickled. See docs/reference/python.md.
     """
 
     def __init__(
@@ -214,7 +213,7 @@ class Recognizer:
         return decoder
 
     def _decode_cepstra(self, path: Path) -> Result:
-        from fixvox.formats.mfc import read_mfc
+        from fixvox.formats.sphinx.mfc import read_mfc
 
         decoder = self._borrow(self.sample_rate)
         result = decoder.whole_cepstra(read_mfc(path, decoder.coefficients))
@@ -231,7 +230,7 @@ class Recognizer:
         return self._new_aligner(self.recipe)
 
     def _new_aligner(self, recipe: Recipe) -> Aligner:
-        from fixvox.recognizer.alignment import Aligner
+        from fixvox.align.aligner import Aligner
 
         return Aligner(recipe, self.plan)
 

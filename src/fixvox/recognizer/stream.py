@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from fixvox.core.decoder import Decoder
 from fixvox.errors import FixvoxError
-from fixvox.live import merge_results
-from fixvox.recognizer.decoder import Decoder
-from fixvox.results import Result
+from fixvox.results import Result, merge_results
 
 if TYPE_CHECKING:
-    from fixvox.audio import ChunkConverter
+    from fixvox.audio import Audio, ChunkConverter
 
 _SAMPLES_PER_CALL = 1 << 19  # so that Ctrl-C is seen during a huge chunk
 
@@ -52,3 +51,16 @@ class Stream:
                 self._last = merge_results([*ended, last]) if ended else last
                 self._release(self._decoder)
             return self._last
+
+
+def decode_live(
+    recognizer: Any, audio: Audio, progress: Callable[[float], object] = lambda seconds: None
+) -> Iterator[Result]:
+    """Yields each utterance as it ends, and last whatever `finish` returns."""
+    stream = recognizer.stream(sample_rate=audio.rate)
+    done = 0
+    for block in audio:
+        yield from stream.feed(block)
+        done += len(block)
+        progress(done / audio.rate)
+    yield stream.finish()

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fixvox.compiler.frontend_design import Floats
-from fixvox.compiler.frontend_mean import MeanModel
-from fixvox.compiler.frontend_policy import AdaptationPolicy
+from fixvox.compiler.frontend.design import Floats
+from fixvox.compiler.frontend.mean import MeanModel
+from fixvox.compiler.frontend.policy import AdaptationPolicy
 from fixvox.reference.cepstral_mean import PASSES, nearest_classes
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fixvox._native import Image, float_core
+from fixvox.align.aligner import Aligner
 from fixvox.compiler.alignment import Overlays
 from fixvox.compiler.image import Sections, pack
-from fixvox.recognizer.alignment import Aligner
-from fixvox.recognizer.decoder import Decoder
+from fixvox.core.decoder import Decoder
+from fixvox.core.native import Image, float_core
 from fixvox.reference.decoder import FloatDecoder
 from fixvox.reference.scorer import Scorer
 
@@ -15,7 +15,7 @@ class FloatAligner(Aligner):
     def _prepare(self) -> Overlays:
         model = self.sources.model
         senones = np.arange(len(model.senone_codebook))
-        self._scorer = Scorer(model, self.plan, senones, self.sources.background(self.plan))
+        self._scorer = Scorer(model, self.plan, senones, self.sources.garbage(self.plan))
         return Overlays(model, self.plan, senones, exact=True)
 
     def decoder(self, overlay: Sections, adapts: bool) -> Decoder:

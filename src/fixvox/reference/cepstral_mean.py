@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.compiler.frontend_design import Floats
-from fixvox.compiler.frontend_mean import MeanModel
-from fixvox.compiler.frontend_policy import MeanPolicy
+from fixvox.compiler.frontend.design import Floats
+from fixvox.compiler.frontend.mean import MeanModel
+from fixvox.compiler.frontend.policy import MeanPolicy
 
 Restorer = Callable[[Floats, Floats], Floats]
 """From cepstra and their mean to the cepstra to use."""

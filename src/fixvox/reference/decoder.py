@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox._native import Image, Placed
 from fixvox.audio import Samples
 from fixvox.compiler.sources import Sources
+from fixvox.core.decoder import ResultPump
+from fixvox.core.native import Image, Placed
+from fixvox.core.reader import ResultReader
 from fixvox.plan import COST_UNIT, Plan
-from fixvox.recognizer.decoder import ResultPump
-from fixvox.recognizer.reader import ResultReader
 from fixvox.reference import frontend
 from fixvox.reference.features import features
 from fixvox.results import Result

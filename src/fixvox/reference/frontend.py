@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fixvox.compiler.frontend_design import (
+from fixvox.compiler.frontend.design import (
     ENERGY_FLOOR,
     GAIN_LIMIT,
     Floats,
     dct_matrix,
     mel_filters,
 )
-from fixvox.compiler.frontend_mean import MeanModel
-from fixvox.formats.acoustic_model import FeatureSettings
+from fixvox.compiler.frontend.mean import MeanModel
+from fixvox.formats.sphinx.acoustic_model import FeatureSettings
 
 _GAIN_REACH = 4
 

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import recognizer
-from fixvox._native import Image, float_core
 from fixvox.audio import AudioSource, read_blocks
 from fixvox.compiler.sources import Sources
+from fixvox.compiler.stored import cached_image, task_key
+from fixvox.core.decoder import Decoder
+from fixvox.core.native import Image, float_core
 from fixvox.errors import FixvoxError
-from fixvox.formats.sphinx import read_settings
+from fixvox.formats.sphinx.folder import read_settings
 from fixvox.plan import Plan
 from fixvox.recipe import PathLike, Recipe, default_file
-from fixvox.recognizer.decoder import Decoder
-from fixvox.recognizer.images import cached_image, task_key
 from fixvox.reference.alignment import FloatAligner
 from fixvox.reference.decoder import FloatDecoder
 from fixvox.reference.frontend import cepstra
@@ -44,7 +44,7 @@ class Recognizer(recognizer.Recognizer):
         self._plan = plan
         sources = self.sources = Sources(recipe)
         senones = np.frombuffer(image.sections["rsen"], "<u4")
-        self.scorer = Scorer(sources.model, plan, senones, sources.background(plan))
+        self.scorer = Scorer(sources.model, plan, senones, sources.garbage(plan))
         return image
 
     def _new_aligner(self, recipe: Recipe) -> FloatAligner:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fixvox.compiler.background import Background, chosen_background
-from fixvox.compiler.mixtures import (
+from fixvox.compiler.scorer.garbage import Garbage, chosen_garbage
+from fixvox.compiler.scorer.mixtures import (
     Floats,
     Mixtures,
     grouped,
@@ -12,7 +12,7 @@ from fixvox.compiler.mixtures import (
     stream_spans,
     task_mixtures,
 )
-from fixvox.formats.acoustic_model import AcousticModel
+from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 
 _VALUES_AT_ONCE = 1 << 18
@@ -82,21 +82,21 @@ class _Codebooks:
 
 
 class Scorer:
-    """Codebooks are numbered as in the integer scorer, with the background last."""
+    """Codebooks are numbered as in the integer scorer, with the garbage model last."""
 
     def __init__(
         self,
         model: AcousticModel,
         plan: Plan,
         senones: ArrayLike,
-        background: bool | Background = False,
+        garbage: bool | Garbage = False,
     ) -> None:
         self.top_n, self.limit = plan.top_n, normalized_limit(model)
         self.streams = stream_spans(model)
-        self.background = chosen_background(model, plan, background)
+        self.garbage = chosen_garbage(model, plan, garbage)
         self.groups = [task_mixtures(model, senones, plan.gaussians)]
-        if self.background:
-            self.groups.append(self.background.mixtures())
+        if self.garbage:
+            self.groups.append(self.garbage.mixtures())
         self._codebooks = [_Codebooks(group, self.streams) for group in self.groups]
         kept = grouped(model, senones)
         columns = np.zeros(len(model.senone_codebook), np.int64)
@@ -121,21 +121,21 @@ class Scorer:
         return [(numbers, normalized(d, least, self.limit)) for numbers, d in found]
 
     def mix(self, picks: list[tuple[NDArray[np.int64], Floats]]) -> Floats:
-        """[frame, senone] in the given order; with a background, then any sound and quiet."""
+        """[frame, senone] in the given order; with a garbage model, then any sound and quiet."""
         scores = [
             np.hstack([acoustic(n[:, :, b], c[:, :, b], w) for b, w in enumerate(books.weights)])
             for books, (n, c) in zip(self._codebooks, picks, strict=True)
         ]
         columns = scores[0][:, self._order]
-        if not self.background:
+        if not self.garbage:
             return columns
-        quiet = scores[1][:, self.background.quiet]
+        quiet = scores[1][:, self.garbage.quiet]
         return np.column_stack([columns, scores[1].min(axis=1), quiet.min(axis=1)])
 
     def score(self, features: Floats) -> Floats:
         """Costs above a constant of each frame."""
         features = np.asarray(features, np.float64)
-        scores = np.empty((len(features), len(self._order) + 2 * bool(self.background)))
+        scores = np.empty((len(features), len(self._order) + 2 * bool(self.garbage)))
         gaussians = sum(group.means[..., 0].size for group in self.groups) * len(self.streams)
         step = max(_VALUES_AT_ONCE // gaussians, 64)
         for at in range(0, len(features), step):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fixvox.cache import fingerprint
+from fixvox.base.cache import fingerprint
 from fixvox.errors import FixvoxError, PlanError
 from fixvox.formats.lists import Item
 from fixvox.lab.sweep.points import GAIN, WIDTHS, Axes, Point, total_bits

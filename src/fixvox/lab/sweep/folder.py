@@ -1,4 +1,4 @@
-"""A sweep's output folder. docs/sweeps.md describes its files."""
+"""A sweep's output folder. docs/guide/sweeps.md describes its files."""
 
 import itertools
 import json
@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from fixvox.base.files import write_atomically
 from fixvox.errors import FixvoxError, FixvoxWarning
-from fixvox.files import write_atomically
 from fixvox.lab.sweep.jobs import Measurement
 from fixvox.results import Result, Word
 

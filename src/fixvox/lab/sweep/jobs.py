@@ -8,11 +8,11 @@ from pathlib import Path
 
 import fixvox
 from fixvox import reference
-from fixvox._native import Image
 from fixvox.audio import AudioSource, holds_cepstra
-from fixvox.cache import fingerprint
+from fixvox.base.cache import fingerprint
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
+from fixvox.core.native import Image
 from fixvox.errors import FixvoxError
 from fixvox.evaluation import amplified, decode_source
 from fixvox.formats.lists import Item

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox._native import Image, Stage, ffi, lib
 from fixvox.audio import Samples
+from fixvox.core.decoder import Decoder, IntegerDecoder
+from fixvox.core.frontend import Features, pointer
+from fixvox.core.native import Image, Stage, ffi, lib
 from fixvox.lab.sweep.points import Point
 from fixvox.plan import SCORER_WIDTHS
 from fixvox.recognizer import Recognizer
-from fixvox.recognizer.decoder import Decoder, IntegerDecoder
-from fixvox.recognizer.frontend import Features, pointer
 from fixvox.results import Result
 
 _SCORER_KEYS = (*SCORER_WIDTHS, "distance", "top_n", "compression")

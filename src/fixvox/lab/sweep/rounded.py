@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import reference
-from fixvox._native import Image
 from fixvox.audio import Samples
+from fixvox.core.decoder import Decoder
+from fixvox.core.native import Image
 from fixvox.plan import COST_UNIT, Plan
 from fixvox.recipe import Recipe
-from fixvox.recognizer.decoder import Decoder
 from fixvox.reference import frontend
 from fixvox.reference.decoder import FloatDecoder, Floats
 from fixvox.reference.scorer import Scorer
@@ -62,7 +62,7 @@ class RoundedRecognizer(reference.Recognizer):
         means = tuple(_rounded(mean, _Q12).astype(np.float32) for mean in model.means)
         senones = np.frombuffer(image.sections["rsen"], "<u4")
         self.scorer = _RoundedScorer(
-            replace(model, means=means), plan, senones, self.sources.background(plan)
+            replace(model, means=means), plan, senones, self.sources.garbage(plan)
         )
         return image
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from fixvox.audio import holds_cepstra
-from fixvox.cache import fingerprint
+from fixvox.base.cache import fingerprint
+from fixvox.base.progress import progress_bar
 from fixvox.errors import FixvoxError, PlanError
 from fixvox.formats.lists import Item, read_list
 from fixvox.lab.sweep import folder as files
@@ -22,7 +23,6 @@ from fixvox.lab.sweep.study import ALL, Study, Subject
 from fixvox.lab.sweep.tables import Sweep
 from fixvox.lab.sweep.workers import checked_jobs, executor_for
 from fixvox.plan import PlanSource, load_plan
-from fixvox.progress import progress_bar
 from fixvox.recipe import PathLike
 from fixvox.recognizer import Recognizer
 
@@ -44,7 +44,7 @@ def sweep(
 ) -> Sweep:
     """Measures every combination of the values in `vary` or, with `each`, one key at a time.
 
-    `task` holds arguments of `Recognizer`. docs/sweeps.md is the reference.
+    `task` holds arguments of `Recognizer`. docs/guide/sweeps.md is the reference.
     """
     axes, base, jobs = checked_axes(vary), load_plan(plan), checked_jobs(jobs)
     points = grid(base, axes, each) or [Point(base)]

@@ -5,8 +5,9 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
 
-from fixvox._native import EXTENSION
-from fixvox.cache import fingerprint
+from fixvox.base.cache import fingerprint
+from fixvox.compiler.stored import task_key
+from fixvox.core.native import EXTENSION
 from fixvox.errors import FixvoxError
 from fixvox.evaluation import Run, check_labels, score, seconds_of
 from fixvox.formats.lists import Item
@@ -17,7 +18,6 @@ from fixvox.lab.sweep.reuse import scorer_key
 from fixvox.lab.sweep.rows import Judge, Row
 from fixvox.lab.sweep.workers import run_jobs
 from fixvox.recognizer import Recognizer
-from fixvox.recognizer.images import task_key
 from fixvox.results import Result
 
 ALL, NOTHING = "all", "nothing"

@@ -5,7 +5,7 @@ import io
 from dataclasses import dataclass
 from typing import Any
 
-from fixvox.cache import fingerprint
+from fixvox.base.cache import fingerprint
 from fixvox.lab.report import Table
 from fixvox.lab.sweep.descent import HELD_OUT, Choice, worst_loss
 from fixvox.lab.sweep.folder import PLANS

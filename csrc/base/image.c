@@ -1,0 +1,76 @@
+#include "base/image.h"
+
+#include "base/fixed.h"
+
+#define SWAPPED_MAGIC 0x46495658u
+
+void fv_image_checksum(const fv_image_header *header, uint64_t checksum[2]) {
+    const uint32_t *words = (const uint32_t *)(header + 1);
+    uint64_t sum = header->sections, sum_of_sums = 0; /* Fletcher's sums, modulo 2^64 */
+    for (size_t i = 0, count = (header->bytes - sizeof *header) / 4; i < count; i++) {
+        sum += words[i];
+        sum_of_sums += sum;
+    }
+    checksum[0] = sum;
+    checksum[1] = sum_of_sums;
+}
+
+static const fv_section *directory_of(const fv_image_header *header) {
+    return (const fv_section *)(header + 1);
+}
+
+static fv_status check_directory(const fv_image_header *header) {
+    FV_REQUIRE(header->sections <= (header->bytes - sizeof *header) / sizeof(fv_section));
+    for (uint32_t i = 0; i < header->sections; i++) {
+        const fv_section *section = directory_of(header) + i;
+        FV_REQUIRE(section->offset % 8 == 0 && section->offset <= header->bytes);
+        FV_REQUIRE(section->bytes <= header->bytes - section->offset);
+    }
+    return FV_OK;
+}
+
+fv_status fv_image_open(fv_image *image, const void *bytes, size_t size) {
+    const fv_image_header *header = bytes;
+    uint64_t checksum[2];
+    if (!image || !bytes) return FV_ERROR_ARGUMENT;
+    if ((uintptr_t)bytes % FV_ALIGN) return FV_ERROR_ALIGNMENT;
+    FV_REQUIRE(size >= sizeof *header);
+    if (header->magic == SWAPPED_MAGIC) return FV_ERROR_BYTE_ORDER;
+    FV_REQUIRE(header->magic == FV_IMAGE_MAGIC);
+    if (header->version != FV_IMAGE_VERSION) return FV_ERROR_VERSION;
+    FV_REQUIRE(header->bytes >= sizeof *header && header->bytes <= size && header->bytes % 4 == 0);
+    fv_image_checksum(header, checksum);
+    if (memcmp(checksum, header->checksum, sizeof checksum)) return FV_ERROR_CHECKSUM;
+    FV_TRY(check_directory(header));
+    image->header = header;
+    image->overlay = NULL;
+    image->isa = fv_isa_best();
+    return FV_OK;
+}
+
+static const void *find_section(const fv_image_header *header, const char *name, uint32_t *bytes) {
+    for (uint32_t i = 0; header && i < header->sections; i++) {
+        const fv_section *section = directory_of(header) + i;
+        if (memcmp(section->name, name, sizeof section->name) == 0) {
+            *bytes = section->bytes;
+            return (const uint8_t *)header + section->offset;
+        }
+    }
+    return NULL;
+}
+
+const void *fv_image_list(const fv_image *image, const char *name, size_t item_bytes,
+                          uint32_t *count) {
+    uint32_t bytes = 0;
+    const void *data = find_section(image->overlay, name, &bytes);
+    if (!data) data = find_section(image->header, name, &bytes);
+    *count = (uint32_t)(bytes / item_bytes);
+    return bytes % item_bytes ? NULL : data;
+}
+
+const void *fv_image_array(const fv_image *image, const char *name, size_t item_bytes,
+                           uint64_t count) {
+    uint32_t found;
+    const void *data = fv_image_list(image, name, item_bytes, &found);
+    return found == count ? data : NULL;
+}

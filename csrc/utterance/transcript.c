@@ -1,0 +1,88 @@
+#include "utterance/transcript.h"
+
+#include "base/graph.h"
+
+enum { MOST_AVERAGED = 1 << 16 };
+
+static void begin_word(fv_transcript *transcript, uint32_t frame) {
+    transcript->word_start = frame;
+    memset(&transcript->word, 0, sizeof transcript->word);
+    transcript->word.clutter = transcript->utterance.clutter;
+}
+
+void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) {
+    transcript->count = transcript->words = transcript->sureness = 0;
+    transcript->voice = transcript->spoken = 0;
+    transcript->spoken_end = root->frame;
+    transcript->last = *root;
+    memset(&transcript->utterance, 0, sizeof transcript->utterance);
+    begin_word(transcript, root->frame);
+}
+
+static uint16_t weigh(const fv_transcript *transcript, const fv_evidence *evidence,
+                      const int16_t *weights) {
+    int16_t clues[FV_CLUES];
+    fv_clues(evidence, transcript->confidence->unit, transcript->voice, clues);
+#ifdef FV_HOSTED
+    fv_clue_log *log = transcript->log;
+    if (log && log->count < log->capacity) {
+        fv_clue_row *row = log->rows + log->count++;
+        row->end = transcript->spoken_end;
+        row->whole_utterance = evidence == &transcript->utterance;
+        memcpy(row->clues, clues, sizeof clues);
+    }
+#endif
+    return fv_confidence(weights, clues);
+}
+
+static void end_word(fv_transcript *transcript, uint32_t word, uint32_t frame) {
+    uint16_t confidence = weigh(transcript, &transcript->word, transcript->confidence->word);
+    transcript->items[transcript->count++] =
+        (fv_item){transcript->word_start, frame, word, confidence, 0};
+    transcript->sureness += confidence;
+    if (++transcript->words == MOST_AVERAGED) transcript->words /= 2, transcript->sureness /= 2;
+    begin_word(transcript, frame);
+}
+
+static void add_speech(fv_transcript *transcript, const fv_backpointer *backpointer) {
+    uint32_t word = backpointer->label >> FV_LABEL_WORD_SHIFT,
+             phone = backpointer->label & FV_LABEL_PHONE;
+    uint32_t unit = transcript->confidence->unit;
+    fv_evidence_add_speech(&transcript->word, unit, &transcript->last, backpointer);
+    fv_evidence_add_speech(&transcript->utterance, unit, &transcript->last, backpointer);
+    transcript->spoken = 1;
+    transcript->spoken_end = backpointer->frame;
+    if (transcript->keep_phones && phone)
+        transcript->items[transcript->count++] =
+            (fv_item){transcript->last.frame, backpointer->frame, 0, 0, (uint16_t)(phone - 1)};
+    if (word) end_word(transcript, word, backpointer->frame);
+}
+
+int fv_transcript_take(void *taker, const fv_backpointer *backpointer) {
+    fv_transcript *transcript = taker;
+    if (transcript->capacity - transcript->count < 2) return 0;
+    if (backpointer->label & FV_LABEL_FILLER) {
+        fv_evidence_add_filler(&transcript->utterance, transcript->confidence, &transcript->last,
+                               backpointer);
+        begin_word(transcript, backpointer->frame);
+    } else {
+        add_speech(transcript, backpointer);
+    }
+    transcript->last = *backpointer;
+    return 1;
+}
+
+uint16_t fv_transcript_confidence(const fv_transcript *transcript) {
+    if (!transcript->words) return 0;
+    return weigh(transcript, &transcript->utterance, transcript->confidence->utterance);
+}
+
+uint16_t fv_transcript_mean(const fv_transcript *transcript) {
+    return (uint16_t)(transcript->sureness / FV_MAX(transcript->words, 1u));
+}
+
+void fv_transcript_vouch(fv_transcript *transcript, uint32_t confidence) {
+    for (fv_item *item = transcript->items; item < transcript->items + transcript->count; item++)
+        item->confidence =
+            (uint16_t)(confidence + (FV_CERTAIN - confidence) * item->confidence / FV_CERTAIN);
+}

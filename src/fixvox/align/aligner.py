@@ -1,0 +1,302 @@
+"""Forced alignment: a piece of audio at a time, against the next stretch of the text."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox.align.placement import Heard, Placement
+from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks
+from fixvox.compiler.alignment import WITHOUT_ADAPTATION, Overlays, alignment_plan, base_sections
+from fixvox.compiler.graph.text import STRAY
+from fixvox.compiler.image import Sections, pack
+from fixvox.compiler.sources import Sources
+from fixvox.compiler.stored import cached_image
+from fixvox.core.decoder import NARROWBAND_BELOW_HZ, Decoder, IntegerDecoder
+from fixvox.core.native import Image
+from fixvox.errors import FixvoxError, FixvoxWarning
+from fixvox.formats.text import quoted
+from fixvox.plan import Plan
+from fixvox.recipe import Recipe
+from fixvox.results import Mismatch, Result, Word
+from fixvox.text.guesses import tell_guesses
+from fixvox.text.normalising import bare, split_tokens
+
+MAX_TEXT_CHARACTERS = 10_000_000  # a week of speech
+
+_WORDS_A_SECOND = 4  # a first guess at how much text a piece needs
+_SPARE_WORDS = 8
+_CAREFUL_SPARE_WORDS = 80
+_UNSETTLED_SECONDS = 1.0  # at the end of a piece, where the path may yet change
+_CUT_SECONDS = 2.0  # before those, in which to look for the longest pause
+_LONGEST_WORD_SECONDS = 15.0  # a step that goes on for longer is cut off, as stray speech
+_LOST_SECONDS = 3.0  # of stray speech, after which the rest of the text is searched
+_SEARCH_VOCABULARY = 2000
+_CLUE_WORDS = 3
+_RETURN_WORDS = 6  # in a row; twice as many to undo a jump that was borne out
+_PROOF_WORDS = 100  # after a far jump; until then, it may have gone too far
+_NEARER_SHARE = 0.6  # of the most votes, with which a nearer place wins
+_MISMATCHES_TOLD = 20
+
+
+class Aligner:
+    """What all alignments with one model, dictionary and plan share. Any thread may use it."""
+
+    def __init__(self, recipe: Recipe, plan: Plan) -> None:
+        self.sources, self.plan = Sources(recipe), alignment_plan(plan)
+        self.overlays = self._prepare()
+
+    def _prepare(self) -> Overlays:
+        self._base = cached_image(
+            self.sources.recipe,
+            ("alignment", self.plan),
+            lambda compiler: base_sections(compiler, self.plan),
+        )
+        columns = np.frombuffer(self._base.sections["acol"], "<i4")
+        return Overlays(self.sources.model, self.plan, columns, exact=False)
+
+    def decoder(self, overlay: Sections, adapts: bool) -> Decoder:
+        overlay = overlay if adapts else overlay | WITHOUT_ADAPTATION
+        return IntegerDecoder(Image(pack(overlay), base=self._base), self.sources.model.phones)
+
+    def align(
+        self,
+        source: AudioSource,
+        text: str,
+        sample_rate: int | None,
+        channel: int | None,
+        progress: Callable[[float], object] | None,
+    ) -> Result:
+        settings, tokens = self.sources.model.settings, _tokens_of(text)
+        rate = settings.sample_rate
+        audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
+        alignment = _Alignment(self, tokens, audio.source_rate < NARROWBAND_BELOW_HZ)
+        guessed = self.sources.lexicon.guessed
+        own = {bare(token): guessed[token] for token in tokens if token in guessed}
+        tell_guesses(own, len(own), stacklevel=4)
+        pieces = cut_at_pauses(audio, rate, settings.frame_shift)
+        for piece, following in pairwise(chain(pieces, [None])):
+            assert piece is not None
+            alignment.add(piece[1], ends=following is None)
+            if progress:
+                progress((piece[0] + len(piece[1])) / rate)
+        result = alignment.result()
+        _tell_mismatches(audio.name, result)
+        return result
+
+
+class _Alignment:
+    """One text on its way through one recording."""
+
+    def __init__(self, aligner: Aligner, tokens: list[str], narrowband: bool) -> None:
+        self._aligner, self._narrowband = aligner, narrowband
+        self._settings = aligner.sources.model.settings
+        self._ways = [aligner.sources.lexicon.pronounce(token) for token in tokens]
+        self._placed = Placement(tokens)
+        self._held: Samples = np.empty(0, np.int16)  # the audio that is not settled
+        self._first_frame = self._score = 0
+        self._left_at: int | None = None  # where the last far jump left the text
+        self._landed_at = 0
+
+    def add(self, samples: Samples, ends: bool) -> None:
+        self._held = np.concatenate([self._held, samples]) if len(self._held) else samples
+        placed = self._placed
+        path, score = self._pass(placed.position, careful=False, ends=ends)
+        settled = [step for step in path if ends or step.word.start < self._settled_until]
+        if placed.stray_seconds or not placed.agrees(settled):
+            path, score = self._careful_pass(placed.position, ends)
+        if self._left_at is not None and _lost_seconds(path) >= _LOST_SECONDS:
+            path, score = self._try_going_back(path, self._left_at, ends)
+        while (clue := self._clue_after(path)) is not None:
+            self._settle(_up_to_last_word(path), 0)
+            path, score = self._careful_pass(clue, ends)
+            found = [step.index for step in path if step.index is not None]
+            if not found:
+                break
+            self._left_at, self._landed_at = self._sure_position(placed.position), found[0]
+            if found[0] < placed.position:
+                placed.rewind(found[0])
+        if ends:
+            placed.extend(path)
+            self._score += score
+        else:
+            self._settle_most(path, score)
+
+    def result(self) -> Result:
+        names = self._aligner.sources.model.phones
+        words, mismatches = self._placed.finish(lambda n: [names[p] for p in self._ways[n][0]])
+        confidence = sum(word.confidence for word in words) / len(words)
+        return Result(words, confidence, self._score, mismatches=tuple(mismatches))
+
+    # Passes over the held audio
+
+    def _decode(self, decoder: Decoder) -> Result:
+        decoder.reset(0, self._narrowband, self._first_frame)
+        return decoder.whole(self._held)
+
+    def _pass(self, first: int, careful: bool, ends: bool) -> tuple[list[Heard], int]:
+        """The best path through the text from word `first`, and its score."""
+        spare = _CAREFUL_SPARE_WORDS if careful else _SPARE_WORDS
+        count = round(len(self._held) / self._settings.sample_rate * _WORDS_A_SECOND) + spare
+        while True:
+            words = self._ways[first : first + count]
+            overlay = self._aligner.overlays.text(words, careful, ends)
+            result = self._decode(self._aligner.decoder(overlay, careful or self._narrowband))
+            path = [
+                Heard(None if w.text == STRAY else first + int(w.text), w) for w in result.words
+            ]
+            if first + count >= len(self._ways) or not _reaches(path, first + count):
+                return path, result.score
+            count *= 2
+
+    def _careful_pass(self, first: int, ends: bool) -> tuple[list[Heard], int]:
+        path, score = self._pass(first, careful=True, ends=ends)
+        return self._placed.believed(path, ends), score
+
+    # Settling
+
+    @property
+    def _settled_until(self) -> float:
+        frames = self._first_frame + len(self._held) // self._settings.frame_shift
+        return self._seconds(frames) - _UNSETTLED_SECONDS
+
+    def _settle_most(self, path: list[Heard], score: int) -> None:
+        """Keeps back the end of the piece, from a pause, to be aligned again with the next."""
+        latest = self._settled_until
+        earliest = latest - _CUT_SECONDS
+        path = [_cut_if_endless(step, latest) for step in path]
+        ends = [0.0, *(step.word.end for step in path)]
+        starts = [*(step.word.start for step in path), latest]
+        gaps = [
+            (min(start, latest) - max(stop, earliest), n, max(stop, earliest))
+            for n, (stop, start) in enumerate(zip(ends, starts, strict=True))
+            if stop <= latest
+        ]
+        length, count, start = max(gaps)
+        self._settle(path[:count], start + length / 2 if length >= 0 else ends[count])
+        self._score += score
+
+    def _settle(self, path: list[Heard], cut: float) -> None:
+        self._placed.extend(path)
+        seconds = max(cut, path[-1].word.end if path else 0)
+        frames = max(0, round(seconds / self._seconds(1)) - self._first_frame)
+        self._held = self._held[frames * self._settings.frame_shift :]
+        self._first_frame += frames
+
+    def _seconds(self, frames: int) -> float:
+        return frames * self._settings.frame_shift / self._settings.sample_rate
+
+    # Finding the place again
+
+    def _try_going_back(
+        self, path: list[Heard], left_at: int, ends: bool
+    ) -> tuple[list[Heard], int]:
+        """A far jump may only have followed a quotation of later text."""
+        self._settle(_up_to_last_word(path), 0)
+        path, score = self._pass(left_at, careful=True, ends=ends)
+        found = [step.index for step in path if step.index is not None]
+        undone = self._placed.position - self._landed_at
+        run = _RETURN_WORDS * (1 if undone < _PROOF_WORDS else 2)
+        in_a_row = (b - a == run for a, b in zip(found, found[run:], strict=False))
+        if not any(in_a_row):
+            return self._careful_pass(self._placed.position, ends)
+        self._placed.rewind(left_at)
+        self._left_at = None
+        return self._placed.believed(path, ends), score
+
+    def _sure_position(self, position: int) -> int:
+        if self._left_at is None or position - self._landed_at >= _PROOF_WORDS:
+            return position
+        return self._left_at
+
+    def _clue_after(self, path: list[Heard]) -> int | None:
+        """If the path ends lost: a word of the text from which to try again."""
+        found = _up_to_last_word(path)
+        reached = (found[-1].index or 0) + 1 if found else self._placed.position
+        position = self._sure_position(reached)
+        if _lost_seconds(path) < _LOST_SECONDS or position + _SPARE_WORDS >= len(self._ways):
+            return None
+        decoder, numbers = self._free_decoder
+        since = path[len(found)].word.start
+        heard = [int(word.text) for word in self._decode(decoder).words if word.start >= since]
+        place = _place_of(np.array(heard), numbers[position:])
+        return None if place is None else position + max(0, place - _CAREFUL_SPARE_WORDS // 2)
+
+    @cached_property
+    def _free_decoder(self) -> tuple[Decoder, NDArray[np.intp]]:
+        """A decoder for the text's commonest words in any order, and the text in its numbers."""
+        keys = [tuple(ways) for ways in self._ways]
+        common = dict(Counter(keys).most_common(_SEARCH_VOCABULARY))
+        overlay = self._aligner.overlays.any_order(list(map(list, common)), list(common.values()))
+        numbers = {key: n for n, key in enumerate(common)}
+        decoder = self._aligner.decoder(overlay, adapts=True)
+        return decoder, np.array([numbers.get(key, -1) for key in keys])
+
+
+def _cut_if_endless(step: Heard, latest: float) -> Heard:
+    """A sound with no pause in it would otherwise be held back, and aligned again, without end."""
+    start, end = step.word.start, step.word.end
+    endless = start < latest - _LONGEST_WORD_SECONDS and end > latest
+    return Heard(None, Word(STRAY, start, latest, 0.0)) if endless else step
+
+
+def _up_to_last_word(path: list[Heard]) -> list[Heard]:
+    return path[: max((n + 1 for n, step in enumerate(path) if step.index is not None), default=0)]
+
+
+def _lost_seconds(path: list[Heard]) -> float:
+    return sum(step.word.end - step.word.start for step in path[len(_up_to_last_word(path)) :])
+
+
+def _reaches(path: list[Heard], end: int) -> bool:
+    return [step.index for step in _up_to_last_word(path)[-2:]] == [end - 2, end - 1]
+
+
+def _place_of(heard: NDArray[np.intp], text: NDArray[np.intp]) -> int | None:
+    """Where in the text the heard words start. Each pair of them that the text has too votes for
+    a place; the votes of neighbouring places add up, as words are lost and gained."""
+    votes = np.zeros(len(text))
+    for at, (first, second) in enumerate(pairwise(heard)):
+        places = np.flatnonzero((text[:-1] == first) & (text[1:] == second))
+        votes[np.maximum(places - at, 0)] += 1
+    near = np.convolve(votes, np.ones(2 * _SPARE_WORDS + 1))[_SPARE_WORDS:]
+    likely = near >= max(_CLUE_WORDS, _NEARER_SHARE * near.max())
+    return int(likely.argmax()) if likely.any() else None
+
+
+def _tokens_of(text: str) -> list[str]:
+    if not isinstance(text, str):
+        raise FixvoxError(f"align takes the text itself as a string, not {type(text).__name__}")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise FixvoxError(f"the text to align has more than {MAX_TEXT_CHARACTERS:,} characters")
+    if not (tokens := split_tokens(text.replace("\ufeff", ""))):
+        raise FixvoxError("the text to align has no words")
+    return tokens
+
+
+def _tell_mismatches(name: str, result: Result) -> None:
+    lines = [_described(mismatch, result) for mismatch in result.mismatches[:_MISMATCHES_TOLD]]
+    if more := len(result.mismatches) - len(lines):
+        lines.append(f"in {more:,} more places, which the result's mismatches list")
+    for line in lines:
+        warnings.warn(f"{name}: text and audio disagree {line}", FixvoxWarning, stacklevel=4)
+
+
+def _described(mismatch: Mismatch, result: Result) -> str:
+    """People count words from 1."""
+    index, count = mismatch.index, len(mismatch.words)
+    span = f"from {mismatch.start:.2f} to {mismatch.end:.2f} s"
+    if not count:
+        side, index = ("after", index - 1) if index else ("before", 0)
+        word = quoted(result.words[index].text)
+        return f"{side} word {index + 1}, {word}: the speech {span} is not in the text"
+    place = f"at word {index + 1}, {quoted(mismatch.words[0])}"
+    if count > 1:
+        place += f", up to word {index + count}, {quoted(mismatch.words[-1])}"
+    if mismatch.kind == "different":
+        return f"{place}: something else is said {span}"
+    return f"{place}: not heard at {mismatch.start:.2f} s"

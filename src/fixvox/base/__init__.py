@@ -1,0 +1,1 @@
+"""What every layer may use: the cache, atomic files, progress and threads."""

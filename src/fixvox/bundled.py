@@ -1,9 +1,0 @@
-"""The folders that a wheel holds inside the package, and a checkout beside src/."""
-
-from pathlib import Path
-
-_PACKAGE = Path(__file__).parent
-_ROOT = _PACKAGE if (_PACKAGE / "csrc").is_dir() else _PACKAGE.parents[1]
-
-CSRC = _ROOT / "csrc"
-MODELS = _ROOT / "models"

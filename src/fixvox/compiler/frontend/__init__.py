@@ -1,0 +1,1 @@
+"""Compiles the way from samples to features."""

@@ -1,0 +1,1 @@
+"""Compiles grammars, keywords and known texts into static graphs."""

@@ -1,0 +1,126 @@
+"""The graph of a known text, from which a path may stray at a cost. See docs/guide/alignment.md."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import chain, count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox.compiler.graph.garbage_hmms import ANY, QUIET, GarbageHmm
+from fixvox.compiler.graph.phones import (
+    EMPTY,
+    FILLER_LABEL,
+    FINAL,
+    NOISE_NATS,
+    WORD_NATS,
+    WORD_SHIFT,
+    StaticGraph,
+)
+from fixvox.errors import FormatError
+from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST, AcousticModel
+from fixvox.text.lexicon import Phones
+
+STRAY = ""  # the word for speech that is not in the text; the others are spelt as their numbers
+
+PAUSE_NATS = 5.0
+STRAYING_NATS = 50.0  # to leave the text
+STRAY_FRAME_NATS = 3.5  # so that the garbage model loses to the right words
+NOISE_FRAME_NATS = 0.5
+
+# Noise may not stand for speech, or it would hide a word that the text lacks.
+_GARBAGE = [GarbageHmm(QUIET, NOISE_FRAME_NATS), GarbageHmm(ANY, STRAY_FRAME_NATS)]
+# The lists of the gap before each word, and after the last.
+_DEAD_END, _AFTER_SILENCE, _PAUSE, _ASTRAY, _SKIPPING, _GAP_LISTS = range(6)
+_WIDEST_LIST = 255
+
+_Rows = NDArray[np.float64]  # an arc's own list, then the Arc
+
+
+class TextGraph(StaticGraph):
+    """Words in order. Between any two, a path may leave the text, pass any amount of other speech,
+    skip words at `skip_nats` each, and come back. Unless the audio `ends`, it may stop anywhere.
+
+    One is built for every few seconds of audio, which PhoneGraph is too general to do quickly.
+    """
+
+    def __init__(
+        self, model: AcousticModel, words: Sequence[list[Phones]], skip_nats: float, ends: bool
+    ) -> None:
+        self.words = [*map(str, range(len(words))), STRAY]
+        self.slots = [()] * len(self.words)
+        rows = np.concatenate(
+            [_word_rows(model, words), _gap_rows(model, len(words), skip_nats, ends)]
+        )
+        owners = rows[:, 0].astype(np.intp)
+        counts = np.bincount(owners)
+        if counts.max() > _WIDEST_LIST:
+            raise FormatError("a word of the text has too many pronunciations to be aligned")
+        table = rows[np.argsort(owners, kind="stable"), 1:]
+        super().__init__(model, table, counts, _AFTER_SILENCE, _GARBAGE)
+
+    def search_fields(self, max_hmms: int, columns: NDArray[np.integer]) -> dict[str, int]:
+        """Skipping visits two lists for each word, several times in one frame. Under a wide beam
+        many paths stay apart for long, and a full history would lose good ones."""
+        rows = min(max_hmms + max_hmms // 4, self.hmm_arcs)
+        return {
+            "start": self._start_list,
+            "rows": rows,
+            "forks": min(rows + 16 * len(self.words), 0xFFFF),
+            "batch": max(_WIDEST_LIST, rows // 4),
+            "backpointers": 0xFFFF,
+        }
+
+
+def _word_rows(model: AcousticModel, words: Sequence[list[Phones]]) -> _Rows:
+    """Each phone in each of its contexts. A word's pronunciations share their first phones."""
+    silence, triphone = model.silence, model.triphones.item
+    lists: dict[Hashable, int] = defaultdict(count((len(words) + 1) * _GAP_LISTS).__next__)
+
+    def crossing(gap: int, left: int, right: int) -> int:
+        if silence in (left, right):
+            return gap * _GAP_LISTS + (_PAUSE if right == silence else _AFTER_SILENCE)
+        return lists[gap, left, right]
+
+    rows: list[tuple[int, int, float, int, int]] = []
+    for n, ways in enumerate(words):
+        lefts = {silence, *[way[-1] for way in words[n - 1]]} if n else {silence}
+        rights = {silence, *[way[0] for following in words[n + 1 : n + 2] for way in following]}
+        for way in ways:
+            entries = [(crossing(n, left, way[0]), left) for left in lefts]
+            phone, nats, position = way[0], WORD_NATS, FIRST
+            for at in range(1, len(way)):
+                right, rest = way[at], lists[n, way[: at + 1]]
+                for own, left in entries:
+                    rows.append(
+                        (own, triphone(position, phone, left, right), nats, phone + 1, rest)
+                    )
+                entries, phone, nats, position = [(rest, phone)], right, 0.0, INSIDE
+            label, position = n + 1 << WORD_SHIFT | phone + 1, LAST if len(way) > 1 else ALONE
+            for right in rights:
+                rest = crossing(n + 1, phone, right)
+                for own, left in entries:
+                    rows.append((own, triphone(position, phone, left, right), nats, label, rest))
+    return np.fromiter(chain.from_iterable(dict.fromkeys(rows)), np.float64).reshape(-1, 5)
+
+
+def _gap_rows(model: AcousticModel, words: int, skip_nats: float, ends: bool) -> _Rows:
+    """The ways to pause, stray, skip and stop, which are alike in each gap."""
+    quiet, anything = len(model.hmm_phone), len(model.hmm_phone) + 1
+    everywhere = [
+        (_AFTER_SILENCE, EMPTY, 0, 0, _PAUSE),
+        (_PAUSE, model.silence, PAUSE_NATS, FILLER_LABEL, _AFTER_SILENCE),
+        (_PAUSE, quiet, NOISE_NATS, FILLER_LABEL, _AFTER_SILENCE),
+        (_PAUSE, EMPTY, STRAYING_NATS, 0, _ASTRAY),
+        (_ASTRAY, EMPTY, 0, 0, _AFTER_SILENCE),
+        (_ASTRAY, anything, 0, words + 1 << WORD_SHIFT, _ASTRAY),
+        (_ASTRAY, model.silence, 0, FILLER_LABEL, _ASTRAY),
+        (_ASTRAY, quiet, 0, FILLER_LABEL, _ASTRAY),
+        (_ASTRAY, FINAL, 0, 0, _DEAD_END),
+        (_SKIPPING, EMPTY, 0, 0, _AFTER_SILENCE),
+    ]
+    skips = [(own, EMPTY, skip_nats, 0, _GAP_LISTS + _SKIPPING) for own in (_ASTRAY, _SKIPPING)]
+    starts = np.arange(words + 1)[:, None, None] * [_GAP_LISTS, 0, 0, 0, _GAP_LISTS]
+    stop = [(_PAUSE, FINAL, 0, 0, _DEAD_END)]
+    parts = (starts, everywhere), (starts[:-1], skips), (starts[-1:] if ends else starts, stop)
+    return np.concatenate([(gaps + np.array(arcs)).reshape(-1, 5) for gaps, arcs in parts])

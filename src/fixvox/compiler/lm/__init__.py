@@ -1,0 +1,1 @@
+"""Compiles n-gram models."""

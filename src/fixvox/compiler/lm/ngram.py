@@ -1,0 +1,286 @@
+"""Compiles a language model and a dictionary into the sections that csrc/lm/ngram.h reads."""
+
+import re
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox.compiler.graph.costs import Costs, structs
+from fixvox.compiler.graph.hmms import HmmSet, check_phone_count
+from fixvox.compiler.image import Sections, c_struct
+from fixvox.compiler.lm.states import Numbers, ngram_states
+from fixvox.compiler.lm.tree import pronunciation_tree
+from fixvox.errors import FixvoxWarning, FormatError
+from fixvox.formats.dictionary import fold
+from fixvox.formats.lm.model import NgramModel, Ngrams
+from fixvox.formats.sphinx.acoustic_model import AcousticModel
+from fixvox.formats.text import quoted
+from fixvox.text.lexicon import Lexicon, Phones
+
+# Tuned on read speech. Penalties are in nats, on the scale of the acoustic costs.
+LANGUAGE_WEIGHT = 8.0
+WORD_NATS = 12.0
+VARIANT_NATS = 6.0  # for any pronunciation but a word's first
+SILENCE_NATS = 2.0
+NOISE_NATS = 100.0
+
+# In COST_UNIT. The look-ahead's loose model fits far better than any real path does; a price on
+# each state and phone that it enters makes up for that.
+BEAM, WORD_BEAM, MAX_HMMS = 1100, 620, 1500
+STATE_COST, PHONE_COST = 50, 300
+BLOCK_FRAMES, HORIZON_FRAMES, HUSH_FRAMES = 16, 8, 5
+
+_NEVER_NATS = 40.0  # an unweighted cost past which a word is as good as forbidden
+_MOST_BONUS_NATS = 8.0  # that a back-off weight above 1 may give
+_MAX_TARGETS = (1 << 24) - 1
+_MAX_TREE_NODES = 1 << 22
+_MARK = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+")
+_NO_WORD = -2
+
+
+class NgramGraph:
+    """The parts of an n-gram graph that depend on no plan."""
+
+    def __init__(self, model: AcousticModel, lm: NgramModel, lexicon: Lexicon) -> None:
+        check_phone_count(model, "dictation")
+        self._model = model
+        lm = _with_given_words(lm, lexicon)
+        said = [_pronunciations(model, lexicon, word) for word in lm.vocabulary]
+        folded = [word.lower() for word in lm.vocabulary]
+        marks = [folded.index(mark) if mark in folded else None for mark in ("<s>", "</s>")]
+        kept = [n for n, ways in enumerate(said) if ways and lm.orders[0].cost[n] < 2 * _NEVER_NATS]
+        if not kept:
+            raise FormatError("the language model has no word that can be pronounced")
+        _tell_left_out(word for word, ways in zip(lm.vocabulary, said, strict=True) if not ways)
+        self._owners = np.repeat(np.arange(len(kept)), [len(said[n]) for n in kept])
+        self._tree = pronunciation_tree(model, [way for n in kept for way in said[n]])
+        kept += [mark for mark in marks if mark is not None]
+        numbers = np.full(len(said), -1)
+        numbers[kept] = np.arange(len(kept))
+        self._start, self._end = (_NO_WORD if m is None else int(numbers[m]) for m in marks)
+        self._states = ngram_states(lm, numbers, self._start, self._end)
+        self.words = [lm.vocabulary[n] for n in kept]
+        self.slots: list[tuple[str, ...]] = []
+        tree = self._tree
+        used = np.r_[
+            model.fillers, tree.sound[tree.is_hmm], tree.first_hmms.flat, tree.last_hmms.flat
+        ]
+        self.hmms = HmmSet(model, used[used >= 0])
+
+    def sections(self, columns: NDArray[np.integer], costs: Costs) -> Sections:
+        probes = columns[self.hmms.hmm_senones[:, 0]]
+        return {
+            **self._language_sections(costs),
+            **self._fan_out_sections(probes),
+            **self._onset_sections(probes, costs),
+            "lrun": self.hmms.runs(columns),
+            "lpar": c_struct(
+                "fv_lookahead_params",
+                block=BLOCK_FRAMES,
+                horizon=HORIZON_FRAMES,
+                phones=len(self._model.phones),
+                states=self.hmms.states,
+                state_cost=costs.whole(STATE_COST),
+                phone_cost=costs.whole(PHONE_COST),
+                silence=self._model.silence,
+                hush_frames=HUSH_FRAMES,
+            ),
+        }
+
+    def search_fields(self, max_hmms: int, columns: NDArray[np.integer]) -> dict[str, int]:
+        """The part of fv_search_params that depends on the kind of graph."""
+        size = len(self._owners) + len(self._states.cost)  # a small model needs small tables
+        max_hmms = min(max_hmms, 32 * size)
+        rows = 2 * max_hmms + min(1000, 8 * size)
+        cache_arcs = np.clip(128 * max(max_hmms, rows // 4), 1 << 13, 1 << 20)
+        return {
+            "final_probe": columns[self._model.hmm_senones[self._model.silence, 0]],
+            "max_hmms": max_hmms,
+            "rows": rows,
+            "forks": rows * 3 // 2,
+            "batch": np.clip(rows // 2, 256, 2048),
+            "backpointers": np.clip(8 * rows, 512, 1 << 15),
+            "cache_arcs": 1 << int(cache_arcs - 1).bit_length(),
+        }
+
+    def _language_sections(self, costs: Costs) -> Sections:
+        states, tree = self._states, self._tree
+        owners = self._owners[tree.order]
+        if self._end != _NO_WORD:
+            owners = np.r_[owners, self._end]
+        target_ends = np.cumsum(np.diff(states.word_states, prepend=1)[owners])
+        targets = max(int(target_ends[-1]), len(states.backoff_state))
+        if targets > _MAX_TARGETS or len(tree.end) > _MAX_TREE_NODES:
+            raise FormatError(
+                f"the language model is too large: the limits are {_MAX_TARGETS:,} histories, "
+                f"counted once for each pronunciation, and {_MAX_TREE_NODES:,} tree nodes"
+            )
+        firsts, target, nats, leaf = self._successors(owners, target_ends)
+        variant = np.r_[np.diff(self._owners, prepend=-1)[tree.order] == 0, False][: len(owners)]
+        nats = np.r_[states.unigram_cost[owners], nats].clip(0, _NEVER_NATS)
+        nats = nats * LANGUAGE_WEIGHT + WORD_NATS + VARIANT_NATS * np.r_[variant, variant[leaf]]
+        unigram, cost = np.split(costs.language(nats), [len(owners)])
+        del nats, leaf
+        backoff = np.r_[states.backoff_cost.clip(-_MOST_BONUS_NATS, _NEVER_NATS - _MOST_BONUS_NATS)]
+        backoff = costs.language(backoff * LANGUAGE_WEIGHT)
+
+        bits = min(32 - targets.bit_length(), 12)
+        bonus = -min(backoff.min(), 0)
+        step = max(1, int(np.ceil(max(cost.max(initial=0), backoff.max() + bonus) / (2**bits - 2))))
+        zero = int(np.ceil(bonus / step))
+        sections = {
+            "npar": c_struct(
+                "fv_ngram_params",
+                phones=len(self._model.phones),
+                silence=self._model.silence,
+                start_state=0 if self._start == _NO_WORD else states.word_states[self._start] - 1,
+                cost_bits=bits,
+                cost_step=step,
+                backoff_zero=zero,
+            ),
+            "nwst": states.word_states.astype("<u4"),
+            "ntre": self._tree_nodes(owners, target_ends, unigram, costs),
+            "nsta": structs(
+                len(backoff) + 1,
+                first=("<u4", firsts),
+                backoff=(
+                    "<u4",
+                    np.r_[_packed(states.backoff_state, backoff / step + zero, bits), 0],
+                ),
+            ),
+            "nsuc": _packed(target, cost / step, bits),
+        }
+        return sections | ({"nsuf": cost, "nbof": backoff} if costs.exact else {})
+
+    def _successors(
+        self, owners: Numbers, target_ends: Numbers
+    ) -> tuple[Numbers, Numbers, NDArray[np.floating], Numbers]:
+        """Where each state's successors start, and for each, once for each pronunciation and sorted
+        by target: that target, its cost and its leaf."""
+        states = self._states
+        by_word = np.argsort(owners, kind="stable").astype(np.int32)
+        counts = np.bincount(owners, minlength=len(self.words)).astype(np.int32)
+        ways = counts[states.word]
+        shifts = np.cumsum(counts, dtype=np.int32)[states.word] - np.cumsum(ways, dtype=np.int32)
+        leaf = by_word[np.arange(ways.sum(), dtype=np.int32) + shifts.repeat(ways)]
+        target = target_ends.astype(np.int32)[leaf]
+        target -= (states.word_states[states.word] - states.target).repeat(ways)
+        order = np.argsort(states.source.astype(np.int64).repeat(ways) << 24 | target)
+        sizes = np.bincount(states.source, ways, len(states.backoff_state)).astype(np.int64)
+        return np.r_[0, sizes.cumsum()], target[order], states.cost.repeat(ways)[order], leaf[order]
+
+    def _tree_nodes(
+        self, owners: Numbers, target_ends: Numbers, unigram: NDArray[np.float64], costs: Costs
+    ) -> NDArray[np.void]:
+        tree, ending = self._tree, len(self._model.phones)
+        spans = np.stack([tree.first, tree.end], 1).ravel()
+        least = np.minimum.reduceat(np.r_[unigram, 0], spans)[::2]
+        least[tree.first == tree.end] = costs.impossible
+        least[ending] = 0 if self._end == _NO_WORD else unigram[-1]
+        ends = np.r_[0, target_ends][tree.end]
+        ends[ending] = target_ends[-1]
+        word = np.r_[owners, 0][tree.first]
+        numbers = self.hmms.numbers[tree.sound * tree.is_hmm]
+        return structs(
+            len(ends),
+            span=("<u4", ends << 8 | tree.children),
+            link=("<u4", np.where(tree.children > 0, tree.first_child, word)),
+            sound=("<u2", np.where(tree.is_hmm, numbers, tree.sound)),
+            unigram=(costs.cost_type, least),
+        )
+
+    def _fan_out_sections(self, probes: NDArray[np.integer]) -> Sections:
+        count, numbers = len(self._model.phones), self.hmms.numbers
+        fan_outs, variants, rights = [], list[tuple[int, int, int]](), list[int]()
+        for index, row in enumerate(self._tree.last_hmms.reshape(-1, count).tolist()):
+            groups = defaultdict(list)
+            for right, hmm in enumerate(row):
+                if hmm >= 0:
+                    groups[numbers[hmm]].append(right)
+            probe = _commonest(probes[hmm] for hmm, group in groups.items() for _ in group)
+            fan_outs.append((len(variants), index // count % count, probe))
+            for hmm, group in groups.items():
+                variants.append((len(rights), hmm, probes[hmm]))
+                rights += group
+        fan_outs.append((len(variants), 0, 0))
+        variants += [(len(rights), 0, 0), (len(rights) + count, 0, 0)]
+        return {
+            "nfan": np.array(fan_outs, "<u4,<u2,<u2"),
+            "nbla": np.array(variants, "<u4,<u2,<u2"),
+            "nrig": np.array([*rights, *range(count)], "u1"),
+        }
+
+    def _onset_sections(self, probes: NDArray[np.integer], costs: Costs) -> Sections:
+        model, tree, numbers = self._model, self._tree, self.hmms.numbers
+        count = len(model.phones)
+        starting = np.concatenate([tree.first_hmms, tree.last_hmms[1]], axis=2).swapaxes(0, 1)
+        rows = np.where(starting >= 0, probes[numbers[starting]].astype(int), -1)
+        onsets = np.array(
+            [_commonest(c for c in row if c >= 0) for row in rows.reshape(count**2, -1).tolist()]
+        ).reshape(count, count)
+        onsets[:, model.silence] = probes[numbers[model.silence]]
+        fillers = [model.silence, *(phone for phone in model.fillers if phone != model.silence)]
+        return {
+            "nfir": np.where(tree.first_hmms >= 0, numbers[tree.first_hmms], 0).astype("<u2"),
+            "nons": onsets.astype("<u2"),
+            "npro": probes.astype("<u2"),
+            "nfil": structs(
+                len(fillers),
+                hmm=("<u4", numbers[fillers]),
+                cost=(
+                    costs.cost_type,
+                    costs.of([SILENCE_NATS] + [NOISE_NATS] * (len(fillers) - 1)),
+                ),
+            ),
+        }
+
+
+def _with_given_words(lm: NgramModel, lexicon: Lexicon) -> NgramModel:
+    """A word of `words=` that the model lacks becomes a unigram of average probability."""
+    if not lexicon.given:
+        return lm
+    present = set(map(fold, lm.vocabulary))
+    new = [spelling for key, spelling in lexicon.given.items() if key not in present]
+    vocabulary, old = lm.vocabulary + new, lm.orders[0]
+    unigrams = Ngrams(
+        np.arange(len(vocabulary), dtype=np.int32)[:, None],
+        np.pad(old.cost, (0, len(new)), constant_values=np.log(len(vocabulary))),
+        np.pad(old.backoff, (0, len(new))),
+    )
+    return NgramModel(vocabulary, [unigrams, *lm.orders[1:]])
+
+
+def _pronunciations(model: AcousticModel, lexicon: Lexicon, word: str) -> list[Phones]:
+    """None for sentence marks and noises: the search has its own."""
+    if _MARK.fullmatch(word):
+        return []
+    try:
+        ways = lexicon.known(word) or lexicon.pronounce(word)[:2]
+    except FormatError:  # punctuation, or a script that the dictionary does not use
+        return []
+    return [way for way in ways if way[0] not in model.fillers]
+
+
+def _tell_left_out(unsaid: Iterable[str]) -> None:
+    words = [word for word in unsaid if not _MARK.fullmatch(word) and any(map(str.isalnum, word))]
+    if words:
+        message = (
+            f"left out {len(words):,} of the language model's words, such as "
+            f"{', '.join(map(quoted, words[:5]))}: the dictionary cannot say them in the acoustic "
+            "model's phones; give dictionary= or words="
+        )
+        warnings.warn(message, FixvoxWarning, stacklevel=2)
+
+
+def _packed(numbers: Numbers, codes: NDArray[np.float64], bits: int) -> NDArray[np.uint32]:
+    packed: NDArray[np.uint32] = numbers.astype("<u4") << bits | np.rint(codes).astype("<u4")
+    return packed
+
+
+def _commonest(values: Iterable[Any]) -> int:
+    counts = Counter(values)
+    return int(max(counts, key=counts.__getitem__, default=0))

@@ -1,0 +1,133 @@
+"""Finds the image for a recipe in the cache, or compiles it; opens saved images."""
+
+import json
+import mmap
+import operator
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fixvox.base.cache import cached, fingerprint
+from fixvox.base.progress import progress_bar
+from fixvox.compiler.version import compiler_version
+from fixvox.core.native import Image, ffi, lib
+from fixvox.errors import FixvoxError, ImageError
+from fixvox.plan import Plan
+from fixvox.recipe import Recipe
+
+if TYPE_CHECKING:
+    from fixvox.compiler.build import Compiler
+    from fixvox.compiler.image import Sections
+
+_TASKS = ("dictation", "grammar", "keywords")
+_LARGEST_IMAGE = 1 << 32
+_OTHER_GRAMMAR = re.compile(r"<[^<>\s.]*+\.")  # a qualified name, with or without an import
+
+
+@dataclass(frozen=True)
+class Description:
+    """What an image says of itself."""
+
+    task: str
+    plan: Plan
+    keywords: tuple[str, ...]
+    phones: tuple[str, ...]
+    guessed: dict[str, str]
+    guessed_count: int
+    notice: str
+
+
+def describe(image: Image) -> Description:
+    try:
+        fields = json.loads(bytes(image.sections["meta"]))
+        return Description(
+            _TASKS[_TASKS.index(fields["task"])],
+            Plan(**fields["plan"]),
+            tuple(map(_text, fields["keywords"])),
+            tuple(map(_text, fields["phones"])),
+            {_text(word): _text(phones) for word, phones in fields["guessed"].items()},
+            operator.index(fields["guessed_count"]),
+            _text(fields["notice"]),
+        )
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError, FixvoxError):
+        raise ImageError(f"{image.name}: the image's description is missing or damaged") from None
+
+
+def _text(value: object) -> str:
+    """JSON can hold lone surrogates, which cannot be printed."""
+    return str(value).encode(errors="replace").decode()
+
+
+def cached_image(
+    recipe: Recipe,
+    key: tuple[object, ...],
+    compile_sections: Callable[["Compiler"], "Sections"],
+    load: Callable[[mmap.mmap], Image] = Image,
+) -> Image:
+    """`key` holds everything that the sections depend on, besides the recipe's acoustic model."""
+
+    def build() -> bytearray:
+        from fixvox.compiler.build import STEPS, Compiler
+        from fixvox.compiler.image import pack
+
+        with progress_bar("compiling the model", STEPS) as report:
+            return pack(compile_sections(Compiler(recipe, report)))
+
+    return cached(fingerprint(compiler_version(), recipe.model, *key), "fvx", build, load)
+
+
+def task_key(recipe: Recipe) -> tuple[object, ...]:
+    grammars = _grammar_files(recipe.grammar) if recipe.grammar else []
+    return recipe.dictionary, recipe.words, recipe.lm, recipe.phrases, recipe.keywords, *grammars
+
+
+def compiled_image(recipe: Recipe, plan: Plan) -> Image:
+    return cached_image(recipe, (*task_key(recipe), plan), lambda compiler: compiler.sections(plan))
+
+
+def _grammar_files(path: Path) -> list[Path]:
+    from fixvox.formats.grammar.source import read_grammar_text
+
+    if not os.path.isfile(path) or not _OTHER_GRAMMAR.search(read_grammar_text(path)):
+        return [path]  # which spares loading the parser
+    from fixvox.compiler.graph.grammar import grammar_files
+
+    return list(grammar_files(path))
+
+
+def with_threshold(image: Image, threshold: float | None) -> Image:
+    """The image with another default threshold; None keeps its own."""
+    if threshold is None:
+        return image
+    import numpy as np
+
+    from fixvox.compiler.image import pack
+
+    sections = {name: np.array(data) for name, data in image.sections.items()}
+    transcriber = ffi.from_buffer("fv_transcriber_params *", sections["tpar"])
+    transcriber.threshold = round(threshold * lib.FV_CERTAIN)
+    return Image(pack(sections), image.name)
+
+
+def saved_image(path: Path, **others: object) -> Image:
+    """A copy, so that the file may be replaced while it is in use. `others` are the settings that
+    came with it, which it could only ignore."""
+    try:
+        size = path.stat().st_size
+        if not 0 < size < _LARGEST_IMAGE:
+            raise ImageError(f"{path}: not a fixvox image")
+        data = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        with path.open("rb") as file:
+            file.readinto(data)
+    except OSError as error:
+        raise ImageError(f"{path}: {error.strerror}") from None
+    image = Image(data, str(path))
+    if given := [name for name, value in others.items() if value is not None]:
+        raise FixvoxError(
+            f"{path}: a compiled image has its own {' and '.join(given)}; "
+            "to change that, compile from the model's folder"
+        )
+    return image

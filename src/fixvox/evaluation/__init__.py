@@ -1,0 +1,27 @@
+"""Measures a recognizer on a labelled list."""
+
+from fixvox.evaluation.scoring import (
+    Figure,
+    Run,
+    amplified,
+    check_labels,
+    decode_source,
+    labelled_by,
+    run_list,
+    score,
+    seconds_of,
+    words_of,
+)
+
+__all__ = [
+    "Figure",
+    "Run",
+    "amplified",
+    "check_labels",
+    "decode_source",
+    "labelled_by",
+    "run_list",
+    "score",
+    "seconds_of",
+    "words_of",
+]

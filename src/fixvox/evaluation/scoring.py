@@ -1,0 +1,223 @@
+"""Runs a recognizer over a list, and scores the results by task."""
+
+import re
+import time
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox.audio import AudioSource, holds_cepstra, read_blocks
+from fixvox.base.threads import map_in_order
+from fixvox.errors import FixvoxError
+from fixvox.formats.lists import Item
+from fixvox.recognizer.stream import decode_live
+from fixvox.results import Result, merge_results
+
+_RESAMPLES = 2000
+_DRAWS_AT_ONCE = 1 << 16
+_UNITS = {"false_alarms": "an hour"}
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A ratio of sums over utterances: wer, right, slots_right, found, accepted and
+    wrongly_accepted in per cent, or false_alarms an hour."""
+
+    name: str
+    counts: NDArray[np.float64]
+    totals: NDArray[np.float64]
+
+    @property
+    def unit(self) -> str:
+        return _UNITS.get(self.name, "%")
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.name in ("right", "slots_right", "found")
+
+    @property
+    def value(self) -> float:
+        return self._scale * float(self.counts.sum() / self.totals.sum())
+
+    @property
+    def _scale(self) -> int:
+        return 100 if self.unit == "%" else 1
+
+    def interval(self) -> tuple[float, float]:
+        """The 95 % bootstrap interval over utterances; the same on every run."""
+        random = np.random.default_rng(0)
+        size, values = len(self.counts), []
+        at_once = max(_DRAWS_AT_ONCE // size, 1)
+        for done in range(0, _RESAMPLES, at_once):
+            drawn = random.integers(size, size=(min(at_once, _RESAMPLES - done), size))
+            counts, totals = self.counts[drawn].sum(axis=1), self.totals[drawn].sum(axis=1)
+            values.append(self._scale * counts[totals > 0] / totals[totals > 0])
+        low, high = np.percentile(np.concatenate(values), [2.5, 97.5])
+        return float(low), float(high)
+
+    def minus(self, baseline: "Figure") -> "Figure":
+        """The change from the same figure on the same list; its interval is a paired one."""
+        return replace(self, counts=self.counts - baseline.counts)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A result and a length for each item, and the time that all of them took."""
+
+    results: list[Result]
+    seconds: list[float]
+    cpu_seconds: float
+    wall_seconds: float
+
+
+def run_list(
+    recognizer: Any,
+    items: Sequence[Item],
+    *,
+    live: bool = False,
+    jobs: int = 1,
+    gain_db: float = 0,
+    progress: Callable[[int], object] = lambda done: None,
+) -> Run:
+    """Decodes each item whole or, if `live`, through a fresh stream. Times include reading."""
+
+    def decode(item: Item) -> Result:
+        source, rate = amplified(item, gain_db) if gain_db else (item.audio, None)
+        return decode_source(recognizer, source, rate, live)
+
+    seconds = [seconds_of(item) for item in items]
+    results: list[Result] = []
+    cpu, wall = time.process_time(), time.perf_counter()
+    for result in map_in_order(decode, items, jobs):
+        results.append(result)
+        progress(len(results))
+    return Run(results, seconds, time.process_time() - cpu, time.perf_counter() - wall)
+
+
+def decode_source(recognizer: Any, source: AudioSource, rate: int | None, live: bool) -> Result:
+    if live:
+        return merge_results(decode_live(recognizer, read_blocks(source, None, sample_rate=rate)))
+    result: Result = recognizer.decode(source, sample_rate=rate)
+    return result
+
+
+def amplified(item: Item, gain_db: float) -> tuple[NDArray[np.int16], int]:
+    """Rounded and clipped to 16 bits, as a converter at that level would have done."""
+    audio = read_blocks(item.audio, None)
+    scaled = np.rint(audio.samples() * 10 ** (gain_db / 20))
+    return np.clip(scaled, -32768, 32767).astype(np.int16), audio.rate
+
+
+def seconds_of(item: Item) -> float:
+    if holds_cepstra(item.audio):
+        return item.audio.stat().st_size / (4 * 13 * 100)  # Sphinx's usual 13 floats each 10 ms
+    audio = read_blocks(item.audio, None)
+    return sum(map(len, audio)) / audio.rate if audio.seconds is None else audio.seconds
+
+
+def labelled_by(items: Sequence[Item], results: Sequence[Result]) -> list[Item]:
+    """The items with the results' texts as labels, to stand in where a list has none."""
+    return [replace(item, text=result.text) for item, result in zip(items, results, strict=True)]
+
+
+def words_of(text: str) -> list[str]:
+    """Words without case or punctuation. An apostrophe inside a word is part of its spelling."""
+    text = re.sub("[\u2018\u2019\u02bc]", "'", unicodedata.normalize("NFKC", text).casefold())
+    kept = (" " if c != "'" and unicodedata.category(c)[0] == "P" else c for c in text)
+    return [bare for word in "".join(kept).split() if (bare := word.strip("'"))]
+
+
+def check_labels(task: str, items: Sequence[Item]) -> None:
+    """Refuses a list that cannot be scored, which is best known before decoding it."""
+    if unlabelled := [item for item in items if not item.labelled]:
+        raise FixvoxError(f"{unlabelled[0].audio}: has no text or slots to be scored against")
+    if task != "grammar" and items[0].text is None:
+        raise FixvoxError(f"the list holds slots, which need a grammar with tags, not {task}")
+
+
+def score(
+    task: str, items: Sequence[Item], run: Run, keywords: Iterable[str] = ()
+) -> dict[str, Figure]:
+    """The figures that the labels allow, by name, the task's main one first."""
+    check_labels(task, items)
+    pairs = list(zip(items, run.results, strict=True))
+    if task == "keywords":
+        figures = _keyword_figures(pairs, run.seconds, keywords)
+    else:
+        figures = _grammar_figures(pairs) if task == "grammar" else [_word_errors(pairs)]
+        figures.append(_share("wrongly_accepted", pairs, _is_accepted, wanted=False))
+    return {figure.name: figure for figure in figures if figure.totals.sum()}
+
+
+_Pairs = list[tuple[Item, Result]]
+
+
+def _figure(name: str, rows: Iterable[tuple[float, float]]) -> Figure:
+    counts, totals = np.array(list(rows), np.float64).reshape(-1, 2).T
+    return Figure(name, counts, totals)
+
+
+def _word_errors(pairs: _Pairs) -> Figure:
+    import jiwer
+
+    def row(item: Item, result: Result) -> tuple[int, int]:
+        said, heard = words_of(item.text or ""), words_of(result.text)
+        if not said:
+            return len(heard), 0
+        edits = jiwer.process_words(" ".join(said), " ".join(heard))
+        return edits.substitutions + edits.deletions + edits.insertions, len(said)
+
+    return _figure("wer", (row(*pair) for pair in pairs))
+
+
+def _grammar_figures(pairs: _Pairs) -> list[Figure]:
+    figures = []
+    if pairs[0][0].slots is not None:
+        figures.append(_share("slots_right", pairs, _has_right_slots))
+    if pairs[0][0].text is not None:
+        figures += [_share("right", pairs, _has_right_words), _word_errors(pairs)]
+    return [*figures, _share("accepted", pairs, _is_accepted)]
+
+
+def _share(
+    name: str, pairs: _Pairs, test: Callable[[Item, Result], bool], wanted: bool = True
+) -> Figure:
+    """Among the items that should be accepted or, if not `wanted`, those that should not."""
+    counted = (bool(item.slots or words_of(item.text or "")) == wanted for item, _ in pairs)
+    rows = zip(counted, pairs, strict=True)
+    return _figure(name, ((counts and test(*pair), counts) for counts, pair in rows))
+
+
+def _is_accepted(item: Item, result: Result) -> bool:
+    return bool(result.words)
+
+
+def _has_right_words(item: Item, result: Result) -> bool:
+    return words_of(item.text or "") == words_of(result.text)
+
+
+def _has_right_slots(item: Item, result: Result) -> bool:
+    def plain(slots: dict[str, str]) -> dict[str, list[str]]:
+        return {tag.casefold(): words_of(words) for tag, words in slots.items() if words}
+
+    return bool(result.words) and plain(item.slots or {}) == plain(result.slots)
+
+
+def _keyword_figures(pairs: _Pairs, seconds: list[float], keywords: Iterable[str]) -> list[Figure]:
+    """Lists have no word times, so a detection is right while its file has one to spare."""
+    phrases = {tuple(words_of(keyword)) for keyword in keywords}
+    lengths = set(map(len, phrases))
+    found, false_alarms = [], []
+    for (item, result), length in zip(pairs, seconds, strict=True):
+        words = words_of(item.text or "")
+        spans = (tuple(words[at : at + n]) for n in lengths for at in range(len(words) - n + 1))
+        said = Counter(span for span in spans if span in phrases)
+        heard = Counter(tuple(words_of(word.text)) for word in result.words)
+        found.append(((said & heard).total(), said.total()))
+        false_alarms.append(((heard - said).total(), length / 3600))
+    return [_figure("found", found), _figure("false_alarms", false_alarms)]

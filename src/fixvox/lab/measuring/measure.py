@@ -1,0 +1,233 @@
+"""`bits`: what each of the eleven stages stores, uses and keeps, on any amount of audio."""
+
+import json
+import math
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fixvox.audio import AUDIO_SUFFIXES, AudioSource, holds_cepstra, read_blocks
+from fixvox.audio.pieces import header_seconds
+from fixvox.base.files import write_atomically
+from fixvox.compiler.frontend.design import dct_matrix
+from fixvox.compiler.scorer.mixtures import normalized_limit
+from fixvox.core.decoder import IntegerDecoder
+from fixvox.errors import FixvoxError
+from fixvox.evaluation import Run, check_labels, score, seconds_of
+from fixvox.formats.lists import Item, read_list
+from fixvox.lab.measuring import estimators
+from fixvox.lab.measuring import page as bits_report
+from fixvox.lab.measuring.tally import Figures, Tally
+from fixvox.lab.report import write_page
+from fixvox.lab.tracing.tracer import Block, Piece, Tracer
+from fixvox.plan import COST_UNIT, STAGES
+from fixvox.results import Result, merge_results
+
+FORMAT = 1
+_SUBSETS = {"euclid": "best", "mahalanobis": "best", "density": "best", "lm": "used"}
+_TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab", ".lst", ".list")
+
+
+@dataclass(frozen=True)
+class Bits:
+    """The contents of bits.json; docs/guide/bits.md describes them. `bits["mfcc"]` is one stage."""
+
+    task: str
+    live: bool
+    seed: int
+    plan: dict[str, Any]
+    files: int
+    audio_seconds: float
+    stages: list[Figures]
+    accuracy: list[Figures]
+
+    def __getitem__(self, name: str) -> Figures:
+        return {stage["name"]: stage for stage in self.stages}[name]
+
+    def __str__(self) -> str:
+        return bits_report.as_text(self)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Writes bits.json and report.html."""
+        text = json.dumps({"format": FORMAT, **asdict(self)}, indent=2, allow_nan=False)
+        with write_atomically(Path(folder, "bits.json")) as file:
+            file.write(text.encode() + b"\n")
+        write_page(Path(folder, "report.html"), bits_report.TITLE, bits_report.sections(self))
+
+
+def bits(
+    audio: AudioSource | Iterable[AudioSource | Item],
+    sample_rate: int | None = None,
+    *,
+    channel: int | None = None,
+    live: bool = False,
+    seed: int = 0,
+    progress: Callable[[float], object] = lambda seconds: None,
+    **settings: Any,
+) -> Bits:
+    """Measures every stage on a recording, a list file, a folder, or several of them.
+
+    `settings` are Recognizer's. `progress` is told how many seconds are done.
+    """
+    recordings = recordings_of(audio)
+    sources = [each.audio if isinstance(each, Item) else each for each in recordings]
+    for source in sources:
+        _check_opens(source, sample_rate, channel)
+    tracer = Tracer(settings, live, seed)
+    labelled = [each for each in recordings if isinstance(each, Item) and each.labelled]
+    if scored := len(labelled) == len(recordings):
+        check_labels(tracer.recognizer.task, labelled)
+    tallies, heard = _Tallies(tracer), _Transcripts(tracer)
+    samples, rate = 0, tracer.recognizer.sample_rate
+    for number, source in enumerate(sources):
+        for piece in tracer.pieces(source, sample_rate, channel):
+            for block in tracer.blocks(piece, number):
+                tallies.add(block)
+            if scored:
+                heard.add(number, piece)
+            samples += len(piece.samples)
+            progress(samples / rate)
+    if not samples:
+        raise FixvoxError("the audio holds no samples but zeros, so there is nothing to measure")
+    plan = tracer.recognizer.info()["plan"]
+    accuracy = heard.accuracy(labelled, sample_rate) if scored else []
+    task, stages = tracer.recognizer.task, tallies.figures()
+    return Bits(task, live, int(seed), plan, len(recordings), samples / rate, stages, accuracy)
+
+
+def recordings_of(audio: Any) -> list[AudioSource | Item]:
+    """With lists and folders opened."""
+    several = isinstance(audio, list | tuple | Iterator) and not hasattr(audio, "read")
+    found: list[AudioSource | Item] = []
+    for source in audio if several else [audio]:
+        found += read_list(source) if _is_list(source) else [source]
+    if not found:
+        raise FixvoxError("no recordings were given")
+    return found
+
+
+def _check_opens(source: AudioSource, sample_rate: int | None, channel: int | None) -> None:
+    """A bad file is better found before the work than at its turn. A pipe opens only once."""
+    if not isinstance(source, str | os.PathLike):
+        return
+    if holds_cepstra(source):
+        raise FixvoxError(f"{source}: holds cepstra; the stages before them need audio")
+    if os.access(source, os.F_OK) and not Path(source).is_file():
+        return
+    with warnings.catch_warnings(action="ignore"):  # they come again at its turn
+        read_blocks(source, None, sample_rate=sample_rate, channel=channel)
+
+
+def _is_list(source: object) -> bool:
+    if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() in AUDIO_SUFFIXES:
+        return False
+    return Path(source).suffix.lower() in _TABLE_SUFFIXES or os.path.isdir(source)
+
+
+class _Tallies:
+    def __init__(self, tracer: Tracer) -> None:
+        names = [*STAGES, *(f"{name}.{subset}" for name, subset in _SUBSETS.items())]
+        self._tracer, self._sums = tracer, Counter[str]()
+        self._stages = {name: Tally(name in ("logspec", "mfcc"), tracer.seed) for name in names}
+        self._stages["lm"].add(tracer.language)
+        self._cross_entropy = self._divergence = self._local_divergence = 0.0
+
+    def add(self, block: Block) -> None:
+        for name, stage in block.stages.items():
+            self._stages[name].add(stage)
+        for name, series in block.series.items():
+            self._stages[name].follow(series)
+        self._sums.update(shared=block.shared, held=block.held)
+        if scores := block.stages.get("acoustic"):
+            cross_entropy, divergence = estimators.divergences(scores.reference, scores.values)
+            self._sums.update(frames=len(divergence))
+            self._cross_entropy += cross_entropy.sum()
+            self._divergence += divergence.sum()
+            self._local_divergence += estimators.divergences(scores.local, scores.values)[1].sum()
+
+    def figures(self) -> list[Figures]:
+        plan, stages = self._tracer.recognizer.plan.as_dict(), {}
+        for name, (bound, unit, unit_name) in _bounds(self._tracer).items():
+            tally = self._stages[name]
+            stages[name] = {"name": name, **tally.figures(plan[name], unit)}
+            stages[name] |= {"bound_bits": bound, "span_unit": unit_name}
+            stages[name] |= tally.figures_over_time()
+            if subset := _SUBSETS.get(name):
+                stored = plan["path" if name == "lm" else name]  # the search holds path costs
+                stages[name][subset] = self._stages[f"{name}.{subset}"].figures(stored, unit)
+        frames, held = self._sums["frames"], self._sums["held"]
+        stages["acoustic"]["cross_entropy_bits"] = float(self._cross_entropy / frames)
+        stages["acoustic"]["kl_bits"] = float(self._divergence / frames)
+        stages["acoustic"]["local"]["kl_bits"] = float(self._local_divergence / frames)
+        stages["path"]["shared_hypotheses"] = self._sums["shared"] / held if held else None
+        return list(stages.values())
+
+
+def _bounds(tracer: Tracer) -> dict[str, tuple[float, float | None, str]]:
+    """The bits that the data-path plan allows each stage's range, the unit that it counts them in
+    (None for the stage's step), and that unit's name."""
+    settings, sample_bits = tracer.model.settings, 16
+    fft_bits = math.log2(settings.fft_size) + sample_bits
+    log_range = 2 * fft_bits * math.log(2)  # of the power, in nats
+    cepstrum_range = np.abs(dct_matrix(settings)).sum(axis=1).max() * log_range
+    costs = COST_UNIT, f"{COST_UNIT} nat"
+    return {
+        "audio": (sample_bits, 1, "sample step"),
+        "fft": (fft_bits, 1, "sample step"),
+        "logspec": (math.log2(fft_bits) + 1, math.log(2), "octave of power"),
+        "mfcc": (math.log2(cepstrum_range), 1, "model's unit"),
+        **dict.fromkeys(("euclid", "mahalanobis", "density"), (8, None, "stage's step")),
+        "normalized": (math.log2(normalized_limit(tracer.model) / COST_UNIT + 1), *costs),
+        **dict.fromkeys(("acoustic", "lm", "path"), (16, *costs)),
+    }
+
+
+class _Transcripts:
+    """What the whole integer decoder and the reference make of each recording."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer, self._recognizer = tracer, tracer.recognizer
+        self._decoder = IntegerDecoder(
+            tracer.recognizer.image, tracer.recognizer.description.phones
+        )
+        self._files: list[list[tuple[Result, Result]]] = []
+
+    def add(self, number: int, piece: Piece) -> None:
+        """After the blocks of a piece of the recording with this number."""
+        decoder, samples = self._decoder, piece.samples
+        decoder.reset(self._recognizer.threshold, piece.narrowband, piece.first)
+        if self._tracer.live:
+            result = merge_results([*decoder.feed(samples), decoder.finish()])
+        else:
+            result = decoder.whole(samples)
+        if number == len(self._files):
+            self._files.append([])
+        self._files[-1].append((result, self._tracer.exact_result()))
+
+    def accuracy(self, items: list[Item], sample_rate: int | None) -> list[Figures]:
+        recognizer = self._recognizer
+        stated = [header_seconds(item.audio, sample_rate) for item in items]
+        seconds = [seconds_of(i) if s is None else s for i, s in zip(items, stated, strict=True)]
+        integer, exact = (
+            score(recognizer.task, items, Run(results, seconds, 0, 0), recognizer.keywords)
+            for results in (
+                [merge_results(piece[0] for piece in file) for file in self._files],
+                [merge_results(piece[1] for piece in file) for file in self._files],
+            )
+        )
+        figures = []
+        for name, figure in integer.items():
+            change = figure.minus(exact[name])
+            low, high = change.interval()
+            figures.append(
+                {"name": name, "unit": figure.unit, "integer": figure.value}
+                | {"float64": exact[name].value, "delta": change.value}
+                | {"delta_low": low, "delta_high": high}
+            )
+        return figures

@@ -1,0 +1,232 @@
+"""Shows a measurement of bits as terminal tables and as a page."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fixvox.lab.measuring.tally import Figures
+from fixvox.lab.report import Chart, Section, Table, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fixvox.lab.measuring.measure import Bits
+
+TITLE = "Bits stored and bits kept"
+_UNKNOWN = "-"
+_INK, _STORED, _ENTROPY, _KEPT, _LOCAL = "#7d8590", "#8b949e55", "#58a6ff80", "#1f6feb", "#db6d28"
+_LEGEND = (
+    "Bits are for one value. Kept is the mutual information between the integer and the float64 "
+    "value. Local figures give both the same input, so they show this stage's own error; the "
+    "others run from the audio on."
+)
+_TOO_FEW = f"{_UNKNOWN} marks a figure for which the data are too few, or never vary."
+
+
+def as_text(bits: "Bits") -> str:
+    tables = [summary_table(bits), *([_accuracy_table(bits)] if bits.accuracy else [])]
+    first, *others = (table.render() for table in tables)
+    notes = [_scope(bits), _scores(bits), *_caveats(tables[0])]
+    return "\n".join([first, "\n".join(notes) + "\n", *others])
+
+
+def sections(bits: "Bits") -> list[Section]:
+    summary, entropies = summary_table(bits), _entropy_table(bits)
+    plan = ", ".join(f"{key} = {value}" for key, value in bits.plan.items())
+    accuracy = [Section("Accuracy", [_accuracy_table(bits)])] if bits.accuracy else []
+    return [
+        Section("", [_scope(bits), Chart(pipeline_figure(bits), f"{TITLE} in each stage")]),
+        Section("Each stage", [_LEGEND, summary, *_caveats(summary)]),
+        *accuracy,
+        Section(
+            "Where errors arise, and where they cascade",
+            [
+                "A stage whose cumulative SNR lies well below its local one inherits its error. "
+                "The chart shows stages 5 to 7 for the best Gaussians. Over all Gaussians, the SNR "
+                "is that of far ones, which are clamped on purpose and never reach a score.",
+                Chart(_snr_figure(bits), "Local and cumulative SNR of each stage"),
+                _error_table(bits),
+                _scores(bits),
+            ],
+        ),
+        Section(
+            "Ranges",
+            [
+                "Used is log2 of the range of the codes. Span is log2 of the range of the float64 "
+                "values, counted in the unit beside it, and bound is what the data-path plan "
+                "allows for that.",
+                _range_table(bits),
+            ],
+        ),
+        Section(
+            "Entropy",
+            [
+                "h is the differential entropy of the float64 values, and h - log2(step) the "
+                "entropy that an unclamped quantiser with this step would give. The rate allows "
+                "for a stream's past; ≤ marks codes too varied for the past to show. Taylor's "
+                "exponent is 0.5 for independent symbols, and nears 1 where they come in bursts.",
+                entropies,
+                *_caveats(entropies),
+            ],
+        ),
+        Section("Plan", [plan]),
+    ]
+
+
+def _scope(bits: "Bits") -> str:
+    files = f"{bits.files} file{'s' * (bits.files > 1)}"
+    mode = "live" if bits.live else "whole"
+    return f"{bits.audio_seconds:.1f} s of audio in {files}; {bits.task}, {mode}."
+
+
+def _scores(bits: "Bits") -> str:
+    scores, shared = bits["acoustic"], bits["path"]["shared_hypotheses"]
+    text = (
+        f"Senone posteriors: cross-entropy {scores['cross_entropy_bits']:.3f} bits, "
+        f"KL divergence {scores['kl_bits']:.4f} (local {scores['local']['kl_bits']:.4f})."
+    )
+    return text if shared is None else f"{text} The searches share {shared:.0%} of their paths."
+
+
+def _caveats(table: Table) -> list[str]:
+    return [_TOO_FEW] if any(_UNKNOWN in row for row in table.rows) else []
+
+
+def _rows(bits: "Bits") -> Iterator[tuple[str, Figures]]:
+    """Each stage, and after it any part that is measured apart."""
+    for number, stage in enumerate(bits.stages, 1):
+        yield f"{number} {stage['name']}", stage
+        if "best" in stage:
+            yield f"{number} {stage['name']}, best {bits.plan['top_n']}", stage["best"]
+        if "used" in stage:
+            yield f"{number} {stage['name']}, in use", stage["used"]
+
+
+def _cells(figures: Figures | None, *keys: str, digits: int = 1) -> list[str]:
+    known = figures or {}  # a stage that saw no values has no local figures
+
+    def cell(key: str) -> str:
+        if known.get(key) is not None:
+            return f"{known[key]:z.{digits}f}"
+        return "exact" if known.get("exact") and key in ("snr_db", "effective_bits") else _UNKNOWN
+
+    return [cell(key) for key in keys]
+
+
+def _percent(share: float | None) -> str:
+    if share is None:
+        return _UNKNOWN
+    return "0" if share == 0 else "<0.01" if share < 1e-4 else f"{100 * share:.2f}"
+
+
+def summary_table(bits: "Bits") -> Table:
+    header = ["stage", "stored", "used", "entropy", "kept", "local kept", "SNR dB", "local SNR"]
+    rows = [
+        [
+            *(label, str(stage["stored_bits"])),
+            *_cells(stage, "used_bits", "entropy_bits", "kept_bits"),
+            *_cells(stage["local"], "kept_bits"),
+            *_cells(stage, "snr_db"),
+            *_cells(stage["local"], "snr_db"),
+            _percent(stage["saturated"]),
+        ]
+        for label, stage in _rows(bits)
+    ]
+    return Table([*header, "saturated %"], rows)
+
+
+def _error_table(bits: "Bits") -> Table:
+    keys, titles = ("kept_bits", "snr_db", "effective_bits"), ("kept", "SNR dB", "effective bits")
+    rows = [
+        [label, *_cells(stage, *keys), *_cells(stage["local"], *keys)]
+        for label, stage in _rows(bits)
+    ]
+    return Table(["stage", *titles, *(f"local {title}" for title in titles)], rows)
+
+
+def _range_table(bits: "Bits") -> Table:
+    rows = [
+        [
+            *(f"{number} {stage['name']}", str(stage["stored_bits"])),
+            *_cells(stage, "used_bits", "headroom_bits", "span_bits", "bound_bits"),
+            *(stage["span_unit"], f"{stage['saturated_count'] or 0:,}", f"{stage['values']:,}"),
+        ]
+        for number, stage in enumerate(bits.stages, 1)
+    ]
+    header = ["stage", "stored", "used", "headroom", "span", "bound", "unit", "saturated", "of"]
+    return Table(header, rows, "lrrrrrl")
+
+
+def _entropy_table(bits: "Bits") -> Table:
+    rows = [
+        [
+            f"{number} {stage['name']}",
+            *_cells(stage, "entropy_bits", "differential_entropy_bits", "predicted_entropy_bits"),
+            "≤ " * bool(stage["entropy_rate_is_bound"]) + _cells(stage, "entropy_rate_bits")[0],
+            *_cells(stage, "taylor_exponent", digits=2),
+        ]
+        for number, stage in enumerate(bits.stages, 1)
+    ]
+    return Table(["stage", "entropy", "h", "h - log2(step)", "rate", "Taylor's exponent"], rows)
+
+
+def _accuracy_table(bits: "Bits") -> Table:
+    rows = [
+        [
+            f"{figure['name'].replace('_', ' ').replace('wer', 'WER')}, {figure['unit']}",
+            *_cells(figure, "integer", "float64"),
+            f"{figure['delta']:+z.1f}",
+            f"{figure['delta_low']:+z.1f} to {figure['delta_high']:+z.1f}",
+        ]
+        for figure in bits.accuracy
+    ]
+    return Table(["accuracy", "integer", "float64", "change", "95 % interval"], rows)
+
+
+def pipeline_figure(bits: "Bits") -> "Figure":
+    """In colours that show on a light page and on a dark one."""
+    figure = new_figure(9, 3.6)
+    axes, places = figure.subplots(), np.arange(len(bits.stages))
+    for key, label, colour in (
+        ("stored_bits", "stored", _STORED),
+        ("entropy_bits", "entropy of the codes", _ENTROPY),
+    ):
+        axes.bar(places, _numbers(bits.stages, key), 0.7, color=colour, label=label)
+    kept = _numbers(bits.stages, "kept_bits")
+    axes.bar(places, kept, 0.7, color=_KEPT, label="kept: shared with float64")
+    for place, height in zip(places, kept, strict=True):
+        if height >= 1.2:
+            axes.text(float(place), 0.3, f"{height:.1f}", ha="center", color="white")
+    axes.set_yticks(range(0, 17, 4))
+    _dress(axes, [stage["name"] for stage in bits.stages], "bits for one value")
+    return figure
+
+
+def _snr_figure(bits: "Bits") -> "Figure":
+    figure = new_figure(9, 3.6)
+    axes, places = figure.subplots(), np.arange(len(bits.stages))
+    shown = [stage.get("best", stage) for stage in bits.stages]
+    for shift, label, colour, stages in (
+        (-0.18, "local", _LOCAL, [stage["local"] for stage in shown]),
+        (0.18, "cumulative", _KEPT, shown),
+    ):
+        axes.bar(places + shift, _numbers(stages, "snr_db"), 0.36, color=colour, label=label)
+        for place in places[[bool(stage and stage["exact"]) for stage in stages]]:
+            axes.text(place + shift, 0, " exact", rotation=90, ha="center", color=colour)
+    _dress(axes, [stage["name"] for stage in bits.stages], "SNR, dB")
+    return figure
+
+
+def _numbers(stages: list[Figures], key: str) -> Any:
+    return np.array([stage[key] if stage else None for stage in stages], np.float64)
+
+
+def _dress(axes: Any, names: list[str], quantity: str) -> None:
+    axes.set_xticks(range(len(names)), [f"{n}\n{name}" for n, name in enumerate(names, 1)])
+    axes.set_xlim(-0.6, len(names) - 0.4)
+    axes.set_ylabel(quantity, color=_INK)
+    axes.tick_params(colors=_INK, labelsize=9)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(_INK)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, labelcolor=_INK)

@@ -1,0 +1,1 @@
+"""Each stage's values in the integer core, beside the reference's."""

@@ -1,0 +1,146 @@
+"""Traces stage 11, and stage 10 as the search meets it, by running three searches in step: the
+integer one, the reference, and float64 arithmetic on the integer one's costs."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox.core.decoder import ResultPump
+from fixvox.core.native import Image, Placed, ffi, lib
+from fixvox.core.reader import ResultReader
+from fixvox.lab.measuring.estimators import Floats, Integers
+from fixvox.lab.tracing.language import with_stored_costs
+from fixvox.lab.tracing.traces import Series, StageTrace, Trace
+from fixvox.plan import COST_UNIT
+from fixvox.results import Result
+
+_SLOTS = 128
+_STREAMS_IN_SERIES = 4
+_HYPOTHESIS = np.dtype([("name", "u8"), ("path", "u8"), ("language", "u8")])
+
+
+class SearchTrace(NamedTuple):
+    stages: Trace
+    series: Series
+    shared: int  # sampled hypotheses that the integer search and the reference both hold
+    held: int  # that either holds
+
+
+class _Search:
+    def __init__(self, image: Image, phones: Sequence[str], frame_seconds: float) -> None:
+        self._ffi, self._lib = image.core.ffi, image.core.lib
+        self._placed = Placed("transcriber", image)
+        self._state = self._placed.state
+        self._reader = ResultReader(image, self._state, frame_seconds, phones)
+        self._pump = ResultPump(self._reader, self._ffi)
+
+    def begin(self, first: int, threshold: float | None, live: bool, seed: int) -> None:
+        self._lib.fv_transcriber_reset(self._state)
+        if threshold is not None:
+            self._lib.fv_transcriber_set_threshold(self._state, round(threshold * lib.FV_CERTAIN))
+        if not live:
+            self._lib.fv_transcriber_hold(self._state)
+        self._reader.begin(first)
+        self._seed, self._frame = seed, self._ffi.new("uint64_t *")
+        self._results: list[Result] = []
+
+    def feed(self, scores: NDArray[Any]) -> tuple[Integers, NDArray[np.void]]:
+        """For each row: the frame that it let the search reach or -1, and [row, slot] hypotheses.
+        An n-gram search looks ahead, so it lags, and moves several frames at a time."""
+        frames, found = np.full(len(scores), -1), np.zeros((len(scores), _SLOTS), _HYPOTHESIS)
+        rows = self._ffi.from_buffer(np.ascontiguousarray(scores))
+        slots, read = self._ffi.from_buffer("fv_hypothesis[]", found), self._lib.fv_trace_hypotheses
+        for row in range(len(scores)):
+            self._push(rows + row * scores[0].nbytes)
+            if read(self._state, self._frame, self._seed, slots + row * _SLOTS, _SLOTS):
+                frames[row] = self._frame[0] - 1
+        return frames, found
+
+    def _push(self, row: Any) -> None:
+        feed, state = self._lib.fv_transcriber_feed, self._state
+        self._results += self._pump.feed(lambda done, used: feed(state, row, 1 - done, used))
+
+    def finish(self) -> Result:
+        return self._pump.finish(
+            lambda: self._lib.fv_transcriber_finish(self._state), self._results
+        )
+
+
+class SearchTracer:
+    """`unit` is the nats in a path step; `columns` places the reference's among the core's."""
+
+    def __init__(
+        self,
+        image: Image,
+        exact_image: Image,
+        unit: float,
+        columns: Integers,
+        phones: Sequence[str],
+        frame_seconds: float,
+    ) -> None:
+        images = image, exact_image, with_stored_costs(image, exact_image, unit)
+        self._integer, self._exact, self._local = (
+            _Search(each, phones, frame_seconds) for each in images
+        )
+        self._unit, self._columns = unit, columns
+        self._ceiling = ffi.from_buffer("fv_search_params *", image.sections["gpar"]).ceiling
+
+    def begin(self, first: int, threshold: float | None, live: bool, seed: int) -> None:
+        self._first = first
+        for search in (self._integer, self._exact, self._local):
+            search.begin(first, threshold, live, seed)
+
+    def run(self, scores: NDArray[np.uint16], exact_scores: Floats) -> SearchTrace:
+        frames, own = self._integer.feed(scores)
+        exact_frames, exact = self._exact.feed(exact_scores.clip(0) / COST_UNIT)
+        same_scores = scores.take(self._columns, axis=1) * (self._unit / COST_UNIT)
+        local_frames, local = self._local.feed(same_scores)
+        seen = (frames >= 0) & (frames == exact_frames) & (frames == local_frames)
+        frames, own, exact, local = frames[seen], own[seen], exact[seen], local[seen]
+        filled = own["name"] != 0
+        shared = filled & (own["name"] == exact["name"])
+        common = shared & (own["name"] == local["name"])
+        index = {
+            "frame": self._first + frames[np.nonzero(common)[0]],
+            "hypothesis": own["name"][common].view(np.int64),
+        }
+        # A slot keeps its hypothesis while that lives, so the first filled ones make streams.
+        leading = np.argsort(~filled, axis=1, kind="stable")[:, :_STREAMS_IN_SERIES]
+        followed = np.take_along_axis(own, leading, axis=1)
+        found = own[common], exact[common], local[common]
+        return SearchTrace(
+            {
+                "lm.used": self._stage("language", (*found[:2], found[1]), index, 0xFFFF),
+                "path": self._stage("path", found, index, self._ceiling),
+            },
+            {
+                "lm": _codes(followed["language"]),
+                "path": np.minimum(_codes(followed["path"]), self._ceiling),
+            },
+            int(shared.sum()),
+            int((filled | (exact["name"] != 0)).sum()),
+        )
+
+    def finish(self) -> Result:
+        """The reference's result."""
+        return self._exact.finish()
+
+    def _stage(
+        self,
+        field: str,
+        found: Sequence[NDArray[np.void]],
+        index: dict[str, Integers],
+        ceiling: int,
+    ) -> StageTrace:
+        """A token past the ceiling dies in the next frame; it counts as saturated."""
+        costs = _codes(found[0][field])
+        codes = np.minimum(costs, ceiling)
+        exact, local = (each[field] * (COST_UNIT / 2**lib.FV_TRACE_BITS) for each in found[1:])
+        steps = np.asarray(self._unit)
+        return StageTrace(codes, codes * steps, exact, local, steps, index, costs > ceiling)
+
+
+def _codes(costs: NDArray[Any]) -> NDArray[np.int32]:
+    return np.asarray(costs >> lib.FV_TRACE_BITS, np.int32)

@@ -1,0 +1,152 @@
+"""Runs audio through the integer core and the reference together, and hands out every stage."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fixvox import reference
+from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks
+from fixvox.audio.pieces import read_pieces
+from fixvox.compiler.build import compile_acoustics
+from fixvox.compiler.tasks import costs_for
+from fixvox.core.decoder import NARROWBAND_BELOW_HZ
+from fixvox.errors import FixvoxError
+from fixvox.lab.tracing.frontend import FrontendTracer
+from fixvox.lab.tracing.language import language_trace
+from fixvox.lab.tracing.scorer import ScorerTracer
+from fixvox.lab.tracing.search import SearchTracer
+from fixvox.lab.tracing.traces import Series, StageTrace, Trace, joined
+from fixvox.plan import STAGES
+from fixvox.recognizer import Recognizer
+from fixvox.results import Result
+
+MOST_FRAMES = 6000  # of one trace: with the default model, dictation takes 170 kB a frame
+_SCORES_AT_ONCE = 1 << 19
+_MOST_FRAMES_AT_ONCE = 256
+
+
+class Piece(NamedTuple):
+    """A recording, or the part of a long one that is decoded alone."""
+
+    samples: Samples
+    first: int  # frame
+    narrowband: bool
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some stages, over some frames."""
+
+    stages: Trace
+    series: Series = field(default_factory=dict)
+    shared: int = 0  # as in SearchTrace
+    held: int = 0
+
+
+class Tracer:
+    """`settings` are Recognizer's. One object serves one thread."""
+
+    def __init__(self, settings: dict[str, Any], live: bool, seed: int) -> None:
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise FixvoxError(f"the seed must be a whole number from 0 up, not {seed!r}")
+        self.live, self.seed = live, seed
+        recognizer = self.recognizer = Recognizer(**settings)
+        plan, image = recognizer.plan, recognizer.image
+        if not recognizer.recipe:
+            raise FixvoxError(
+                f"{image.name}: a compiled image has no float64 parameters to compare with; "
+                "give the model's folder and the plan"
+            )
+        twin = reference.Recognizer.from_recipe(recognizer.recipe, plan)
+        sources = twin.sources
+        model = self.model = sources.model
+        self.unit = costs_for(recognizer.task, plan, exact=False).unit
+        senones = np.frombuffer(twin.image.sections["rsen"], "<u4")
+        _, scorer = compile_acoustics(sources, plan, senones, self.unit)
+        columns = np.r_[scorer.columns[senones], scorer.any_column, scorer.quiet_column]
+        frame_seconds = model.settings.frame_shift / model.settings.sample_rate
+        self._frontend = FrontendTracer(image, sources, plan, scorer.feature_steps)
+        self._scorer = ScorerTracer(scorer, twin.scorer, columns, seed)
+        self._search = SearchTracer(
+            image, twin.image, self.unit, columns, recognizer.description.phones, frame_seconds
+        )
+        self._frames_at_once = min(max(_SCORES_AT_ONCE // len(columns), 1), _MOST_FRAMES_AT_ONCE)
+        self.language = language_trace(image, twin.image, self.unit, plan.lm, seed)
+
+    def pieces(
+        self, source: AudioSource, sample_rate: int | None, channel: int | None
+    ) -> Iterator[Piece]:
+        rate, shift = self.model.settings.sample_rate, self.model.settings.frame_shift
+        pieces: Iterable[tuple[int, Samples | memoryview]]
+        if self.live:  # a stream hears any digital silence at the ends too
+            audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
+            source_rate, pieces = audio.source_rate, cut_at_pauses(audio, rate, shift)
+        else:
+            source_rate, pieces = read_pieces(
+                source, rate, shift, sample_rate=sample_rate, channel=channel
+            )
+        for start, samples in pieces:
+            yield Piece(np.asarray(samples), start // shift, source_rate < NARROWBAND_BELOW_HZ)
+
+    def blocks(self, piece: Piece, number: int = 0) -> Iterator[Block]:
+        """`number` gives each recording of a list its own sample."""
+        random = np.random.default_rng([self.seed, number, piece.first])
+        names = int(random.integers(1 << 63))
+        self._search.begin(piece.first, self.recognizer.threshold, self.live, names)
+        if not len(piece.samples):
+            return
+        front = self._frontend.run(piece.samples, piece.first, piece.narrowband, self.live)
+        yield Block(front.stages, front.series)
+        for at in range(0, len(front.features), self._frames_at_once):
+            span = slice(at, at + self._frames_at_once)
+            scored = self._scorer.run(
+                front.features[span], front.exact_features[span], piece.first + at, random
+            )
+            found = self._search.run(scored.scores, scored.exact_scores)
+            stages, series = scored.stages | found.stages, scored.series | found.series
+            yield Block(stages, series, found.shared, found.held)
+
+    def exact_result(self) -> Result:
+        """The reference's, after all of a piece's blocks."""
+        return self._search.finish()
+
+
+def trace(
+    source: AudioSource,
+    sample_rate: int | None = None,
+    *,
+    frames: range | None = None,
+    channel: int | None = None,
+    live: bool = False,
+    seed: int = 0,
+    **settings: Any,
+) -> Trace:
+    """Every stage's values for a recording, or for a range of its frames, from the C core and
+    from the reference. `settings` are Recognizer's. docs/guide/bits.md describes the arrays."""
+    if frames is not None and not (isinstance(frames, range) and frames and frames.step > 0):
+        raise FixvoxError(f"frames= takes a rising range, such as range(100, 200), not {frames!r}")
+    wanted, tracer = frames or range(1 << 62), Tracer(settings, live, seed)
+    parts: dict[str, list[StageTrace]] = {"lm": [tracer.language]}
+    shift, count = tracer.model.settings.frame_shift, 0
+    for piece in tracer.pieces(source, sample_rate, channel):
+        if piece.first > wanted[-1]:
+            break
+        own = np.arange(piece.first, piece.first + -(-len(piece.samples) // shift))
+        if not (fresh := np.count_nonzero(_within(own, wanted))):
+            continue
+        if (count := count + int(fresh)) > MOST_FRAMES:
+            raise FixvoxError(f"a trace holds at most {MOST_FRAMES} frames; choose with frames=")
+        for block in tracer.blocks(piece):
+            for name, stage in block.stages.items():
+                parts.setdefault(name, []).append(stage.rows(_within(stage.index["frame"], wanted)))
+    if not count:
+        raise FixvoxError(f"the audio has no frames{f' in {frames}' if frames else ''}")
+    names = sorted(parts, key=lambda name: (STAGES.index(name.split(".")[0]), name))
+    return {name: joined(parts.pop(name)) for name in names}
+
+
+def _within(numbers: Any, frames: range) -> Any:
+    inside = (numbers >= frames.start) & (numbers < frames.stop)
+    return inside & ((numbers - frames.start) % frames.step == 0)

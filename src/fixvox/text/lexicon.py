@@ -1,0 +1,166 @@
+"""From a token, as the user wrote it, to the phones of an acoustic model."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import chain, islice, zip_longest
+
+from fixvox.errors import FormatError
+from fixvox.formats.dictionary import Dictionary, Pronunciation, fold, without_variant
+from fixvox.text.g2p import Rules, guess
+from fixvox.text.normalising import POSSESSIVE, bare, combinations, split_phrase, spoken_forms
+
+Phones = tuple[int, ...]
+
+MAX_PRONUNCIATIONS = 16  # of a token that is not listed as it stands
+MAX_TOKEN_LENGTH = 200
+_LOOKUPS_BEFORE_PARSING_ALL = 3000
+
+_SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
+_VOICELESS = {"P", "T", "K", "F", "TH"}
+
+
+class _PhoneNumbers(dict[str, int]):
+    """A phone's index, or -1: by its name, else in any case, else without its stress digit."""
+
+    def __init__(self, phones: Sequence[str]) -> None:
+        super().__init__({name: number for number, name in enumerate(phones)})
+        self._phones = phones
+
+    def __missing__(self, name: str) -> int:
+        alike = [n for n, phone in enumerate(self._phones) if phone.lower() == name.lower()]
+        if len(alike) == 1:
+            self[name] = alike[0]
+        else:
+            self[name] = self[name[:-1]] if re.fullmatch(r"\D+[012]", name) else -1
+        return self[name]
+
+
+class Lexicon:
+    def __init__(
+        self,
+        dictionary: Dictionary,
+        phones: Sequence[str],
+        words: Mapping[str, str | Sequence[str]] | None,
+        load_rules: Callable[[], Rules],
+    ) -> None:
+        self.guessed: dict[str, str] = {}  # token: its likeliest phones
+        self.given: dict[str, str] = {}  # each word of `words`, folded: its first spelling
+        self._dictionary, self._phones, self._load_rules = dictionary, phones, load_rules
+        self._numbers = _PhoneNumbers(phones)
+        self._pronounced: dict[str, list[Phones]] = {}
+        self._guesses: dict[str, Pronunciation] = {}
+        self._lookups = 0
+        self._overrides: dict[str, list[Pronunciation]] = {}
+        if not isinstance(words, Mapping | None):
+            raise FormatError("words= must map words to phones, as in {'zorp': 'Z AO R P'}")
+        for word, given in (words or {}).items():
+            self._override(word, given)
+
+    def known(self, word: str) -> list[Phones]:
+        """The listed pronunciations of the word, less any with a phone that the model lacks."""
+        return self._usable(self._listed(word))
+
+    def pronounce(self, token: str) -> list[Phones]:
+        """One or more pronunciations, the likeliest first."""
+        if token not in self._pronounced:
+            named = self._named(token)
+            usable = self._usable(named)
+            if not usable:
+                raise self._lacking(self._dictionary.path, token, named[0])
+            self._pronounced[token] = usable
+        return self._pronounced[token]
+
+    def _override(self, word: str, given: str | Sequence[str]) -> None:
+        texts = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
+        if not texts or not all(isinstance(text, str) and text.strip() for text in [word, *texts]):
+            raise FormatError(f"words=: give {word!r} its phones as text, such as 'Z AO R P'")
+        named = [tuple(text.split()) for text in texts]
+        if len(named) > 1 and all(len(phones) == 1 for phones in named):
+            raise FormatError(
+                f"words=: write the phones of {word!r} as one string, {' '.join(texts)!r}, "
+                f"or give a second pronunciation as '{word}(2)'"
+            )
+        for phones in named:
+            if not self._usable([phones]):
+                raise self._lacking("words=", word, phones)
+        spelling = without_variant(word.strip())
+        if len(split_phrase(spelling)) > 1:
+            raise FormatError(f"words=: {word!r} is more than one word; give each its own phones")
+        self.given.setdefault(fold(spelling), spelling)
+        self._overrides.setdefault(fold(spelling), []).extend(named)
+
+    def _listed(self, word: str) -> list[Pronunciation]:
+        key = fold(word)
+        if key in self._overrides:
+            return self._overrides[key]
+        self._lookups += 1
+        if self._lookups < _LOOKUPS_BEFORE_PARSING_ALL:
+            return self._dictionary.lookup(key)
+        return self._entries.get(key, [])
+
+    @cached_property
+    def _entries(self) -> dict[str, list[Pronunciation]]:
+        return self._dictionary.entries()
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return self._load_rules()
+
+    def _usable(self, named: list[Pronunciation]) -> list[Phones]:
+        usable = []
+        for names in named:
+            phones = tuple(map(self._numbers.__getitem__, names))
+            if -1 not in phones and phones not in usable:
+                usable.append(phones)
+        return usable
+
+    def _lacking(self, source: object, token: str, named: Pronunciation) -> FormatError:
+        missing = next(name for name in named if self._numbers[name] < 0)
+        return FormatError(
+            f"{source}: {token!r} needs the phone {missing!r}, "
+            f"but the acoustic model has only {' '.join(self._phones)}"
+        )
+
+    def _named(self, token: str) -> list[Pronunciation]:
+        given = self._overrides.get(fold(token)) or self._overrides.get(bare(token))
+        if listed := given or self._listed(token):
+            return listed
+        if len(bare(token)) > MAX_TOKEN_LENGTH:
+            raise FormatError(
+                f"the word {token[:30]!r}... is longer than {MAX_TOKEN_LENGTH} characters; "
+                "put spaces between words"
+            )
+        listed_once = cache(self._listed)
+        forms = spoken_forms(token, listed_once)
+        ways = [self._form_phones(form, listed_once) for form in forms]
+        # Every form gets its first pronunciation in before any gets a second.
+        in_turn = filter(None, chain.from_iterable(zip_longest(*ways)))
+        named = list(islice(dict.fromkeys(in_turn), MAX_PRONUNCIATIONS))
+        if not named:
+            raise FormatError(f"cannot guess how {token!r} is said; give its phones with words=")
+        if any(word != POSSESSIVE and not listed_once(word) for word in chain(*forms)):
+            self.guessed[token] = " ".join(named[0])
+        return named
+
+    def _form_phones(
+        self, form: tuple[str, ...], listed: Callable[[str], list[Pronunciation]]
+    ) -> list[Pronunciation]:
+        choices: list[list[Pronunciation]] = []
+        for word in form:
+            if word != POSSESSIVE:
+                choices.append(listed(word) or [self._guess(word)])
+            elif choices:
+                choices[-1] = [stem and stem + self._possessive(stem[-1]) for stem in choices[-1]]
+        return [tuple(chain(*pick)) for pick in combinations(choices, MAX_PRONUNCIATIONS)]
+
+    def _guess(self, word: str) -> Pronunciation:
+        if word not in self._guesses:
+            self._guesses[word] = guess(self._rules, word)
+        return self._guesses[word]
+
+    def _possessive(self, last: str) -> Pronunciation:
+        """By the English rule, for a model with ARPAbet's phones."""
+        ending = ("S",) if last.upper() in _VOICELESS else ("Z",)
+        named = ("IH", *ending) if last.upper() in _SIBILANTS else ending
+        return named if self._usable([named]) else self._guess("s")
