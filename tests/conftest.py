@@ -5,17 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-SPEECH = Path(os.environ.get("FIXVOX_SPEECH", Path(__file__).parents[2] / "shared/speech"))
-SPHINX_TESTDATA = Path("/usr/share/pocketsphinx/test/data")
+from tests.support.needs import SPEECH, SPHINX_TESTDATA, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-
-def need(present, what):
-    """Skips where something optional is missing, except in CI, which must run everything."""
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
 @pytest.fixture(scope="session", autouse=True)

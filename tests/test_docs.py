@@ -5,7 +5,8 @@ import shutil
 import sys
 
 import pytest
-from c_build import ROOT, run
+
+from tests.support.c_build import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 

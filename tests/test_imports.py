@@ -3,7 +3,7 @@
 import ast
 import re
 
-from c_build import ROOT
+from tests.support.c_build import ROOT
 
 PACKAGE, CORE = ROOT / "src/fixvox", ROOT / "csrc"
 # Each part may import those on later lines, and none on its own.

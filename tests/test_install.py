@@ -5,8 +5,9 @@ import shutil
 import sys
 
 import pytest
-from c_build import ROOT, run
-from conftest import need
+
+from tests.support.c_build import ROOT, run
+from tests.support.needs import need
 
 SENTENCE = ROOT / "models/samples/sentence.wav"
 

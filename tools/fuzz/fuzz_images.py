@@ -20,10 +20,10 @@ from fixvox.plan import Plan
 from fixvox.recipe import make_recipe
 
 HERE = Path(__file__).parent
-sys.path.append(str(HERE.parents[1] / "tests"))
+sys.path.append(str(HERE.parents[1]))
 
-import c_build  # noqa: E402
-from synthetic_model import arpa_text, write_model  # noqa: E402
+from tests.support import c_build  # noqa: E402
+from tests.support.synthetic_model import arpa_text, write_model  # noqa: E402
 
 FLAGS = [*c_build.CHECKED, "-O1", "-DFV_ARENA_GAPS=256", f"-I{HERE}"]
 PARAMETERS = {"gpar": "fv_search_params", "tpar": "fv_transcriber_params"}

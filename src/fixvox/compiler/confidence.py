@@ -1,4 +1,4 @@
-"""Chooses the weights of the core's confidence model. tools/fit_confidence.py fits them."""
+"""Chooses the weights of the core's confidence model. tools/fit/fit_confidence.py fits them."""
 
 import json
 from functools import cache

@@ -1,0 +1,199 @@
+"""The whole decoder with its range checks, ASan, UBSan, and poisoned gaps between its buffers."""
+
+import itertools
+from collections import namedtuple
+from typing import NamedTuple
+
+import fuzz_images
+import jiwer
+import numpy as np
+import pytest
+import soundfile
+
+import fixvox
+from fixvox.core.native import Image, available_isas, lib
+from fixvox.formats.lists import read_list
+from tests.support.c_build import ROOT, need_tools, run
+
+TASKS = {
+    "dictation": {},
+    "grammar": {"grammar": ROOT / "models/grammars/commands.gram", "plan": "tiny"},
+    "keywords": {"keywords": ["computer", "smart mirror"]},
+}
+FASTEST = available_isas()[-1]
+YEAR = 366 * 24 * 3600 * 100  # frames
+TICKS = np.arange(6000)
+EXTREMES = {
+    "slow square": np.where(TICKS // 80 % 2, 32767, -32768),
+    "fastest square": np.where(TICKS % 2, 32767, -32768),
+    "lowest": np.full(len(TICKS), -32768),
+    "impulses": np.where(TICKS % 777 == 0, -32768, 0),
+    "white noise": np.random.default_rng(0).integers(-32768, 32768, len(TICKS)),
+    "zeros": np.zeros(len(TICKS)),
+    **{f"{count} samples": np.full(count, 32767) for count in (0, 1, 409)},
+}
+
+Decoded = namedtuple("Decoded", "words results")  # (text, start, end, confidence), and raw lines
+
+
+class Job(NamedTuple):
+    pcm: np.ndarray
+    mode: str = "live"
+    isa: str = FASTEST
+    garbage: int = 0xA5
+    age: int = 0
+
+
+@pytest.fixture(scope="module")
+def core(tmp_path_factory):
+    need_tools("clang")
+    return fuzz_images.build_core(tmp_path_factory.mktemp("core"))
+
+
+@pytest.fixture(scope="module")
+def seeds(tmp_path_factory):
+    return fuzz_images.seed_images(tmp_path_factory.mktemp("seeds"))
+
+
+@pytest.fixture(scope="module")
+def stress(core, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stress")
+    program = fuzz_images.link(folder / "stress", ROOT / "tests/c/stress_decoder.c", core)
+
+    def stress(image, jobs):
+        (folder / "image").write_bytes(image)
+        arguments = []
+        for number, job in enumerate(jobs):
+            job.pcm.astype("<i2").tofile(path := folder / f"{number}.raw")
+            isa = getattr(lib, f"FV_ISA_{job.isa.upper()}")
+            arguments += [path, isa, job.mode, job.garbage, job.age]
+        logs = run(program, folder / "image", *arguments, timeout=600).split("end\n")[:-1]
+        return [parse(log, job.age) for log, job in zip(logs, jobs, strict=True)]
+
+    return stress
+
+
+@pytest.fixture(scope="module")
+def decode(stress):
+    """Runs jobs on a task's image, with some of its search's parameters changed."""
+
+    def decode(task, jobs, **fields):
+        sections = fixvox.Recognizer(**TASKS[task]).image.sections
+        return stress(fuzz_images.with_fields(sections, **fields), jobs)
+
+    return decode
+
+
+def parse(log, age):
+    lines = log.splitlines()
+    words = [line[5:].rsplit(" ", 3) for line in lines if line.startswith("word ")]
+    return Decoded(
+        [(text, int(start) - age, int(end) - age, int(sure)) for text, start, end, sure in words],
+        [line for line in lines if line.startswith("result ")],
+    )
+
+
+def text_of(decoded):
+    return " ".join(word[0] for word in decoded.words)
+
+
+def share_found(text, decoded):
+    return jiwer.process_words(text, text_of(decoded)).hits / len(text.split())
+
+
+def joined(items):
+    """The recordings, each followed by a pause, and their words."""
+    pause = np.random.default_rng(0).integers(-3, 4, 12000)
+    parts = [part for i in items for part in (soundfile.read(i.audio, dtype="int16")[0], pause)]
+    return np.concatenate(parts), " ".join(item.text for item in items)
+
+
+@pytest.fixture(scope="module")
+def spoken(speech):
+    """Real speech for each task."""
+    return {
+        "dictation": joined(read_list(speech / "read-test/list.tsv")[2:100:50]),
+        "grammar": joined(read_list(speech / "commands/list.tsv")[::100]),
+        "keywords": joined(read_list(speech / "wake/list.tsv")[:3]),
+    }
+
+
+def test_a_short_run_of_the_fuzzer(core, seeds, tmp_path):
+    run(*fuzz_images.fuzz_command(tmp_path, core, seeds), "-seed=1", "-runs=10000")
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_extreme_signals_overflow_nothing_on_any_kernel_set(decode, task):
+    jobs = [Job(pcm, mode) for pcm in EXTREMES.values() for mode in ("live", "whole")]
+    expected = decode(task, jobs)
+    assert all(decoded.results for decoded in expected)
+    for isa in available_isas()[:-1]:
+        assert decode(task, [job._replace(isa=isa) for job in jobs]) == expected
+
+
+@pytest.mark.parametrize("mode", ["live", "whole"])
+@pytest.mark.parametrize("task", TASKS)
+def test_neither_kernels_nor_garbage_in_the_arena_change_a_result(decode, spoken, task, mode):
+    pcm, text = spoken[task]
+    pairs = zip(itertools.cycle(available_isas()), [0, 0xFF, 0x7F], strict=False)
+    first, *others = decode(task, [Job(pcm, mode, isa, garbage) for isa, garbage in pairs])
+    assert share_found(text, first) > 0.3
+    assert all(other == first for other in others)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_stream_of_any_age_gives_the_same_results(decode, spoken, task):
+    """Ages are multiples of 8, since a keyword's loudness fades on every eighth frame."""
+    ages = [0, 2**31 - 96, 2**32 - 96, 1000 * YEAR]
+    new, *older = decode(task, [Job(spoken[task][0], age=age) for age in ages])
+    assert new.words
+    assert all(old == new for old in older)
+
+
+@pytest.mark.parametrize(
+    ("task", "fields"),
+    [
+        ("dictation", {"max_hmms": 150, "rows": 300, "forks": 450}),
+        ("dictation", {"max_hmms": 250, "rows": 500, "forks": 500}),
+        ("dictation", {"backpointers": 32}),
+        ("dictation", {"cache_arcs": 8192}),
+        ("grammar", {"max_hmms": 10, "rows": 16, "forks": 16}),
+        ("grammar", {"backpointers": 8}),
+        ("keywords", {"max_hmms": 4, "rows": 8, "forks": 8, "backpointers": 8}),
+    ],
+    ids=str,
+)
+def test_a_full_table_costs_accuracy_and_no_more(decode, spoken, task, fields):
+    pcm, text = spoken[task]
+    (roomy,), (cramped,) = decode(task, [Job(pcm)]), decode(task, [Job(pcm)], **fields)
+    assert cramped != roomy, "the table never filled"
+    assert share_found(text, cramped) > 0.15
+    assert cramped.words[-1][2] == pytest.approx(roomy.words[-1][2], abs=30)
+
+
+@pytest.mark.parametrize(
+    ("task", "fields"),
+    [
+        ("dictation", {"cache_arcs": 1 << 16}),
+        ("dictation", {"items": 2}),
+        ("keywords", {"items": 2}),
+    ],
+    ids=str,
+)
+def test_emptying_the_cache_or_the_result_changes_no_word(decode, spoken, task, fields):
+    jobs = [Job(spoken[task][0])]
+    roomy, cramped = decode(task, jobs, cache_arcs=1 << 22), decode(task, jobs, **fields)
+    assert cramped[0].words == roomy[0].words
+
+
+def test_the_seeds_are_accepted_and_most_give_words(stress, seeds):
+    noise = np.random.default_rng(0).normal(0, 1, 16000) * np.repeat([3, 9000, 300, 9000], 4000)
+    heard = {name: stress(image, [Job(noise.clip(-32768, 32767))]) for name, image in seeds.items()}
+    assert sum(bool(decoded.words) for (decoded,) in heard.values()) >= len(seeds) / 2
+
+
+def test_a_static_graph_may_probe_no_column_but_the_first(seeds):
+    """It is entered before any score is known."""
+    image = fuzz_images.with_fields(Image(seeds["plain-grammar-log"]).sections, final_probe=1)
+    with pytest.raises(fixvox.FixvoxError, match="inconsistent"):
+        fixvox.Recognizer.from_image(Image(image))

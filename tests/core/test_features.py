@@ -1,0 +1,235 @@
+"""Mean removal, differences and LDA: the integer path against the reference, and the policy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soxr
+
+from fixvox import FixvoxError, Plan
+from fixvox.audio import read_blocks
+from fixvox.compiler.frontend.cepstra import compile_frontend
+from fixvox.compiler.frontend.mean import fit_mean_model
+from fixvox.compiler.image import pack
+from fixvox.core.frontend import Features, Frontend
+from fixvox.core.native import Image, available_isas
+from fixvox.formats.lists import read_list
+from fixvox.formats.sphinx import read_acoustic_model
+from fixvox.reference.features import features as reference_features
+from tests.support.signals import EXTREMES, babble, snr
+from tests.support.synthetic_model import write_model
+
+MODES = pytest.mark.parametrize("live", [False, True], ids=["whole", "live"])
+LAYOUTS = [{}, {"svspec": True}, {"feature": "s2_4x"}, {"lda": 29}, {"settings": {"cmn": "none"}}]
+
+
+class Chain:
+    """Both integer stages, with values in the model's units."""
+
+    def __init__(self, model, **plan):
+        compiled = compile_frontend(model, Plan(**plan))
+        image = Image(pack(compiled.sections))
+        self.model, self.steps, self.plan = model, compiled.feature_steps, Plan(**plan)
+        self.frontend, self.stage = Frontend(image), Features(image)
+
+    def cepstra(self, pcm):
+        return self.frontend.cepstra(np.round(pcm)) * self.frontend.steps
+
+    def features(self, cepstra, live):
+        return self.stage.features(self.frontend.quantise(cepstra), live) * self.steps
+
+    def reference(self, cepstra, live):
+        return reference_features(cepstra, self.model, live, self.plan)
+
+    def statics(self, cepstra, live):
+        return self.features(cepstra, live)[:, :13]
+
+
+@pytest.fixture(scope="module")
+def english(en_us):
+    return Chain(read_acoustic_model(en_us / "en-us"))
+
+
+@pytest.fixture(scope="module")
+def unadapted(english):
+    return Chain(english.model, adaptation="none")
+
+
+@pytest.fixture(scope="module")
+def sentences(speech):
+    items = read_list(speech / "read-tune/list.tsv")
+    return [read_blocks(items[n].audio, 16000).samples() for n in (0, 60, 61)]
+
+
+def typical_gap(a, b):
+    """The median over frames of the RMS difference; a coefficient's own spread is about 14."""
+    return np.median(np.sqrt(np.mean((a - b) ** 2, axis=1)))
+
+
+@MODES
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("adaptation", "least_db"), [("none", 40), ("speaker", 30)])
+def test_layouts_match_the_reference(tmp_path, layout, live, adaptation, least_db):
+    chain = Chain(
+        read_acoustic_model(write_model(tmp_path, **layout).folder), adaptation=adaptation
+    )
+    cepstra = chain.cepstra(babble())
+    expected = chain.reference(cepstra, live)
+    assert expected.shape[1] == sum(means.shape[2] for means in chain.model.means)
+    assert snr(expected, chain.features(cepstra, live)) > least_db
+
+
+@MODES
+@pytest.mark.parametrize(
+    ("plan", "gap"),
+    [
+        ({}, 0.5),  # a few frames fall to other classes, which moves the fitted map
+        ({"adaptation": "none"}, 0.05),
+        ({"adaptation": "none", "mfcc": 9}, 0.05),
+        ({"adaptation": "none", "mfcc": 6, "mfcc_range": "model"}, 0.05),
+    ],
+)
+def test_speech_matches_the_reference(english, sentences, live, plan, gap):
+    chain = Chain(english.model, **plan)
+    cepstra = chain.cepstra(np.concatenate(sentences))
+    assert typical_gap(chain.reference(cepstra, live), chain.features(cepstra, live)) < gap
+    np.testing.assert_array_equal(chain.steps, english.steps)
+
+
+def test_reference_differences_of_a_parabola(english):
+    settings = replace(english.model.settings, remove_mean=False, subvectors=())
+    cepstra = np.arange(20.0)[:, None] ** 2 * np.arange(1, 14)
+    plain = reference_features(cepstra, replace(english.model, settings=settings), False)
+    np.testing.assert_allclose(plain[10], np.outer([100, 80, 16], np.arange(1, 14)).ravel())
+    np.testing.assert_allclose(plain[0, ::13], [0, 4, 8])
+    four = replace(english.model, settings=replace(settings, feature="s2_4x"))
+    high = np.arange(2, 14)
+    np.testing.assert_allclose(
+        reference_features(cepstra, four, False)[10],
+        [*100 * high, *80 * high, *160 * high, 100, 80, 16, *16 * high],
+    )
+
+
+@MODES
+@pytest.mark.parametrize("frames", [0, 1, 2, 5, 9, 30, 31])
+def test_each_cepstrum_gives_one_feature(english, frames, live):
+    cepstra = english.cepstra(babble())[:frames]
+    expected = reference_features(cepstra, english.model, live)
+    assert expected.shape == (frames, 39)
+    np.testing.assert_allclose(english.features(cepstra, live), expected, atol=0.1)
+
+
+def test_a_live_feature_waits_only_for_its_delay(english):
+    cepstra = english.cepstra(babble())
+    settled = 100 - english.stage.state.parameters.delay
+    early, late = english.features(cepstra[:100], True), english.features(cepstra, True)
+    np.testing.assert_array_equal(early[:settled], late[:settled])
+
+
+@MODES
+def test_level_does_not_matter(english, sentences, live):
+    cepstra = english.cepstra(sentences[0])
+    quieter = cepstra - np.eye(13)[0] * 20
+    assert typical_gap(english.features(cepstra, live), english.features(quieter, live)) < 0.2
+
+
+@MODES
+@pytest.mark.parametrize("noise", [0, 10])
+def test_long_silences_do_not_move_the_mean(unadapted, sentences, live, noise):
+    cepstra = unadapted.cepstra(sentences[0])
+    pause = unadapted.cepstra(np.random.default_rng(0).normal(0, noise, 60 * 16000))
+    padded = unadapted.statics(np.concatenate([pause, cepstra, pause]), live)
+    assert typical_gap(padded[len(pause) : -len(pause)], unadapted.statics(cepstra, live)) < 1
+
+
+@pytest.mark.parametrize("gain", [1, 0.05])
+def test_a_live_mean_follows_a_new_speaker(unadapted, sentences, gain):
+    first = np.tile(unadapted.cepstra(sentences[0]), (20, 1))
+    second = unadapted.cepstra(np.concatenate(sentences[1:]) * gain)
+    alone = unadapted.statics(second, False)[-500:]
+    stale = second[-500:] - (first - unadapted.statics(first, False))[first[:, 0].argmax()]
+    followed = unadapted.statics(np.concatenate([first, second]), True)[-500:]
+    assert typical_gap(followed, alone) < 0.4 * typical_gap(stale, alone)
+
+
+def test_a_long_stream_does_not_drift(english, sentences):
+    """More frames than any 16-bit counter holds."""
+    cepstra = english.cepstra(sentences[0])
+    features = english.features(np.tile(cepstra, (100, 1)), True).reshape(100, len(cepstra), -1)
+    assert typical_gap(features[-20:].mean(axis=0), features[10:30].mean(axis=0)) < 0.3
+
+
+@MODES
+@pytest.mark.parametrize("noise", [0, 3, 3000])
+def test_steady_sound_is_the_models_silence(english, live, noise):
+    cepstra = english.cepstra(np.random.default_rng(0).normal(0, noise, 10 * 16000))
+    mean = fit_mean_model(english.model)
+    assert typical_gap(english.statics(cepstra, live), mean.silence * mean.sigmas) < 0.05
+
+
+@MODES
+def test_adaptation_brings_a_shifted_voice_back(english, unadapted, sentences, live):
+    """Resampling moves every formant by 8 %, and time too, which the frame indices undo."""
+    pcm = np.concatenate(sentences[1:])
+    plain, shifted = english.cepstra(pcm), english.cepstra(soxr.resample(pcm, 108, 100))
+    shifted = shifted[
+        np.minimum(np.round(np.arange(len(plain)) / 1.08).astype(int), len(shifted) - 1)
+    ]
+    loud = (plain[:, 0] > np.median(plain[:, 0])) & (np.arange(len(plain)) > 500)
+    adapted, alone = (
+        typical_gap(chain.statics(plain, live)[loud], chain.statics(shifted, live)[loud])
+        for chain in (english, unadapted)
+    )
+    assert adapted < 0.9 * alone
+
+
+def test_a_stream_recovers_from_minutes_of_wild_sound(english, sentences):
+    wild = np.random.default_rng(0).choice([-300.0, 300.0], (12000, 1)) * np.ones(13)
+    wild[:, 0] = np.tile(np.repeat([40, 80], 15), 400)
+    speech = np.tile(english.cepstra(sentences[0]), (20, 1))
+    after = english.features(np.concatenate([wild, speech]), True)
+    assert typical_gap(after[-1000:], english.features(speech, True)[-1000:]) < 1.5
+
+
+@MODES
+def test_kernel_sets_agree_on_extreme_cepstra(english, monkeypatch, live):
+    wild = np.random.default_rng(0).choice([-1e4, 1e4], (300, 13))
+    cepstra = np.concatenate([*map(english.cepstra, EXTREMES.values()), wild])
+    results = []
+    for isa in available_isas():
+        monkeypatch.setenv("FIXVOX_ISA", isa)
+        results.append(Chain(english.model).features(cepstra, live))
+    for result in results:
+        np.testing.assert_array_equal(result, english.features(cepstra, live))
+
+
+@pytest.mark.parametrize("name", ["ffea", "fter", "fcla", "fada", "fwar", "frem", "frew"])
+def test_damaged_tables_are_refused(english, name):
+    sections = compile_frontend(english.model, Plan()).sections
+    sections[name] = np.full(sections[name].nbytes, 0x90, np.uint8)
+    with pytest.raises(FixvoxError, match="inconsistent"):
+        Features(Image(pack(sections)))
+
+
+@MODES
+def test_classes_restore_the_band_better_than_a_line(english, sentences, live):
+    wide = np.concatenate(sentences[1:])
+    narrow = soxr.resample(soxr.resample(wide, 16000, 8000), 8000, 16000)[: len(wide)]
+    codes, target = (
+        english.frontend.cepstra(narrow, True),
+        english.features(english.cepstra(wide), live),
+    )
+    line, classes = (
+        english.stage.features(codes, live, on) * english.steps for on in (False, True)
+    )
+    exact = reference_features(codes * english.frontend.steps, english.model, live, None, True)
+    assert typical_gap(exact, classes) < 0.3
+    assert np.mean((classes - target)[:, 13:] ** 2) < 0.9 * np.mean((line - target)[:, 13:] ** 2)
+
+
+def test_noise_after_digital_silence_is_not_speech(english):
+    noise = np.random.default_rng(0).normal(0, 100, 16000)
+    features = english.features(english.cepstra(np.pad(noise, (16000, 0))), True)
+    alone = english.features(english.cepstra(noise), True)
+    assert abs(np.median(features[110:150, 0]) - np.median(alone[10:50, 0])) < 3
+    assert features[:, 13].max() < 25

@@ -1,0 +1,165 @@
+"""The n-gram search, in integers and in float64, against a plain Viterbi over every sentence."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import fixvox
+from fixvox.compiler.build import Compiler
+from fixvox.compiler.image import pack
+from fixvox.compiler.lm import ngram
+from fixvox.core.decoder import ResultPump
+from fixvox.core.native import Image, Placed, float_core
+from fixvox.core.reader import ResultReader
+from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST
+from fixvox.plan import COST_UNIT
+from fixvox.recipe import make_recipe
+from tests.support.synthetic_model import arpa_text, write_model
+
+WORDS = ["ah", "bee", "boss", "see"]
+MOST_PHONES = 4
+FRAMES = 3 * MOST_PHONES + 2  # a phone takes three frames at least
+UNPRUNED = fixvox.Plan(beam=10_000, word_beam=10_000)
+
+
+def random_ngrams(rng, order):
+    """Some prefixes and suffixes are missing, as in a pruned model."""
+    ngrams = {}
+    for length in range(1, order + 1):
+        for words in itertools.product(["<s>", *WORDS, "</s>"], repeat=length):
+            sayable = "<s>" not in words[1:] and "</s>" not in words[:-1]
+            if sayable and (length == 1 or rng.random() < 0.4):
+                backoff = round(rng.uniform(-0.2, 0), 3) if length < order else None
+                ngrams[words] = (round(rng.uniform(-0.6, -0.1), 3), backoff)
+    return ngrams
+
+
+class Oracle:
+    """Tries every sequence of words, pauses and sentence breaks that fits the frames."""
+
+    def __init__(self, compiler, ngrams):
+        self.model, self.lexicon = compiler.sources.model, compiler.sources.lexicon
+        self.ngrams, self.order = ngrams, max(map(len, ngrams))
+
+    def moves(self, history, word):
+        """Backing off is a path of its own, so it may be taken even past a listed n-gram."""
+        spent = 0.0
+        for cut in range(len(history) + 1):
+            words = (*history[cut:], word)
+            if words in self.ngrams or any(g[: len(words)] == words for g in self.ngrams):
+                nats = -(spent + self.log10(words)) * np.log(10) * ngram.LANGUAGE_WEIGHT
+                yield nats + ngram.WORD_NATS, words[max(0, len(words) - self.order + 1) :]
+            spent += self.backoff(history[cut:])
+
+    def backoff(self, history):
+        return self.ngrams.get(history, (0, 0))[1] or 0
+
+    def log10(self, words):
+        if words in self.ngrams:
+            return self.ngrams[words][0]
+        return self.backoff(words[:-1]) + self.log10(words[1:])
+
+    def sentences(self, history=("<s>",), said=(), nats=0.0):
+        """Yields ([(word or None, phones)], nats)."""
+        history = history[: self.order - 1] if not said else history
+        room, silence = MOST_PHONES - sum(len(p) for _, p in said), self.model.silence
+        ending = min(cost for cost, _ in self.moves(history, "</s>"))
+        if said:
+            yield said, nats + ending
+        if room:
+            start = ("<s>",)[: self.order - 1]
+            pause = (*said, (None, (silence,)))
+            yield from self.sentences(start, pause, nats + ending + ngram.SILENCE_NATS)
+            for phone in self.model.fillers:
+                cost = ngram.SILENCE_NATS if phone == silence else ngram.NOISE_NATS
+                yield from self.sentences(history, (*said, (None, (phone,))), nats + cost)
+        for word in WORDS:
+            for variant, phones in enumerate(self.lexicon.known(word)):
+                for cost, after in self.moves(history, word) if len(phones) <= room else ():
+                    cost += ngram.VARIANT_NATS * bool(variant)
+                    yield from self.sentences(after, (*said, (word, phones)), nats + cost)
+
+    def hmms(self, said):
+        phones = [self.model.silence, *(p for _, own in said for p in own), self.model.silence]
+        places = [
+            place
+            for _, own in said
+            for place in ([ALONE] if len(own) == 1 else [FIRST, *[INSIDE] * (len(own) - 2), LAST])
+        ]
+        return tuple(
+            phone
+            if phone in self.model.fillers
+            else self.model.triphones[place, phone, left, right]
+            for place, left, phone, right in zip(
+                places, phones, phones[1:], phones[2:], strict=False
+            )
+        )
+
+    def viterbi(self, hmms, senone_nats):
+        states = self.model.hmm_senones.shape[1]
+        size = len(hmms) * states
+        steps = np.zeros((size, size + 1))
+        for at, hmm in zip(range(0, size, states), hmms, strict=True):
+            matrix = self.model.transitions[self.model.hmm_matrix[hmm]]
+            steps[at : at + states, at : at + states + 1] = matrix
+        with np.errstate(divide="ignore"):
+            steps = -np.log(steps)
+        costs = np.r_[0, np.full(size, np.inf)]
+        for frame in senone_nats[:, self.model.hmm_senones[list(hmms)].ravel()]:
+            costs = ((costs[:-1] + frame)[:, None] + steps).min(axis=0)
+        return costs[-1]
+
+    def costs_by_text(self, senone_nats):
+        acoustic, best = {}, {}
+        for said, nats in self.sentences():
+            hmms, text = self.hmms(said), " ".join(word for word, _ in said if word)
+            if hmms not in acoustic:
+                acoustic[hmms] = self.viterbi(hmms, senone_nats)
+            best[text] = min(best.get(text, np.inf), (nats + acoustic[hmms]) / COST_UNIT)
+        return best
+
+
+def search(image, scores):
+    ffi, lib = image.core.ffi, image.core.lib
+    placed = Placed("transcriber", image)
+    lib.fv_transcriber_reset(placed.state)
+    lib.fv_transcriber_hold(placed.state)
+    pump = ResultPump(ResultReader(image, placed.state, 0.01, ()), ffi)
+    feed = lib.fv_transcriber_feed
+    early = pump.feed(
+        lambda done, used: feed(
+            placed.state, ffi.from_buffer(scores[done:]), len(scores) - done, used
+        )
+    )
+    return pump.finish(lambda: lib.fv_transcriber_finish(placed.state), early)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("topology", [{}, {"states": 5, "skips": True}], ids=["plain", "skips"])
+def test_both_searches_find_the_best_sentence(tmp_path, order, topology):
+    rng = np.random.default_rng(order)
+    written, ngrams = write_model(tmp_path, **topology), random_ngrams(rng, order)
+    (tmp_path / "lm").write_text(arpa_text(ngrams))
+    compiler = Compiler(
+        make_recipe(model=tmp_path, dictionary=written.dictionary, lm=tmp_path / "lm")
+    )
+    exact = Image(pack(compiler.float_sections(UNPRUNED)), core=float_core())
+    rounded = Image(pack(compiler.sections(UNPRUNED)))
+    senones, _ = compiler.graph.hmms.senones_by_group()
+    oracle, texts = Oracle(compiler, ngrams), set()
+    for _ in range(4):
+        steps = rng.integers(0, 300, (FRAMES, written.senones.size))
+        spoken = rng.choice(len(written.senones), MOST_PHONES)  # favours a few HMMs in turn
+        for frame in range(FRAMES):
+            steps[frame, written.senones[spoken[frame * MOST_PHONES // FRAMES]]] //= 20
+        costs = oracle.costs_by_text(steps * COST_UNIT)
+        scores = np.c_[steps[:, senones], np.tile([1000, 1100], (FRAMES, 1))]  # a voice throughout
+        best = search(exact, np.ascontiguousarray(scores, np.float64))
+        assert costs[best.text] == pytest.approx(min(costs.values()))
+        assert best.score == pytest.approx(costs[best.text], abs=1.01)
+        near = search(rounded, np.ascontiguousarray(scores, np.uint16))
+        assert costs[near.text] == pytest.approx(min(costs.values()), abs=FRAMES)
+        assert near.score == pytest.approx(costs[near.text], abs=FRAMES)
+        texts.add(best.text)
+    assert len(texts) > 1

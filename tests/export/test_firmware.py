@@ -1,0 +1,278 @@
+"""Exported firmware on every CPU: the same bits as Python, in the memory that it was promised."""
+
+import re
+import shutil
+import subprocess
+from functools import cache
+from graphlib import TopologicalSorter
+from itertools import pairwise, product
+from pathlib import Path
+
+import numpy as np
+import pytest
+from emulation import build, outcome, replay
+from measure import measure, recordings_of, streamed
+from targets import STRICT, TARGETS, linked_size, run
+
+import fixvox
+from fixvox.audio import read_blocks
+from fixvox.base.bundled import CSRC, MODELS
+from fixvox.core.frontend import Features, Frontend, pointer
+from fixvox.core.native import Stage, ffi, lib
+from fixvox.export import parts
+from fixvox.export.device_image import device_image
+from fixvox.export.firmware import write_firmware
+from fixvox.plan import load_plan
+from tests.support.needs import need
+from tests.support.synthetic_model import arpa_text, write_model
+
+HERE = Path(__file__).parent / "firmware"
+CLIPS = {path.stem: read_blocks(path, 16000).samples() for path in MODELS.glob("samples/*.wav")}
+RANDOM = np.random.default_rng(0)
+PAUSE = RANDOM.integers(-9, 9, 40000, dtype=np.int16)
+RECORDINGS = [
+    np.concatenate([CLIPS["wake"], PAUSE, CLIPS["order"], PAUSE[:9000], CLIPS["command"]]),
+    CLIPS["sentence"] // 100,
+    RANDOM.integers(-32768, 32768, 5001, dtype=np.int16),
+    np.tile(np.repeat(np.int16([32767, -32768]), 20), 100),
+    np.zeros(2000, np.int16),
+    np.zeros(0, np.int16),
+]
+LITTLE_ENDIAN = [name for name in TARGETS if name != "powerpc"]
+COMMON_TASKS = {
+    "commands": {"grammar": MODELS / "grammars/commands.gram"},
+    "order": {"grammar": HERE / "order.gram"},
+    "wake": {"keywords": ["smart mirror"]},
+}
+OTHER_PLANS = {
+    "plain": {"compression": "none", "weight": 8, "top_n": 4},
+    "qhmm": {"compression": "qhmm"},
+    "narrow": {"compression": "none", "fft": 12, "euclid": 6, "acoustic": 8},
+    "log": {"distance": "log"},
+    "adapting": {"adaptation": "speaker"},
+}
+ALLOWED_SYMBOLS = (
+    r"mem(cpy|set|move|cmp)|__aeabi_(mem\w+|u?[il]div(mod)?|l(mul|lsl|lsr|asr))|__gnu_thumb1_case_\w+"
+    r"|__(u?(div|mod)|mul|ashl|ashr|lshr)di3|__(clz|ctz|popcount)[sd]i2"
+)
+
+
+def target(name):
+    for program in TARGETS[name].programs:
+        need(shutil.which(program), program)
+    return TARGETS[name]
+
+
+class Workshop:
+    """Exports and compiled cores, each made once."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.task, self.core = cache(self._task), cache(self._core)
+
+    def _task(self, name):
+        recognizer = fixvox.Recognizer(
+            **{"plan": "tiny", "threshold": 0.25, **self._settings(name)}
+        )
+        write_firmware(device_image(recognizer), self.folder / name)
+        return recognizer, self.folder / name
+
+    def _settings(self, name):
+        if name in OTHER_PLANS:
+            return {"plan": load_plan("tiny").replace(**OTHER_PLANS[name])} | COMMON_TASKS["order"]
+        if name == "ngram":
+            words = ["<s>", *(MODELS / "samples/sentence.txt").read_text().split(), "</s>"]
+            ngrams = {(word,): (-1.1, -0.3) for word in words}
+            ngrams |= dict.fromkeys(pairwise(words), (-0.3, None))
+            (self.folder / "words.lm").write_text(arpa_text(ngrams))
+            return {"lm": self.folder / "words.lm"}
+        if name == "skips":
+            made = write_model(self.folder / "model", states=5, skips=True, tying="cont", lda=20)
+            words = [line.split()[0] for line in made.dictionary.read_text().splitlines()]
+            return {"model": made.folder, "dictionary": made.dictionary, "phrases": words[:2]}
+        return COMMON_TASKS[name]
+
+    def _core(self, cpu, *flags):
+        copy = self.folder / f"{cpu}{''.join(flags)}"
+        shutil.copytree(self.task("commands")[1], copy)
+        return target(cpu).compile(copy / "fixvox.c", "-O2", *flags)
+
+    def replay(self, task, cpu, *flags, **options):
+        program = build(target(cpu), self.task(task)[1], self.core(cpu, *flags))
+        return replay(target(cpu), program, RECORDINGS, 0.01, **options)
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    return Workshop(tmp_path_factory.mktemp("firmware"))
+
+
+def assert_as_in_python(recognizer, found):
+    expected = [list(map(outcome, streamed(recognizer, samples))) for samples in RECORDINGS]
+    assert [list(map(outcome, results)) for results in found.results] == expected
+    assert any(words or score for results in expected for words, _, score, *_ in results)
+    assert found.figures["arena"] == device_image(recognizer).arena
+    assert found.figures["short"] == lib.FV_ERROR_ARENA
+    assert found.figures["guards"] == 1
+
+
+@pytest.mark.parametrize("task", COMMON_TASKS)
+@pytest.mark.parametrize("cpu", LITTLE_ENDIAN)
+def test_same_bits_and_arena_on_every_cpu(workshop, cpu, task):
+    assert_as_in_python(workshop.task(task)[0], workshop.replay(task, cpu))
+
+
+@pytest.mark.parametrize(
+    ("cpu", "task"),
+    [
+        *product(["gcc", "aarch64", "riscv32"], [*OTHER_PLANS, "skips", "ngram"]),
+        *product(
+            ["m0plus", "m4", "m55-clang"], [*OTHER_PLANS, "skips"]
+        ),  # n-grams need megabytes of RAM
+    ],
+)
+def test_same_bits_from_the_optional_parts(workshop, cpu, task):
+    assert_as_in_python(workshop.task(task)[0], workshop.replay(task, cpu, "-DFV_KEEP_ALL"))
+
+
+@pytest.mark.parametrize("task", ["qhmm", "narrow", "log", "adapting", "skips", "ngram"])
+def test_an_image_is_refused_by_a_core_that_lacks_a_part(workshop, task):
+    assert workshop.replay(task, "gcc").figures["status"] == lib.FV_ERROR_UNSUPPORTED
+
+
+@pytest.mark.parametrize("task", ["order", "qhmm", "narrow", "log", "adapting", "skips"])
+def test_an_image_runs_on_its_own_core_within_the_printed_sizes(workshop, task):
+    recognizer = workshop.task(task)[0]
+    assert_estimates_hold(recognizer, measure(recognizer, [CLIPS["command"]], target("m4")))
+
+
+def test_every_part_is_tested_and_every_switch_is_a_part(workshop):
+    tasks = [*COMMON_TASKS, *OTHER_PLANS, "ngram", "skips"]
+    used = {part for task in tasks for part in device_image(workshop.task(task)[0]).parts}
+    source = "".join(path.read_text() for path in CSRC.rglob("*.[ch]"))
+    assert used == set(parts.PARTS) == set(re.findall(r"FV_OMIT_(\w+)", source)) - {"PORTABLE"}
+
+
+def test_threshold_and_narrowband_calls(workshop):
+    recognizer = fixvox.Recognizer.from_image(workshop.task("commands")[0].image, threshold=1)
+    strict = workshop.replay("commands", "m4", threshold=1)
+    assert_as_in_python(recognizer, strict)
+    assert any(result.rejected for result in strict.results[0])
+    narrow = workshop.replay("commands", "m4", threshold=1, narrowband=True)
+    assert narrow.results[0] != strict.results[0]
+
+
+def test_a_big_endian_cpu_refuses(workshop):
+    found = workshop.replay("commands", "powerpc", "-O0")
+    assert found.figures["status"] == lib.FV_ERROR_BYTE_ORDER
+    assert found.figures["arena"] == 0
+
+
+@pytest.mark.parametrize("cpu", ["riscv32", "m0plus", "m4"])
+def test_the_core_needs_no_library_and_has_no_variables(workshop, cpu):
+    symbols = [
+        line.split()[-2:] for line in run("nm", workshop.core(cpu, "-DFV_KEEP_ALL")).splitlines()
+    ]
+    undefined = [name for kind, name in symbols if kind == "U"]
+    assert "memcpy" in undefined
+    assert [name for name in undefined if not re.fullmatch(ALLOWED_SYMBOLS, name)] == []
+    assert [name for kind, name in symbols if kind in "bBdDCgGsS" and name[0] not in ".$"] == []
+    declared = re.findall(r"\b(fv_\w+)\(", (CSRC / "include/fixvox.h").read_text())
+    assert {name for kind, name in symbols if kind == "T"} == set(declared)
+
+
+def test_no_recursion_and_every_stack_frame_is_fixed(workshop):
+    core = workshop.core("m4", "-DFV_KEEP_ALL", "-O0", "-fcallgraph-info=su")
+    graph = core.with_suffix(".ci").read_text()
+    assert "(static)" in graph
+    assert "(dynamic" not in graph
+    order = TopologicalSorter()
+    calls = re.findall(r'sourcename: "(.+?)" targetname: "(.+?)"', graph)
+    for caller, callee in calls:
+        order.add(caller, callee)
+    order.prepare()  # raises for a cycle
+    assert len(calls) > 100
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--target=thumbv7em-none-eabi", "-mcpu=cortex-m4"),
+        ("--target=thumbv8.1m.main-none-eabihf", "-mcpu=cortex-m55"),
+        ("--target=aarch64-none-elf",),
+        (),
+    ],
+)
+def test_clang_has_no_warning(workshop, flags):
+    source = workshop.task("commands")[1] / "fixvox.c"
+    for keep in ("-DFV_KEEP_ALL", "-DNDEBUG"):
+        run(
+            target("clang").compiler,
+            *STRICT,
+            *flags,
+            keep,
+            "-ffreestanding",
+            "-fsyntax-only",
+            source,
+        )
+
+
+def test_the_c_api_under_sanitisers(workshop, tmp_path):
+    (order, _), (wake, _) = workshop.task("order"), workshop.task("wake")
+    write_firmware(device_image(order), tmp_path)
+    write_firmware(device_image(wake), tmp_path, "wake")
+    sources = [tmp_path / f"{name}.c" for name in ("fixvox", "fixvox_model", "wake_model")]
+    checks = ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover", "-DFV_CHECKED")
+    program = tmp_path / "api"
+    run(target("gcc").compiler, *checks, f"-I{tmp_path}", HERE / "api.c", *sources, "-o", program)
+    samples = RECORDINGS[0]
+    done = subprocess.run([program], input=samples.tobytes(), capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode()
+    woken, ordered, stages = done.stdout.decode().splitlines()
+    assert "smart mirror " in woken
+    assert re.search(r"large \S+ coffee", ordered)
+    assert list(map(int, stages.split())) == scored_in_python(order.image, samples)
+
+
+def scored_in_python(image, samples):
+    frontend, scorer = Frontend(image), Stage("scorer", image)
+    features = Features(image).features(frontend.cepstra(samples), live=True)
+    costs, total = ffi.new("uint16_t[]", scorer.state.columns + lib.FV_SCORER_SPARE), 0
+    for frame, feature in enumerate(features, 1):
+        lib.fv_scorer_run(scorer.state, pointer(feature), ffi.NULL, costs)
+        total += frame * sum(costs[0 : scorer.state.columns])
+    return [len(features), total, round(frontend.steps[1] * 2**22)]
+
+
+def assert_estimates_hold(recognizer, measured):
+    """If the core has grown or shrunk, `python tools/cortex_m parts` gives the new figures."""
+    device = device_image(recognizer)
+    assert 0 <= device.flash - measured.flash < 2500
+    assert 0 <= device.ram - measured.ram < 512
+
+
+def test_the_front_ends_estimate_holds(workshop):
+    core = workshop.folder / "front/fixvox.c"
+    shutil.copytree(workshop.task("commands")[1], core.parent)
+    flash, ram = linked_size(target("m4"), target("m4").compile(core, "-O2", "-DFV_OMIT_DECODER"))
+    assert ram == 0
+    assert 0 <= parts.code_bytes([]) - flash < 1000
+
+
+@pytest.mark.parametrize(
+    ("task", "audio", "files", "flash_kib", "ram_kib", "millions"),
+    [
+        ("commands", "commands", 20, 64, 16, 20),
+        ("orders", "orders", 4, 160, 32, 40),
+        ("wake", "wake", 6, 48, 12, 15),
+    ],
+)
+def test_the_tiny_plan_fits_a_cortex_m4(speech, task, audio, files, flash_kib, ram_kib, millions):
+    settings = COMMON_TASKS.get(task, {"grammar": speech / "orders/orders.gram"})
+    recognizer = fixvox.Recognizer(plan="tiny", **settings)
+    recordings = recordings_of(speech / audio / "list.tsv", files, recognizer.sample_rate)
+    measured = measure(recognizer, recordings, target("m4"))
+    assert measured.flash <= flash_kib * 1024
+    assert measured.ram <= ram_kib * 1024
+    assert 3e6 < measured.per_second <= millions * 1e6
+    assert_estimates_hold(recognizer, measured)

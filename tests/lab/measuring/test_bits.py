@@ -1,0 +1,259 @@
+"""Traces of the real core, and the figures that `bits` makes of them."""
+
+import json
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from click.testing import CliRunner
+from pytest import approx
+
+import fixvox
+from fixvox import FixvoxError, Plan, lab
+from fixvox.cli import main
+from fixvox.lab.measuring import tally
+from fixvox.lab.report import Section, Table, write_page
+from fixvox.lab.tracing.tracer import Tracer
+from fixvox.plan import STAGES
+from tests.support.synthetic_model import write_model
+
+SAMPLES = Path(__file__).parents[3] / "models/samples"
+ORDER = SAMPLES / "order.wav"
+PHRASES = {"phrases": ["i'd like a medium coffee with soy milk", "i'd like tea", "stop"]}
+NUMBERS = ("stored_bits", "used_bits", "entropy_bits", "kept_bits", "saturated")
+
+
+@pytest.fixture(scope="module")
+def dictation(tmp_path_factory):
+    """A small bigram model, with costs that all differ."""
+    words = PHRASES["phrases"][0].split()
+    costs = iter(np.random.default_rng(0).uniform(-3, -0.2, 200))
+    lines = [f"{next(costs):.4f} {w} {next(costs) / 3:.4f}" for w in ["<s>", "</s>", *words]]
+    pairs = [f"{next(costs):.4f} {a} {b}" for a in ["<s>", *words] for b in words[::2]]
+    head = ["\\data\\", f"ngram 1={len(lines)}", f"ngram 2={len(pairs)}", "", "\\1-grams:"]
+    path = tmp_path_factory.mktemp("lm") / "order.arpa"
+    path.write_text("\n".join([*head, *lines, "", "\\2-grams:", *pairs, "", "\\end\\", ""]))
+    return {"lm": path}
+
+
+@pytest.fixture(scope="module")
+def usual(dictation):
+    return lab.bits(ORDER, **dictation)
+
+
+def test_a_trace_holds_every_stage_and_follows_the_reference(dictation):
+    trace = lab.trace(ORDER, **dictation)
+    assert [name for name in trace if "." not in name] == list(STAGES)
+    for name, stage in trace.items():
+        assert stage.codes.dtype.kind in "iu" and len(stage.codes) > 100, name
+        assert stage.codes.shape == stage.values.shape == stage.reference.shape == stage.local.shape
+        assert all(len(numbers) == len(stage.codes) for numbers in stage.index.values())
+        local, whole = (np.median(np.abs(stage.values - e)) for e in (stage.local, stage.reference))
+        assert max(local, whole) < 0.15 * np.subtract(*np.percentile(stage.reference, [95, 5])), (
+            name
+        )
+    assert np.array_equal(trace["mfcc"].codes, fixvox.mfcc(ORDER).values)
+    assert np.allclose(trace["mfcc"].reference, fixvox.reference.mfcc(ORDER))
+    assert trace["density.best"].reference.mean() < np.median(trace["density"].reference)
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize(
+    ("plan", "rate"), [(Plan(), 8000), (Plan(mfcc=9, density=6, acoustic=7, path=9), 16000)]
+)
+def test_the_traced_paths_are_the_two_recognizers(dictation, plan, rate, live):
+    samples = np.pad(soundfile.read(ORDER, dtype="int16")[0][:: 16000 // rate], (2000, 0))
+    tracer = Tracer({**dictation, "plan": plan}, live, 0)
+    (piece,) = tracer.pieces(samples, rate, None)
+    assert len(list(tracer.blocks(piece))) > 1
+    traced = tracer._search._integer.finish(), tracer.exact_result()
+    for kind, result in zip((fixvox.Recognizer, fixvox.reference.Recognizer), traced, strict=True):
+        recognizer = kind(**dictation, plan=plan)
+        if live:
+            stream = recognizer.stream(rate)
+            real = fixvox.recognizer.live.merge_results([*stream.feed(samples), stream.finish()])
+        else:
+            real = recognizer.decode(samples, rate)
+        assert result.words and (result.text, result.score) == (real.text, real.score)
+
+
+def test_a_range_of_frames_is_that_part_of_the_whole_and_the_seed_fixes_the_sample():
+    whole, part = (lab.trace(ORDER, frames=f, **PHRASES) for f in (None, range(50, 120, 3)))
+    for name in set(whole) - {"lm"}:
+        rows = np.isin(whole[name].index["frame"], range(50, 120, 3))
+        assert rows.any() and np.array_equal(part[name].codes, whole[name].codes[rows]), name
+        assert part[name].saturated == whole[name].saturations[rows].sum()
+    other = lab.trace(ORDER, seed=1, **PHRASES)["density"]
+    assert not np.array_equal(other.index["gaussian"], whole["density"].index["gaussian"])
+
+
+def test_frames_count_on_through_the_pieces_of_a_long_recording():
+    samples = np.tile(soundfile.read(ORDER, dtype="int16")[0], 30)
+    trace = lab.trace(samples, 16000, frames=range(4500, 4510), **PHRASES)
+    assert np.array_equal(trace["audio"].codes, samples[4500 * 160 : 4510 * 160])
+    assert trace["acoustic"].index["frame"].tolist() == list(range(4500, 4510))
+    with pytest.raises(FixvoxError, match="at most 6000 frames"):
+        lab.trace(samples, 16000, **PHRASES)
+
+
+def test_saturations_are_counted():
+    loud = np.tile(np.array([30000, -30000, 5, 0], np.int16), 1000)
+    trace = lab.trace(loud, 16000, plan=Plan(audio=6, logspec=3), **PHRASES)
+    assert trace["audio"].saturated == 2000
+    logs = trace["logspec"]
+    assert 0 < logs.saturated <= np.isin(logs.codes, (-4, 3)).sum()
+
+
+def test_the_figures_agree_with_one_another(usual):
+    assert [stage["name"] for stage in usual.stages] == list(STAGES)
+    for stage in usual.stages:
+        assert 0 < stage["kept_bits"] <= stage["entropy_bits"] <= stage["used_bits"] + 0.1
+        assert stage["used_bits"] + stage["headroom_bits"] == approx(stage["stored_bits"])
+        assert stage["headroom_bits"] >= 0
+        assert stage["local"]["kept_bits"] > stage["kept_bits"] - 0.1
+    assert usual["audio"]["exact"] and usual["audio"]["snr_db"] is None
+    assert usual["fft"]["snr_db"] > 55 and usual["fft"]["span_bits"] < usual["fft"]["bound_bits"]
+    assert usual["euclid"]["predicted_entropy_bits"] == approx(
+        usual["euclid"]["entropy_bits"], abs=0.15
+    )
+    assert 0 < usual["acoustic"]["local"]["kl_bits"] < usual["acoustic"]["kl_bits"] < 0.2
+    assert usual["path"]["shared_hypotheses"] > 0.8
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_narrow_stage_shows_in_its_own_local_error(dictation, usual, name):
+    narrow = lab.bits(ORDER, plan=Plan(**{name: 3}), **dictation)
+    stage, before = (bits[name].get("best", bits[name]) for bits in (narrow, usual))
+    assert stage["stored_bits"] == 3 and stage["used_bits"] <= 3
+    if name == "path":  # coarse steps leave few hypotheses to compare
+        assert narrow[name]["shared_hypotheses"] < usual[name]["shared_hypotheses"] - 0.1
+    else:
+        assert stage["local"]["snr_db"] < (before["local"]["snr_db"] or 100) - 6
+    if name == "logspec":  # it cascades, but is not laid at the next stage's door
+        assert narrow["mfcc"]["snr_db"] < usual["mfcc"]["snr_db"] - 20
+        assert narrow["mfcc"]["local"]["snr_db"] > 50
+        assert narrow["fft"] == usual["fft"]
+    if name == "lm":
+        assert narrow["lm"]["used"]["snr_db"] < usual["lm"]["used"]["snr_db"] - 6
+        assert narrow["path"]["local"]["snr_db"] > usual["path"]["local"]["snr_db"] - 3
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"keywords": ["medium coffee"], "live": True},
+        {**PHRASES, "plan": "tiny"},
+        {**PHRASES, "plan": Plan(distance="log", compression="qhmm", mfcc_range="model")},
+    ],
+)
+def test_other_tasks_and_plans(settings):
+    bits = lab.bits(ORDER, **settings)
+    assert all(isinstance(stage[key], int | float) for stage in bits.stages for key in NUMBERS)
+    assert bits["density"]["best"]["kept_bits"] > 1 and bits["path"]["local"]["snr_db"] > 20
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"tying": "semi", "feature": "s2_4x", "states": 5, "skips": True, "gaussians": 8},
+        {"tying": "cont", "lda": 20, "gaussians": 1, "settings": {"dither": "yes"}},
+    ],
+)
+def test_other_kinds_of_model(tmp_path, form):
+    model = write_model(tmp_path / "model", **form)
+    settings = {"model": model.folder, "dictionary": model.dictionary, "phrases": ["ah", "boss"]}
+    bits = lab.bits(ORDER, **settings)
+    assert bits["mfcc"]["snr_db"] > 30 and bits["acoustic"]["local"]["kl_bits"] < 0.05
+    assert all(stage["values"] for stage in bits.stages)
+
+
+def test_a_density_whose_sum_saturates_counts_as_saturated(sphinx_testdata):
+    model, words = sphinx_testdata / "an4_ci_cont", sphinx_testdata / "turtle.dic"
+    density = lab.trace(ORDER, model=model, dictionary=words, phrases=["go"])["density"]
+    cut_short = density.local - density.values > 20
+    assert cut_short.any() and density.saturations[cut_short].all()
+
+
+@pytest.mark.parametrize("samples", [1, 500, 16000])
+def test_silence_and_a_few_samples_give_a_report_without_made_up_figures(tmp_path, samples):
+    bits = lab.bits(np.zeros(samples, np.int16), 16000, live=True, **PHRASES)
+    bits.save(tmp_path)
+    assert bits["mfcc"]["entropy_bits"] is None and "too few" in str(bits)
+
+
+def test_memory_does_not_grow_with_the_list(monkeypatch):
+    monkeypatch.setattr(tally, "_SAMPLE", 2000)
+    monkeypatch.setattr(tally, "_SERIES", 2000)
+    held = []
+
+    def note(seconds):
+        if tracemalloc.is_tracing():
+            held.append(tracemalloc.get_traced_memory()[0])
+        elif seconds > 1:
+            tracemalloc.start()
+        if len(held) == 20:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        lab.bits([ORDER] * 30, progress=note, **PHRASES)
+    tracemalloc.stop()
+    assert max(held[-5:]) - max(held[3:8]) < 500_000  # one file's traces are 20 MB
+
+
+def test_a_tally_samples_all_of_its_input_evenly(monkeypatch):
+    monkeypatch.setattr(tally, "_SAMPLE", 4000)
+    gathered, rng = tally.Tally(by_column=False, seed=0), np.random.default_rng(0)
+    for part in range(16):
+        exact = rng.uniform(0, 16, 10_000) + 16 * part - 0.5
+        codes = np.rint(exact).astype(int)
+        gathered.add(lab.StageTrace(codes, codes * 1.0, exact, exact, np.ones(()), {}, codes > 254))
+    figures = gathered.figures(10, None)
+    assert figures["sampled_values"] <= 8000 and figures["values"] == 160_000
+    assert (figures["used_bits"], figures["headroom_bits"]) == (8, 2)
+    assert figures["kept_bits"] == approx(8, abs=0.03)
+    assert figures["snr_db"] == approx(20 * np.log10(256), abs=0.05)
+    assert figures["saturated"] == approx(1 / 256, rel=0.15)
+
+
+def test_the_command_writes_a_table_json_and_a_page(tmp_path):
+    listed = tmp_path / "list.tsv"
+    listed.write_text(f"audio\ttext\n{SAMPLES / 'command.wav'}\tstop\n{ORDER}\ti'd like tea\n")
+    arguments = [str(listed), "--phrases", ",".join(PHRASES["phrases"])]
+    run = CliRunner().invoke(main, ["bits", *arguments, "-o", str(tmp_path / "out")])
+    assert run.exit_code == 0 and all(f" {name} " in run.stdout for name in STAGES)
+    saved = json.loads((tmp_path / "out/bits.json").read_text())
+    assert (saved["format"], saved["files"]) == (1, 2)
+    assert all({"name", "snr_db", *NUMBERS} <= set(stage) for stage in saved["stages"])
+    evaluated = json.loads(CliRunner().invoke(main, ["eval", *arguments, "-f", "json"]).stdout)
+    assert saved["accuracy"] and all(
+        f["integer"] == evaluated[f["name"]] for f in saved["accuracy"]
+    )
+    page = (tmp_path / "out/report.html").read_text()
+    assert page.count("data:image/svg+xml") == 2 and "http" not in page
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: lab.bits([]), "no recordings"),
+        (lambda: lab.bits([ORDER, "gone.wav"]), "gone.wav: .*No such file"),
+        (lambda: lab.bits([ORDER, SAMPLES / "README.md"]), "README.md: format not recognised"),
+        (lambda: lab.bits("a.mfc"), "a.mfc: holds cepstra"),
+        (lambda: lab.bits(np.zeros(0, np.int16), 16000, **PHRASES), "no samples"),
+        (lambda: lab.bits(ORDER, seed=-1), "seed"),
+        (lambda: lab.trace(ORDER, frames=(0, 5)), "takes a rising range"),
+        (lambda: lab.trace(ORDER, frames=range(9000, 9001), **PHRASES), "no frames in range"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(call, message):
+    with pytest.raises(FixvoxError, match=message):
+        call()
+
+
+def test_text_stays_text_in_a_page(tmp_path):
+    text = "<script>&"
+    write_page(tmp_path / "p.html", text, [Section(text, [text, Table([text], [[text]])])])
+    page = (tmp_path / "p.html").read_text()
+    assert "<script>" not in page and page.count("&lt;script&gt;&amp;") == 6
