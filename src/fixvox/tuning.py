@@ -1,4 +1,278 @@
 """Every hand-set constant of the Python side, with its unit and what it trades.
 
 The core's own are in csrc/base/tuning.h. Limits on input are in docs/reference/limits.md.
+Nats are on the scale of the acoustic costs. A "line" is (value at 0 bits, gain for each bit).
 """
+
+from typing import NamedTuple
+
+
+class TaskDefaults(NamedTuple):
+    """Beams are in COST_UNIT. Wider beams and more HMMs lose fewer paths, and take longer."""
+
+    beam: int
+    word_beam: int
+    max_hmms: int
+    threshold: float
+
+
+# Pruning and rejection
+
+THRESHOLD = 0.3  # confidence: higher accepts fewer wrong results, and fewer right ones
+TASK_DEFAULTS = {
+    "dictation": TaskDefaults(1100, 620, 1500, 0.0),
+    "grammar": TaskDefaults(1600, 1600, 1000, THRESHOLD),
+    "keywords": TaskDefaults(600, 600, 1000, THRESHOLD),
+    "alignment": TaskDefaults(900, 900, 3000, 0.0),
+}
+SMALL_VOCABULARY = 1000  # words: with fewer, a wide beam costs little
+SMALL_VOCABULARY_BEAM = 1400  # COST_UNIT: that wide beam
+FILLER_ALLOWANCE_NATS = 3.0  # a frame: a filler that fits worse counts against the confidence
+KEYWORD_FILLER_ALLOWANCE_NATS = 2.0  # likewise
+ALWAYS_ON_CAUTION = 0.4  # log odds taken off a small device's keywords: it hears more talk
+
+# Endpointing. Longer pauses answer later, and cut fewer speakers short.
+
+GRAMMAR_PAUSE_SECONDS = (1.2, 0.6, 2.0)  # where a sentence may end, where it must, where it cannot
+SENTENCE_PAUSE_SECONDS = (0.6, 0.6, 0.6)  # likewise, in the other tasks
+BRIEF_PAUSE_SECONDS = 0.25  # enough after a convincing sentence that cannot go on
+CONVINCING_CONFIDENCE = 0.5  # of such a sentence
+FAINT_CONFIDENCE = 0.05  # below it, words are taken for noise within a pause
+PATIENCE_SECONDS = 1.0  # the most that noise can add to a pause
+VOICE_NATS = 1.2  # a frame, by which speech must beat quiet: higher misses soft voices
+SETTLE_FRAMES, KEYWORD_SETTLE_FRAMES = 256, 4  # between hand-outs of words: delay against time
+RESULT_ITEMS = {"grammar": 32, "keywords": 8, "dictation": 1024, "alignment": 1024}  # RAM
+
+# Dictation, tuned on read speech
+
+LANGUAGE_WEIGHT = 8.0  # trust in the language model against the sound
+DICTATION_WORD_NATS = 12.0  # for each word: fewer insertions, more deletions
+ALTERNATE_PRONUNCIATION_NATS = 6.0  # for any but a word's first, which is the commonest
+DICTATION_SILENCE_NATS = 2.0  # to enter a pause: lower lets it swallow short words
+DICTATION_NOISE_NATS = 100.0  # to enter a noise: likewise
+NEVER_NATS = 40.0  # unweighted: the dearest word; higher coarsens the packed costs
+MOST_BACKOFF_BONUS_NATS = 8.0  # that a back-off weight above 1 may give: likewise
+DICTATION_GUESSES = 2  # pronunciations of a word that the dictionary lacks: size against hits
+NGRAM_COST_BITS = 12  # at most, of a packed cost
+
+# Acoustic look-ahead. Its loose model fits far better than any real path does, and a price on each
+# state and phone that it enters makes up for that.
+
+LOOKAHEAD_STATE_COST = 50  # COST_UNIT
+LOOKAHEAD_PHONE_COST = 300  # COST_UNIT
+LOOKAHEAD_BLOCK_FRAMES = 16  # searched after one pass: time against delay and RAM
+LOOKAHEAD_HORIZON_FRAMES = 8  # seen beyond them: pruning against delay
+LOOKAHEAD_HUSH_FRAMES = 5  # of quiet, before silence must win
+
+# The search's tables. Larger ones turn fewer paths away, and take more RAM.
+
+DICTATION_HMMS_PER_ENTRY = 32  # at most, for each pronunciation and history of a small model
+DICTATION_SPARE_ROWS, DICTATION_SPARE_ROWS_PER_ENTRY = 1000, 8  # the lesser is added
+DICTATION_BACKPOINTERS_PER_ROW, DICTATION_BACKPOINTERS = 8, (512, 1 << 15)  # least and most
+DICTATION_BATCH = (256, 2048)  # arcs entered together, least and most
+CACHED_ARCS_PER_HMM, CACHED_ARCS = 128, (1 << 13, 1 << 20)  # fewer are expanded again more often
+HMMS_PER_SPARE_ROW = 4  # in a static graph
+ROWS_PER_BATCH_ARC = 4  # likewise
+SPARE_FORKS = 16  # for a grammar, and for each word of an aligned text
+SPARE_BACKPOINTERS = 48  # beyond two for each row
+
+# Grammars and keywords
+
+GRAMMAR_WEIGHT = 6.5  # trust in the grammar's weights against the sound
+GRAMMAR_WORD_NATS = 3.0  # for each word: fewer insertions, more deletions
+GRAMMAR_SILENCE_NATS = 0.0  # any price makes the edges of words stretch into a pause
+GRAMMAR_NOISE_NATS = 20.0  # to enter the garbage model: lower lets it swallow words
+GRAMMAR_NOISE_FRAME_NATS = 7.0  # for each frame in it: likewise
+GRAMMAR_FREE_CHOICES = 100.0  # words at one state; past it each costs more, as some fit any sound
+GRAMMAR_WIDEST_LIST = 32  # arcs; wider lists are split: RAM against empty arcs
+DETERMINISED_ARCS, DETERMINISED_ARCS_PER_ARC = 200, 2  # allowed: sharing against compile time
+DETERMINISING_STEPS, DETERMINISING_STEPS_PER_ARC = 2000, 10  # likewise
+COST_RANGE_MARKS = 33  # ends tried for a narrow language cost: fit against compile time
+KEYWORD_SPEECH_NATS = 3.0  # a frame: a phrase that fits worse is not even a candidate
+KEYWORD_HESITATION_NATS = 1.0  # a frame of pause in a phrase: lower joins stray words
+KEYWORD_GIVE_UP_NATS = 40.0  # to leave half a phrase: must lie within the beam
+KEYWORD_FILLER_NATS = 1.0  # to enter the garbage model, which keeps its segments few
+
+# Alignment: the graph. Dearer ways out of the text report fewer mismatches, true and false.
+
+ALIGN_PAUSE_NATS = 5.0  # to enter a pause
+ALIGN_STRAYING_NATS = 50.0  # to leave the text
+ALIGN_STRAY_FRAME_NATS = 3.5  # a frame, so that the garbage model loses to the right words
+ALIGN_NOISE_FRAME_NATS = 0.5  # a frame, so that it loses to silence
+ALIGN_QUICK_SKIP_NATS = 25.0  # a skipped word: a quick pass only has to notice trouble
+ALIGN_CAREFUL_SKIP_NATS = 0.25  # likewise: a careful pass has to get past it
+ALIGN_CAREFUL_BEAM = 8000  # COST_UNIT: waiting out stray speech must outlast chance matches
+
+# Alignment: the way through a long recording
+
+ALIGN_WORDS_A_SECOND = 4  # a first guess at the text that a piece needs: too few repeat a pass
+ALIGN_SPARE_WORDS = 8  # beyond those, in a quick pass
+ALIGN_CAREFUL_SPARE_WORDS = 80  # in a careful one: the longest skip, against time
+ALIGN_UNSETTLED_SECONDS = 1.0  # at a piece's end, aligned again: the path may yet change
+ALIGN_CUT_SECONDS = 2.0  # before those, in which to look for the longest pause
+ALIGN_LONGEST_WORD_SECONDS = 15.0  # a longer step is cut off as stray speech, to bound time
+ALIGN_LOST_SECONDS = 3.0  # of stray speech, after which the rest of the text is searched
+ALIGN_SEARCH_VOCABULARY = 2000  # words listened for in that search: hits against time
+ALIGN_LEAST_VOTES = 3  # word pairs that must agree on a place: fewer jump by chance
+ALIGN_NEARER_SHARE = 0.6  # of the most votes, with which a nearer place wins
+ALIGN_RETURN_WORDS = 6  # in a row, to undo a jump; twice as many if it was borne out
+ALIGN_PROOF_WORDS = 100  # after a far jump; until then, it may have gone too far
+ALIGN_ANCHOR_PHONES = 16  # so many in a row do not match by chance
+ALIGN_NEAR_WORDS = 3  # the most that a slip skips of the text
+ALIGN_NEAR_SECONDS = 1.5  # and of the speech
+ALIGN_SHORTEST_SPEECH_SECONDS = 0.125  # less is a click or a breath
+
+# The ranges of the front end's narrow stages: clipping against a coarse step
+
+SPEECH_RMS = 60.0  # of ordinary samples after pre-emphasis, as a geometric mean over frames
+LOG_ENERGY_SPREAD_NATS = 3.5  # the standard deviation of their log energies
+CHANNEL_SPREAD = 1.4  # cepstra vary so many times more before their mean is removed
+RANGE_SIGMAS_PER_BIT = 0.45  # wider than a Gaussian needs: speech has long tails
+LOUDEST_NATS = 40  # the log energy that C0 must hold
+STEEPEST_NATS = 8  # the slope that the other cepstra must hold
+
+# Cepstral mean normalisation. Levels are in dB; a wider margin or window admits more noise.
+
+CMN_CLASSES = 16  # of sounds, which a frame is compared with: fit against time
+CMN_CLUSTERING_ROUNDS = 20  # fit against compile time
+CMN_WINDOW_DB = 30  # a loud frame is within this of the peak
+CMN_MARGIN_DB = 5  # and this far above the floor
+CMN_HEADROOM_DB = 18  # from the mean of speech up to the peak
+CMN_FOOTROOM_DB = 2  # from the model's silence up to steady noise
+CMN_ACTIVITY_DB = 13  # this far above the floor, the peak decays
+CMN_JUMP_DB = 17  # a mean this far from the expected one is forgotten
+CMN_RISE_DB = 0.08  # of the floor, a frame: follows new noise, and eats into long speech
+CMN_WOBBLE_DB, CMN_STEADY_FRAMES = 3, 12  # a level that stays so near for so long is noise
+CMN_BELOW_SILENCE_DB = 11  # the least C0: anything quieter is unlike the model's silence
+CMN_SMOOTHING = 0.3  # a frame, of the level: speed against jitter
+CMN_PEAK_DECAY = 0.002  # a frame: follows a softer speaker, and sinks into noise
+CMN_TRUST = 0.75  # the share of its class that is taken out of a frame
+CMN_MEMORY_FRAMES = 300  # a steady mean, against following a new microphone
+CMN_PAUSE_FRAMES = 20  # of quiet, that count as a pause
+# Frames that the prior is worth. Microphones and voices differ mostly in the low coefficients.
+CMN_C0_PRIOR_FRAMES, CMN_C1_PRIOR_FRAMES, CMN_PRIOR_FRAMES_PER_COEFFICIENT = 30, 10, 2
+CMN_DELAY_FRAMES, CMN_SMALL_DELAY_FRAMES = 20, 12  # a better first word, for 26 bytes a frame
+# The prior: Hz, and the mean log spectrum of recorded speech there, in dB.
+SPEECH_SPECTRUM = ((200, 2), (450, 0), (1100, -13), (2000, -18), (4000, -24), (6500, -33))
+
+# Speaker adaptation
+
+VTLN_STEPS = 4  # warps on each side of none: reach against time
+VTLN_STEP = 0.03  # ln of the ratio between two warps
+VTLN_KNEE = 0.8  # above this share of the band, a warp bends back to meet its upper edge
+VTLN_PENALTY_NATS = 10.0  # for the square of the steps: large, as frames are not independent
+VTLN_JACOBIAN_SHARE = 0.8  # of ln |warp|: in full it holds the choice too near to no warp
+VTLN_MEMORY_FRAMES = 400  # a steady choice, against following a new speaker
+FMLLR_MEMORY_FRAMES = 1500  # likewise
+FMLLR_PRIOR_FRAMES = 700  # of the model's own speech: safety against gain
+FMLLR_LEAST_FRAMES = 100  # with fewer, the warp is used alone
+FMLLR_STEPS = 32  # of gradient ascent: fit against time
+FMLLR_PERIOD_FRAMES = 32  # between the fits of a stream: likewise
+
+# Narrow-band audio
+
+NARROWBAND_BELOW_HZ = 11000  # at a lower sample rate, the upper bands are predicted
+TELEPHONE_HZ = 3900  # resamplers and codecs pass little above this
+RESTORATION_CLASSES = 64  # of sounds, each with its own correction: fit against time and bytes
+RESTORATION_SILENCE_SHARE = 0.2  # the prior of the silent class
+RESTORATION_RIPPLE = 0.1  # nats squared: the detail in a log spectrum that the cepstra omit
+RESTORATION_WITHIN_SHARE = 0.3  # of a senone's variance, which is diagonal and so says little
+
+# The scorer's grid and narrow stages. A coarse step trades against a low clamp, so each range grows
+# with the width. The lines were fitted to the least error in the scores of read speech.
+
+GRID_SAMPLE = 2048  # Gaussians of each stream that are looked at: fit against compile time
+GRID_REACH_SIGMAS = 2.0  # beyond the outer means
+GRID_OUTLIERS = 0.005  # the share of Gaussians that may lie off the grid
+GRID_TOP_QUANTILE = 0.9  # of the Gaussians' constants, that the density stage holds
+GRID_FLOOR_STEPS = (4.0, 7.0)  # below: stage 6 is too coarse; above: sums reach too few nats
+EUCLID_REACH = (48, 14)  # line, in grid steps
+MAHALANOBIS_REACH = (2.4, 0.45)  # line, in sigmas
+LOG_EUCLID_REACH = (20, 22)  # line, in grid steps
+LOG_MAHALANOBIS_REACH, LOG_MAHALANOBIS_MOST = (2.2, 0.7), 8.0  # line and limit, in sigmas
+LOG_OCTAVES, LOG_MOST_OCTAVES = (0.7, 0.75), 9.0  # line and limit
+DENSITY_SHARE = (0.08, 0.115)  # line: the share of the full range that is kept
+DENSITY_SHARE_PER_WIDE_BIT = 0.05  # added to all of it, past 8 bits
+DENSITY_CUT_BELOW = 0.28  # the share of the rest that is cut from the bottom
+NORMALIZED_SHARE = (0.4, 0.15)  # line: the share of the clamp that is kept
+ACOUSTIC_SHARE = (0.42, 0.11)  # likewise
+
+# The scorer's model
+
+CLAMP_NATS_PER_DIMENSION = 0.756  # Sphinx's 96 steps for 13: lower forgives noise, and blurs
+COLLAPSED_VARIANCE_SHARE = 1e-3  # of the mean variance: a sharper Gaussian is left out
+WEIGHT_TEMPERATURE_NATS = 4.0  # over which an error in a weight comes to matter e times less
+QHMM_MEAN_BITS = 5  # of a byte
+QHMM_VARIANCE_BITS = 3  # the rest of it
+SDCHMM_SUBSPACE = 2  # dimensions to a code: bytes against accuracy
+SDCHMM_PROTOTYPES = {0: 32, 1500: 64, 2500: 256}  # from so many Gaussians: likewise
+LLOYD_ROUNDS = 40  # for a stage's levels: fit against compile time
+CLUSTER_ROUNDS_PER_SPLIT = 4  # likewise
+MOST_CLUSTERED = 8192  # Gaussians that shape the clusters; the rest only join them
+MERGED_PAIRS_AT_ONCE = 1 << 20  # speed against memory
+
+# The garbage model
+
+GARBAGE_GAUSSIANS = 128  # in a stream, at most: rejection against time and bytes
+GARBAGE_POOLED_GAUSSIANS = 64  # up to here a phone's states share weights: a third of the bytes
+GARBAGE_SAMPLED_HMMS = 100  # to measure its log-likelihood ratio: noise against compile time
+# Nats. Confidence is fitted to en-us, whose senones beat its garbage model by this much, by state
+# or pooled. A simpler model is nearly equalled by its own, which is held back by the difference.
+GARBAGE_USUAL_LLR = (-1.8, -3.1)
+
+# G2P and spelling
+
+G2P_ORDER = 6  # graphones in an n-gram: accuracy against memory
+G2P_BEAM = 8  # hypotheses: accuracy against time
+G2P_DISCOUNTS = (0, 0.85, 1.3, 1.7)  # Kneser-Ney, for counts of 0, 1, 2, and 3 or more
+G2P_ALIGNMENT_ROUNDS = 5  # accuracy against time
+G2P_SAMPLE_WORDS = 10_000  # that those rounds see: enough to learn an alphabet
+G2P_SAMPLE_WORDS_PER_LETTER = 100  # a script of many characters gets more
+G2P_UNSEEN_COUNT = 0.01  # given to what was never seen, so that every word can be aligned
+ACRONYM_LETTERS = 4  # an unknown word up to so long may be spelt out
+VOWELLESS_ACRONYM_LETTERS = 8  # one without vowels always is
+LOOKUPS_BEFORE_PARSING_ALL = 3000  # in a dictionary: few words are found faster one by one
+
+# Fitting a device: the steps down to a budget. Below these, accuracy falls fast.
+
+BUDGET_GAUSSIANS = (24, 20, 16, 12, 8)
+BUDGET_HMMS = (80, 64, 48, 32)
+
+# Subtitles. Fuller cues are fewer, and harder to read.
+
+CUE_LINE_CHARACTERS = 42
+CUE_MAX_SECONDS = 7.0
+CUE_MIN_SECONDS = 1.0
+CUE_CHARACTERS_A_SECOND = 17  # the speed of reading
+CUE_LONG_PAUSE_SECONDS = 0.8  # always ends a cue
+CUE_PUNCTUATION_SECONDS = {".": 0.6, "?": 0.6, "!": 0.6, ",": 0.25, ";": 0.3, ":": 0.3}  # as pauses
+
+# Work at a time. More is faster, and takes more memory or answers later.
+
+SAMPLES_PER_CALL = 1 << 19  # into the core; Ctrl-C is seen between two
+LISTEN_CHUNKS_A_SECOND = 20
+LISTEN_BUFFER_SECONDS = 0.5  # of the sound device
+ITEMS_AHEAD_PER_JOB = 8
+ARPA_BLOCK_BYTES = 1 << 18
+TEXT_BLOCK_BYTES = 1 << 20
+REFERENCE_VALUES_AT_ONCE = 1 << 18
+REFERENCE_FRAMES_AT_ONCE = 256
+REFERENCE_UNSETTLED_FRAMES = 200  # held back from a stream, as their features may still change
+TRACE_SCORES_AT_ONCE = 1 << 19
+TRACE_FRAMES_AT_ONCE = 256
+SWEEP_POINTS_IN_A_JOB = 4  # which share their front end and scores
+SWEEP_JOB_SECONDS = 60  # of audio
+SWEEP_KEPT_SECONDS = 120  # of one recording, kept in memory between jobs
+SWEEP_KEPT_FRAMES = 6000  # of one recording's scores; en-us has 10 kB a frame
+SWEEP_PENDING_JOBS = 512
+
+# The laboratory's samples. Larger ones give steadier figures, and take longer.
+
+TRACE_BINS_FOLLOWED = 8  # of the spectrum, through time
+TRACE_GAUSSIANS_DRAWN = 4  # for each frame and stream, among all and among the best
+TRACE_GAUSSIANS_FOLLOWED = 2  # of each stream, through time
+TRACE_SCORER_SERIES = 16
+TRACE_SEARCH_SERIES = 4
+TRACE_NGRAMS_DRAWN = 1 << 16
+BITS_SAMPLE_VALUES = 1 << 17  # of a stage
+BITS_SERIES_SYMBOLS = 1 << 19  # likewise, for its entropy rate

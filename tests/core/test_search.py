@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import fixvox
+from fixvox import tuning
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
-from fixvox.compiler.lm import ngram
 from fixvox.core.decoder import ResultPump
 from fixvox.core.native import Image, Placed, float_core
 from fixvox.core.reader import ResultReader
@@ -48,8 +48,11 @@ class Oracle:
         for cut in range(len(history) + 1):
             words = (*history[cut:], word)
             if words in self.ngrams or any(g[: len(words)] == words for g in self.ngrams):
-                nats = -(spent + self.log10(words)) * np.log(10) * ngram.LANGUAGE_WEIGHT
-                yield nats + ngram.WORD_NATS, words[max(0, len(words) - self.order + 1) :]
+                nats = -(spent + self.log10(words)) * np.log(10) * tuning.LANGUAGE_WEIGHT
+                yield (
+                    nats + tuning.DICTATION_WORD_NATS,
+                    words[max(0, len(words) - self.order + 1) :],
+                )
             spent += self.backoff(history[cut:])
 
     def backoff(self, history):
@@ -70,14 +73,18 @@ class Oracle:
         if room:
             start = ("<s>",)[: self.order - 1]
             pause = (*said, (None, (silence,)))
-            yield from self.sentences(start, pause, nats + ending + ngram.SILENCE_NATS)
+            yield from self.sentences(start, pause, nats + ending + tuning.DICTATION_SILENCE_NATS)
             for phone in self.model.fillers:
-                cost = ngram.SILENCE_NATS if phone == silence else ngram.NOISE_NATS
+                cost = (
+                    tuning.DICTATION_SILENCE_NATS
+                    if phone == silence
+                    else tuning.DICTATION_NOISE_NATS
+                )
                 yield from self.sentences(history, (*said, (None, (phone,))), nats + cost)
         for word in WORDS:
             for variant, phones in enumerate(self.lexicon.known(word)):
                 for cost, after in self.moves(history, word) if len(phones) <= room else ():
-                    cost += ngram.VARIANT_NATS * bool(variant)
+                    cost += tuning.ALTERNATE_PRONUNCIATION_NATS * bool(variant)
                     yield from self.sentences(after, (*said, (word, phones)), nats + cost)
 
     def hmms(self, said):

@@ -18,8 +18,8 @@ from scipy.special import expit
 from tabulate import tabulate
 
 from fixvox.compiler.confidence import WEIGHTS, weight_set
-from fixvox.compiler.tasks import THRESHOLD
 from fixvox.plan import load_plan
+from fixvox.tuning import THRESHOLD
 
 Floats = NDArray[np.float64]
 

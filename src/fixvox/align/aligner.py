@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.align.placement import Heard, Placement
 from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks
 from fixvox.compiler.alignment import WITHOUT_ADAPTATION, Overlays, alignment_plan, base_sections
@@ -16,7 +17,7 @@ from fixvox.compiler.graph.text import STRAY
 from fixvox.compiler.image import Sections, pack
 from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import cached_image
-from fixvox.core.decoder import NARROWBAND_BELOW_HZ, Decoder, IntegerDecoder
+from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image
 from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.formats.text import quoted
@@ -28,18 +29,6 @@ from fixvox.text.normalising import bare, split_tokens
 
 MAX_TEXT_CHARACTERS = 10_000_000  # a week of speech
 
-_WORDS_A_SECOND = 4  # a first guess at how much text a piece needs
-_SPARE_WORDS = 8
-_CAREFUL_SPARE_WORDS = 80
-_UNSETTLED_SECONDS = 1.0  # at the end of a piece, where the path may yet change
-_CUT_SECONDS = 2.0  # before those, in which to look for the longest pause
-_LONGEST_WORD_SECONDS = 15.0  # a step that goes on for longer is cut off, as stray speech
-_LOST_SECONDS = 3.0  # of stray speech, after which the rest of the text is searched
-_SEARCH_VOCABULARY = 2000
-_CLUE_WORDS = 3
-_RETURN_WORDS = 6  # in a row; twice as many to undo a jump that was borne out
-_PROOF_WORDS = 100  # after a far jump; until then, it may have gone too far
-_NEARER_SHARE = 0.6  # of the most votes, with which a nearer place wins
 _MISMATCHES_TOLD = 20
 
 
@@ -74,7 +63,7 @@ class Aligner:
         settings, tokens = self.sources.model.settings, _tokens_of(text)
         rate = settings.sample_rate
         audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
-        alignment = _Alignment(self, tokens, audio.source_rate < NARROWBAND_BELOW_HZ)
+        alignment = _Alignment(self, tokens, audio.source_rate < tuning.NARROWBAND_BELOW_HZ)
         guessed = self.sources.lexicon.guessed
         own = {bare(token): guessed[token] for token in tokens if token in guessed}
         tell_guesses(own, len(own), stacklevel=4)
@@ -109,7 +98,7 @@ class _Alignment:
         settled = [step for step in path if ends or step.word.start < self._settled_until]
         if placed.stray_seconds or not placed.agrees(settled):
             path, score = self._careful_pass(placed.position, ends)
-        if self._left_at is not None and _lost_seconds(path) >= _LOST_SECONDS:
+        if self._left_at is not None and _lost_seconds(path) >= tuning.ALIGN_LOST_SECONDS:
             path, score = self._try_going_back(path, self._left_at, ends)
         while (clue := self._clue_after(path)) is not None:
             self._settle(_up_to_last_word(path), 0)
@@ -140,8 +129,11 @@ class _Alignment:
 
     def _pass(self, first: int, careful: bool, ends: bool) -> tuple[list[Heard], int]:
         """The best path through the text from word `first`, and its score."""
-        spare = _CAREFUL_SPARE_WORDS if careful else _SPARE_WORDS
-        count = round(len(self._held) / self._settings.sample_rate * _WORDS_A_SECOND) + spare
+        spare = tuning.ALIGN_CAREFUL_SPARE_WORDS if careful else tuning.ALIGN_SPARE_WORDS
+        count = (
+            round(len(self._held) / self._settings.sample_rate * tuning.ALIGN_WORDS_A_SECOND)
+            + spare
+        )
         while True:
             words = self._ways[first : first + count]
             overlay = self._aligner.overlays.text(words, careful, ends)
@@ -162,12 +154,12 @@ class _Alignment:
     @property
     def _settled_until(self) -> float:
         frames = self._first_frame + len(self._held) // self._settings.frame_shift
-        return self._seconds(frames) - _UNSETTLED_SECONDS
+        return self._seconds(frames) - tuning.ALIGN_UNSETTLED_SECONDS
 
     def _settle_most(self, path: list[Heard], score: int) -> None:
         """Keeps back the end of the piece, from a pause, to be aligned again with the next."""
         latest = self._settled_until
-        earliest = latest - _CUT_SECONDS
+        earliest = latest - tuning.ALIGN_CUT_SECONDS
         path = [_cut_if_endless(step, latest) for step in path]
         ends = [0.0, *(step.word.end for step in path)]
         starts = [*(step.word.start for step in path), latest]
@@ -200,7 +192,7 @@ class _Alignment:
         path, score = self._pass(left_at, careful=True, ends=ends)
         found = [step.index for step in path if step.index is not None]
         undone = self._placed.position - self._landed_at
-        run = _RETURN_WORDS * (1 if undone < _PROOF_WORDS else 2)
+        run = tuning.ALIGN_RETURN_WORDS * (1 if undone < tuning.ALIGN_PROOF_WORDS else 2)
         in_a_row = (b - a == run for a, b in zip(found, found[run:], strict=False))
         if not any(in_a_row):
             return self._careful_pass(self._placed.position, ends)
@@ -209,7 +201,7 @@ class _Alignment:
         return self._placed.believed(path, ends), score
 
     def _sure_position(self, position: int) -> int:
-        if self._left_at is None or position - self._landed_at >= _PROOF_WORDS:
+        if self._left_at is None or position - self._landed_at >= tuning.ALIGN_PROOF_WORDS:
             return position
         return self._left_at
 
@@ -218,19 +210,25 @@ class _Alignment:
         found = _up_to_last_word(path)
         reached = (found[-1].index or 0) + 1 if found else self._placed.position
         position = self._sure_position(reached)
-        if _lost_seconds(path) < _LOST_SECONDS or position + _SPARE_WORDS >= len(self._ways):
+        if _lost_seconds(
+            path
+        ) < tuning.ALIGN_LOST_SECONDS or position + tuning.ALIGN_SPARE_WORDS >= len(self._ways):
             return None
         decoder, numbers = self._free_decoder
         since = path[len(found)].word.start
         heard = [int(word.text) for word in self._decode(decoder).words if word.start >= since]
         place = _place_of(np.array(heard), numbers[position:])
-        return None if place is None else position + max(0, place - _CAREFUL_SPARE_WORDS // 2)
+        return (
+            None
+            if place is None
+            else position + max(0, place - tuning.ALIGN_CAREFUL_SPARE_WORDS // 2)
+        )
 
     @cached_property
     def _free_decoder(self) -> tuple[Decoder, NDArray[np.intp]]:
         """A decoder for the text's commonest words in any order, and the text in its numbers."""
         keys = [tuple(ways) for ways in self._ways]
-        common = dict(Counter(keys).most_common(_SEARCH_VOCABULARY))
+        common = dict(Counter(keys).most_common(tuning.ALIGN_SEARCH_VOCABULARY))
         overlay = self._aligner.overlays.any_order(list(map(list, common)), list(common.values()))
         numbers = {key: n for n, key in enumerate(common)}
         decoder = self._aligner.decoder(overlay, adapts=True)
@@ -240,7 +238,7 @@ class _Alignment:
 def _cut_if_endless(step: Heard, latest: float) -> Heard:
     """A sound with no pause in it would otherwise be held back, and aligned again, without end."""
     start, end = step.word.start, step.word.end
-    endless = start < latest - _LONGEST_WORD_SECONDS and end > latest
+    endless = start < latest - tuning.ALIGN_LONGEST_WORD_SECONDS and end > latest
     return Heard(None, Word(STRAY, start, latest, 0.0)) if endless else step
 
 
@@ -263,8 +261,8 @@ def _place_of(heard: NDArray[np.intp], text: NDArray[np.intp]) -> int | None:
     for at, (first, second) in enumerate(pairwise(heard)):
         places = np.flatnonzero((text[:-1] == first) & (text[1:] == second))
         votes[np.maximum(places - at, 0)] += 1
-    near = np.convolve(votes, np.ones(2 * _SPARE_WORDS + 1))[_SPARE_WORDS:]
-    likely = near >= max(_CLUE_WORDS, _NEARER_SHARE * near.max())
+    near = np.convolve(votes, np.ones(2 * tuning.ALIGN_SPARE_WORDS + 1))[tuning.ALIGN_SPARE_WORDS :]
+    likely = near >= max(tuning.ALIGN_LEAST_VOTES, tuning.ALIGN_NEARER_SHARE * near.max())
     return int(likely.argmax()) if likely.any() else None
 
 

@@ -4,11 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from fixvox import tuning
 from fixvox.results import Mismatch, Phone, Word
-
-_ANCHOR_PHONES = 16  # so many in a row do not match by chance
-_NEAR_WORDS, _NEAR_SECONDS = 3, 1.5  # the most that a slip skips of the text and of the speech
-_SHORTEST_SPEECH = 0.125  # seconds; less is a click or a breath
 
 
 class Heard(NamedTuple):
@@ -48,7 +45,7 @@ class Placement:
         doubted = {
             step
             for group in groups[1:]
-            if sum(len(path[step].word.phones) for step in group) < _ANCHOR_PHONES
+            if sum(len(path[step].word.phones) for step in group) < tuning.ALIGN_ANCHOR_PHONES
             for step in group
         }
         return [Heard(None, h.word) if step in doubted else h for step, h in enumerate(path)]
@@ -78,7 +75,10 @@ class Placement:
             if index is None:
                 stray.append(word)
                 continue
-            if index > len(words) or sum(w.end - w.start for w in stray) >= _SHORTEST_SPEECH:
+            if (
+                index > len(words)
+                or sum(w.end - w.start for w in stray) >= tuning.ALIGN_SHORTEST_SPEECH_SECONDS
+            ):
                 first, before = len(words), words[-1].end if words else 0.0
                 start, end = (stray[0].start, stray[-1].end) if stray else (before, before)
                 mismatches.append(Mismatch(first, tuple(self.tokens[first:index]), start, end))
@@ -92,7 +92,9 @@ class Placement:
 
 
 def _near(skipped_words: int, stray_seconds: float) -> bool:
-    return 0 <= skipped_words <= _NEAR_WORDS and stray_seconds <= _NEAR_SECONDS
+    return (
+        0 <= skipped_words <= tuning.ALIGN_NEAR_WORDS and stray_seconds <= tuning.ALIGN_NEAR_SECONDS
+    )
 
 
 def _spread(mismatch: Mismatch, phones: Sequence[Sequence[str]]) -> Iterator[Word]:

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from fixvox import tuning
+
 T = TypeVar("T")
 R = TypeVar("R")
-
-_AHEAD_PER_JOB = 8
 
 
 def map_in_order(function: Callable[[T], R], inputs: Iterable[T], jobs: int) -> Iterator[R]:
@@ -22,7 +22,7 @@ def map_in_order(function: Callable[[T], R], inputs: Iterable[T], jobs: int) -> 
     try:
         for value in inputs:
             pending.append(pool.submit(function, value))
-            if len(pending) > _AHEAD_PER_JOB * jobs:
+            if len(pending) > tuning.ITEMS_AHEAD_PER_JOB * jobs:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import fixvox
+from fixvox import tuning
 from fixvox.cli.console import say
 from fixvox.cli.options import recognizer_options
 from fixvox.cli.output import Output
@@ -13,8 +14,6 @@ from fixvox.errors import AudioError
 from fixvox.results import Result
 from fixvox.writers import FORMATS, Origin
 
-_CHUNKS_A_SECOND = 20
-_BUFFER_SECONDS = 0.5
 _ALTERNATIVE = "or pipe audio into `fixvox decode --live -`"
 
 
@@ -43,7 +42,11 @@ def command(device: str | None, format: str, settings: dict[str, Any]) -> None:
         rate = round(sounddevice.query_devices(chosen, "input")["default_samplerate"])
         stream = fixvox.Recognizer(**settings).stream(sample_rate=rate)
         with sounddevice.RawInputStream(
-            samplerate=rate, device=chosen, channels=1, dtype="int16", latency=_BUFFER_SECONDS
+            samplerate=rate,
+            device=chosen,
+            channels=1,
+            dtype="int16",
+            latency=tuning.LISTEN_BUFFER_SECONDS,
         ) as microphone:
             say("listening; Ctrl-C stops")
             sink.write_utterances(_utterances(microphone, rate, stream), Origin("microphone"))
@@ -57,7 +60,7 @@ def command(device: str | None, format: str, settings: dict[str, Any]) -> None:
 def _utterances(microphone: Any, rate: int, stream: Any) -> Iterator[Result]:
     try:
         while True:
-            chunk, overflowed = microphone.read(rate // _CHUNKS_A_SECOND)
+            chunk, overflowed = microphone.read(rate // tuning.LISTEN_CHUNKS_A_SECOND)
             if overflowed:
                 say("warning: some audio was lost, as decoding fell behind; try --plan fast")
             yield from stream.feed(chunk)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.build import Compiler, compile_acoustics
 from fixvox.compiler.graph.hmms import check_phone_count
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.graph.text import TextGraph
 from fixvox.compiler.graph.words import WordArc, WordGraph
 from fixvox.compiler.image import Sections
-from fixvox.compiler.tasks import DEFAULTS, compile_search, costs_for
+from fixvox.compiler.tasks import compile_search, costs_for
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 from fixvox.text.lexicon import Phones
@@ -20,14 +21,11 @@ from fixvox.text.lexicon import Phones
 WITHOUT_ADAPTATION: Sections = {"fada": np.empty(0, np.uint8)}  # in an overlay, hides the base's
 
 _TASK = "alignment"
-# For each word skipped. A quick pass only has to notice that something is wrong.
-_QUICK_SKIP_NATS, _CAREFUL_SKIP_NATS = 25.0, 0.25
-_CAREFUL_BEAM = 8000  # a path that waits out stray speech must outlast chance matches ahead of it
 
 
 def alignment_plan(plan: Plan) -> Plan:
     """Beams only widen: a narrow one, meant for decoding, would hide disagreements."""
-    least = DEFAULTS[_TASK]
+    least = tuning.TASK_DEFAULTS[_TASK]
     beam, max_hmms = max(plan.beam or 0, least.beam), max(plan.max_hmms or 0, least.max_hmms)
     return plan.replace(beam=beam, word_beam=None, max_hmms=max_hmms)
 
@@ -52,8 +50,8 @@ class Overlays:
         self._columns = columns
 
     def text(self, words: Sequence[list[Phones]], careful: bool, ends: bool) -> Sections:
-        skip_nats = _CAREFUL_SKIP_NATS if careful else _QUICK_SKIP_NATS
-        plan = self._plan.replace(beam=_CAREFUL_BEAM) if careful else self._plan
+        skip_nats = tuning.ALIGN_CAREFUL_SKIP_NATS if careful else tuning.ALIGN_QUICK_SKIP_NATS
+        plan = self._plan.replace(beam=tuning.ALIGN_CAREFUL_BEAM) if careful else self._plan
         return self._sections(TextGraph(self._model, words, skip_nats, ends), plan)
 
     def any_order(self, words: Sequence[list[Phones]], counts: Sequence[int]) -> Sections:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.base.bundled import MODELS
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.image import c_struct
@@ -15,7 +16,6 @@ from fixvox.plan import Plan
 
 WEIGHTS = MODELS / "confidence.json"
 _WEIGHT_ONE, _UNIT_ONE, _NAT = 1 << 10, 1 << 12, 1 << 4
-_ALWAYS_ON_CAUTION = 0.4  # log odds: a small device hears half as much talk again for each phrase
 
 
 def weight_set(plan: Plan) -> str:
@@ -32,10 +32,12 @@ def confidence_params(task: str, plan: Plan, costs: Costs) -> NDArray[np.uint8]:
     weights = _weights()[weight_set(plan)][task]
     if task == "keywords" and is_pooled(plan):
         bias, *others = weights["word"]
-        weights = {"word": [bias - _ALWAYS_ON_CAUTION, *others]}
+        weights = {"word": [bias - tuning.ALWAYS_ON_CAUTION, *others]}
+    spots = task == "keywords"
+    allowance = tuning.KEYWORD_FILLER_ALLOWANCE_NATS if spots else tuning.FILLER_ALLOWANCE_NATS
     return c_struct(
         "fv_confidence_params",
         unit=round(costs.unit * _UNIT_ONE),
-        allowance=round((2.0 if task == "keywords" else 3.0) * _NAT),
+        allowance=round(allowance * _NAT),
         **{kind: [round(w * _WEIGHT_ONE) for w in values] for kind, values in weights.items()},
     )

@@ -1,15 +1,13 @@
 """Compiles the search's sections: its graph, words, beams, table sizes and look-ahead."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.confidence import confidence_params
 from fixvox.compiler.graph.costs import NO_COST, Costs
 from fixvox.compiler.graph.phones import StaticGraph
 from fixvox.compiler.image import Sections, c_struct
-from fixvox.compiler.lm import ngram
 from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.core.native import lib
 from fixvox.errors import FormatError
@@ -21,35 +19,8 @@ MAX_SLOT_BITS = 500_000_000  # each word has a bit for each tag
 Graph = NgramGraph | StaticGraph
 
 
-@dataclass(frozen=True)
-class TaskDefaults:
-    """Beams are in COST_UNIT."""
-
-    beam: int
-    word_beam: int
-    max_hmms: int
-    threshold: float
-
-
-THRESHOLD = 0.3
-DEFAULTS = {
-    "dictation": TaskDefaults(ngram.BEAM, ngram.WORD_BEAM, ngram.MAX_HMMS, 0.0),
-    "grammar": TaskDefaults(1600, 1600, 1000, THRESHOLD),
-    "keywords": TaskDefaults(600, 600, 1000, THRESHOLD),
-    "alignment": TaskDefaults(900, 900, 3000, 0.0),
-}
-# Pauses that end an utterance: where it may end, where it must, and where it cannot.
-_PAUSE_SECONDS = {"grammar": (1.2, 0.6, 2.0)}
-_SENTENCE_PAUSE_SECONDS = (0.6, 0.6, 0.6)
-_PATIENCE_SECONDS = 1.0
-_SMALL_VOCABULARY, _SMALL_VOCABULARY_BEAM = 1000, 1400  # with few words, a wide beam costs little
-_BRIEF_SECONDS = 0.25
-_CONVINCING, _FAINT = 0.5, 0.05  # confidences
-_VOICE_NATS = 1.2
-
-
 def costs_for(task: str, plan: Plan, exact: bool) -> Costs:
-    return Costs.for_path(plan.path, plan.beam or DEFAULTS[task].beam, plan.lm, exact)
+    return Costs.for_path(plan.path, plan.beam or tuning.TASK_DEFAULTS[task].beam, plan.lm, exact)
 
 
 def compile_search(
@@ -78,9 +49,9 @@ def _search_params(
     columns: NDArray[np.integer],
     column_count: int,
 ) -> NDArray[np.uint8]:
-    defaults = DEFAULTS[task]
-    small = task == "dictation" and len(graph.words) < _SMALL_VOCABULARY
-    beam = plan.beam or (_SMALL_VOCABULARY_BEAM if small else defaults.beam)
+    defaults = tuning.TASK_DEFAULTS[task]
+    small = task == "dictation" and len(graph.words) < tuning.SMALL_VOCABULARY
+    beam = plan.beam or (tuning.SMALL_VOCABULARY_BEAM if small else defaults.beam)
     max_hmms = plan.max_hmms or defaults.max_hmms
     word_beam = plan.word_beam or beam * defaults.word_beam // defaults.beam
     sizes = graph.search_fields(max_hmms, columns)
@@ -99,20 +70,20 @@ def _transcriber_params(
     settings: FeatureSettings, task: str, costs: Costs, columns: int
 ) -> NDArray[np.uint8]:
     frame_rate = settings.sample_rate / settings.frame_shift
-    pauses = _PAUSE_SECONDS.get(task, _SENTENCE_PAUSE_SECONDS)
+    pauses = tuning.GRAMMAR_PAUSE_SECONDS if task == "grammar" else tuning.SENTENCE_PAUSE_SECONDS
     return c_struct(
         "fv_transcriber_params",
         any_column=columns - 2,
         quiet_column=columns - 1,
-        items={"grammar": 32, "keywords": 8}.get(task, 1024),
-        threshold=round(DEFAULTS[task].threshold * lib.FV_CERTAIN),
-        settle_frames=4 if task == "keywords" else 256,
+        items=tuning.RESULT_ITEMS[task],
+        threshold=round(tuning.TASK_DEFAULTS[task].threshold * lib.FV_CERTAIN),
+        settle_frames=tuning.KEYWORD_SETTLE_FRAMES if task == "keywords" else tuning.SETTLE_FRAMES,
         pause_frames=[round(seconds * frame_rate) for seconds in pauses],
-        brief_frames=round(_BRIEF_SECONDS * frame_rate),
-        convincing=round(_CONVINCING * lib.FV_CERTAIN),
-        faint=round(_FAINT * lib.FV_CERTAIN),
-        patience_frames=round(_PATIENCE_SECONDS * frame_rate),
-        voice_cost=max(1, round(_VOICE_NATS / costs.unit)),
+        brief_frames=round(tuning.BRIEF_PAUSE_SECONDS * frame_rate),
+        convincing=round(tuning.CONVINCING_CONFIDENCE * lib.FV_CERTAIN),
+        faint=round(tuning.FAINT_CONFIDENCE * lib.FV_CERTAIN),
+        patience_frames=round(tuning.PATIENCE_SECONDS * frame_rate),
+        voice_cost=max(1, round(tuning.VOICE_NATS / costs.unit)),
         task={"grammar": lib.FV_MATCH, "keywords": lib.FV_SPOT}.get(task, lib.FV_TRANSCRIBE),
         keep_phones=task == "alignment",
     )

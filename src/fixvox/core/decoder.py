@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
     from fixvox.audio import Samples
 
-NARROWBAND_BELOW_HZ = 11000
-
 
 class Decoder(Protocol):
     """What a Recognizer needs of the integer core, or of the reference."""

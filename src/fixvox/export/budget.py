@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from fixvox import tuning
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image
@@ -11,10 +12,6 @@ from fixvox.errors import FixvoxError
 from fixvox.export.device_image import DeviceImage, device_image
 from fixvox.plan import Plan
 from fixvox.recognizer import Recognizer
-
-# Below these, accuracy falls fast.
-_FEWER_GAUSSIANS = (24, 20, 16, 12, 8)
-_FEWER_HMMS = (80, 64, 48, 32)
 
 
 @dataclass(frozen=True)
@@ -52,10 +49,10 @@ def fit_budget(budget: Budget, **settings: Any) -> DeviceImage:
         image = Image(pack(compiler.sections(plan)))
         return device_image(Recognizer.from_image(image, recognizer.threshold))
 
-    for hmms in _FEWER_HMMS:
+    for hmms in tuning.BUDGET_HMMS:
         if device.ram > budget.ram and hmms < (device.plan.max_hmms or math.inf):
             device = built(device.plan.replace(max_hmms=hmms))
-    for gaussians in _FEWER_GAUSSIANS:
+    for gaussians in tuning.BUDGET_GAUSSIANS:
         if not budget.holds(device) and gaussians < (device.plan.gaussians or math.inf):
             device = built(device.plan.replace(gaussians=gaussians))
     if not budget.holds(device):

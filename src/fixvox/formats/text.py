@@ -5,11 +5,11 @@ import io
 import os
 from pathlib import Path
 
+from fixvox import tuning
 from fixvox.errors import FormatError
 
 MAX_TEXT_BYTES = 256 << 20
 MAX_LINES = 5_000_000
-_BLOCK_BYTES = 1 << 20
 _QUOTED_CHARACTERS = 60
 
 
@@ -35,7 +35,7 @@ def read_within(file: io.BufferedIOBase, limit: int, size: int = 0) -> bytes | N
     blocks: list[bytes] = []
     total = 0
     while max(size, total) <= limit:
-        block = file.read(max(size - total, _BLOCK_BYTES))
+        block = file.read(max(size - total, tuning.TEXT_BLOCK_BYTES))
         if not block:
             return b"".join(blocks)
         blocks.append(block)

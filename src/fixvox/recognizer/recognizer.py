@@ -9,11 +9,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from fixvox import tuning
 from fixvox.audio import holds_cepstra, read_pieces
 from fixvox.base.files import write_atomically
 from fixvox.base.threads import map_in_order
 from fixvox.compiler.stored import compiled_image, describe, saved_image, with_threshold
-from fixvox.core.decoder import NARROWBAND_BELOW_HZ, Decoder, IntegerDecoder
+from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image
 from fixvox.errors import BatchError, FixvoxError
 from fixvox.plan import Plan, PlanSource, load_plan
@@ -209,7 +210,7 @@ class Recognizer:
             decoder = self._idle.pop()
         except IndexError:
             decoder = self._new_decoder()
-        decoder.reset(self.threshold, source_rate < NARROWBAND_BELOW_HZ, first_frame)
+        decoder.reset(self.threshold, source_rate < tuning.NARROWBAND_BELOW_HZ, first_frame)
         return decoder
 
     def _decode_cepstra(self, path: Path) -> Result:

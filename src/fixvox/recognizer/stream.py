@@ -6,14 +6,13 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from fixvox import tuning
 from fixvox.core.decoder import Decoder
 from fixvox.errors import FixvoxError
 from fixvox.results import Result, merge_results
 
 if TYPE_CHECKING:
     from fixvox.audio import Audio, ChunkConverter
-
-_SAMPLES_PER_CALL = 1 << 19  # so that Ctrl-C is seen during a huge chunk
 
 
 class Stream:
@@ -32,8 +31,8 @@ class Stream:
             if self._last is not None:
                 raise FixvoxError("this stream is finished; start another with stream()")
             pcm, results = self._converter.convert(chunk), []
-            for at in range(0, len(pcm), _SAMPLES_PER_CALL):
-                results += self._decoder.feed(pcm[at : at + _SAMPLES_PER_CALL])
+            for at in range(0, len(pcm), tuning.SAMPLES_PER_CALL):
+                results += self._decoder.feed(pcm[at : at + tuning.SAMPLES_PER_CALL])
             return results
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.compiler.sources import Sources
 from fixvox.core.decoder import ResultPump
@@ -16,9 +17,6 @@ from fixvox.reference.features import features
 from fixvox.results import Result
 
 Floats = NDArray[np.float64]
-
-_FRAMES_AT_ONCE = 256
-_UNSETTLED_FRAMES = 200  # at the end of a stream's audio, whose features may still change
 
 
 class FloatDecoder:
@@ -66,7 +64,7 @@ class FloatDecoder:
         if self._samples < self._due:
             return []
         self._due = self._samples * 5 // 4 + self.sample_rate  # keeps the total work linear
-        return self._catch_up(_UNSETTLED_FRAMES)
+        return self._catch_up(tuning.REFERENCE_UNSETTLED_FRAMES)
 
     def partial(self) -> Result:
         return self._reader.partial()
@@ -92,8 +90,8 @@ class FloatDecoder:
 
     def _search(self, vectors: Floats) -> list[Result]:
         results = []
-        for at in range(0, len(vectors), _FRAMES_AT_ONCE):
-            nats = self._score(vectors[at : at + _FRAMES_AT_ONCE])
+        for at in range(0, len(vectors), tuning.REFERENCE_FRAMES_AT_ONCE):
+            nats = self._score(vectors[at : at + tuning.REFERENCE_FRAMES_AT_ONCE])
             results += self._push(np.ascontiguousarray(nats.clip(0) / COST_UNIT))
         return results
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fixvox import tuning
 from fixvox.compiler.scorer.garbage import Garbage, chosen_garbage
 from fixvox.compiler.scorer.mixtures import (
     Floats,
@@ -14,8 +15,6 @@ from fixvox.compiler.scorer.mixtures import (
 )
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
-
-_VALUES_AT_ONCE = 1 << 18
 
 
 def euclid(points: Floats, means: Floats) -> Floats:
@@ -137,7 +136,7 @@ class Scorer:
         features = np.asarray(features, np.float64)
         scores = np.empty((len(features), len(self._order) + 2 * bool(self.garbage)))
         gaussians = sum(group.means[..., 0].size for group in self.groups) * len(self.streams)
-        step = max(_VALUES_AT_ONCE // gaussians, 64)
+        step = max(tuning.REFERENCE_VALUES_AT_ONCE // gaussians, 64)
         for at in range(0, len(features), step):
             scores[at : at + step] = self.mix(self.picks(features[at : at + step]))
         return scores

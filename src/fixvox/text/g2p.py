@@ -15,13 +15,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.formats.dictionary import Dictionary, fold
 from fixvox.text.g2p_alignment import Aligned, Batch, Integers, align
 from fixvox.text.normalising import romanized
 
-_ORDER = 6
-_BEAM = 8
-_DISCOUNTS = np.array([0, 0.85, 1.3, 1.7])  # for counts of 0, 1, 2, and 3 or more
+_DISCOUNTS = np.array(tuning.G2P_DISCOUNTS)
 _LONGEST = 40  # letters; products over a longer word could underflow
 _EDGE = 0  # the unit before and after every word
 
@@ -131,7 +130,7 @@ def _levels(text: Integers, unit_count: int) -> list[_Level]:
     levels, next_node = [], 1
     ends = np.arange(len(text))  # where the n-grams of this length end
     parents = shorter = np.zeros(len(text), np.intp)
-    for length in range(1, _ORDER + 1):
+    for length in range(1, tuning.G2P_ORDER + 1):
         keys, index, counts = np.unique(
             parents * unit_count + text[ends], return_inverse=True, return_counts=True
         )
@@ -164,7 +163,9 @@ def _ngrams(
 
 def _search(rules: Rules, choices: list[Integers]) -> Integers:
     """A beam search over a unit for each letter. Returns the paths, best first, in word order."""
-    histories = np.full((_ORDER, 1), -1)  # by length and path: a node, or -1 if never seen
+    histories = np.full(
+        (tuning.G2P_ORDER, 1), -1
+    )  # by length and path: a node, or -1 if never seen
     histories[:2, 0] = 0, 1 + _EDGE
     scores, paths = np.ones(1), np.zeros((1, 0), np.intp)
     for units in [*choices, np.array([_EDGE])]:
@@ -177,10 +178,10 @@ def _search(rules: Rules, choices: list[Integers]) -> Integers:
         for share, backoff in zip(shares, backoffs[:, :, None], strict=True):
             chances = share + backoff * chances
         extended = (scores[:, None] * chances).ravel()
-        best = np.argsort(-extended, kind="stable")[:_BEAM]
+        best = np.argsort(-extended, kind="stable")[: tuning.G2P_BEAM]
         path, unit = np.divmod(best, len(units))
         scores = extended[best] / extended[best[0]]
         paths = np.column_stack([units[unit], paths[path]])
-        histories = np.zeros((_ORDER, len(best)), np.intp)
+        histories = np.zeros((tuning.G2P_ORDER, len(best)), np.intp)
         histories[1:] = np.where(seen, nodes, -1)[:-1, path, unit]
     return paths

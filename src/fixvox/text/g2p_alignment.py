@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
+
 Integers = NDArray[np.intp]
 _Floats = NDArray[np.float64]
-
-_ROUNDS = 5
-_SAMPLE_WORDS = 10_000  # enough to learn an alphabet; a script of many characters gets more
-_UNSEEN = 0.01  # the count given to what was never seen, so that every word can be aligned
 
 
 class Batch(NamedTuple):
@@ -40,11 +38,13 @@ class _Chances(NamedTuple):
 def align(batches: list[Batch], letter_count: int, phone_count: int) -> list[Aligned]:
     """Viterbi training on a sample, then one pass over all."""
     words = sum(batch.letters.shape[1] for batch in batches)
-    step = max(1, words // max(_SAMPLE_WORDS, 100 * letter_count))
+    step = max(
+        1, words // max(tuning.G2P_SAMPLE_WORDS, tuning.G2P_SAMPLE_WORDS_PER_LETTER * letter_count)
+    )
     sample = [Batch(letters[:, ::step], phones[:, ::step]) for letters, phones in batches]
     shape = letter_count, phone_count + 1
     aligned = [_evenly(batch) for batch in sample]
-    for _ in range(_ROUNDS):
+    for _ in range(tuning.G2P_ALIGNMENT_ROUNDS):
         chances = _estimate(aligned, shape)
         aligned = [_best_path(batch, chances) for batch in sample]
     chances = _estimate(aligned, shape)
@@ -77,12 +77,12 @@ def _estimate(aligned: list[Aligned], shape: tuple[int, int]) -> _Chances:
     pair = second > 0
     total = np.bincount(letters, minlength=shape[0])[:, None] + 1
     pairs = np.bincount(letters[pair], minlength=shape[0])[:, None] + 1
-    single = (count(~pair, first) + _UNSEEN) / total
+    single = (count(~pair, first) + tuning.G2P_UNSEEN_COUNT) / total
     return _Chances(
         single[:, 0],
         single,
-        (count(pair, first) + _UNSEEN) / total,
-        (count(pair, second) + _UNSEEN) / pairs,
+        (count(pair, first) + tuning.G2P_UNSEEN_COUNT) / total,
+        (count(pair, second) + tuning.G2P_UNSEEN_COUNT) / pairs,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain, islice, zip_longest
 
+from fixvox import tuning
 from fixvox.errors import FormatError
 from fixvox.formats.dictionary import Dictionary, Pronunciation, fold, without_variant
 from fixvox.text.g2p import Rules, guess
@@ -14,7 +15,6 @@ Phones = tuple[int, ...]
 
 MAX_PRONUNCIATIONS = 16  # of a token that is not listed as it stands
 MAX_TOKEN_LENGTH = 200
-_LOOKUPS_BEFORE_PARSING_ALL = 3000
 
 _SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
 _VOICELESS = {"P", "T", "K", "F", "TH"}
@@ -95,7 +95,7 @@ class Lexicon:
         if key in self._overrides:
             return self._overrides[key]
         self._lookups += 1
-        if self._lookups < _LOOKUPS_BEFORE_PARSING_ALL:
+        if self._lookups < tuning.LOOKUPS_BEFORE_PARSING_ALL:
             return self._dictionary.lookup(key)
         return self._entries.get(key, [])
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice, product
 from typing import TypeVar
 
+from fixvox import tuning
 from fixvox.text import numerals
 
 MAX_FORMS = 8
@@ -246,10 +247,10 @@ def _word_forms(word: str, known: Known) -> list[str]:
     if re.fullmatch("(?=[ivx]{2})x{0,3}(ix|iv|v?i{0,3})", word):
         return numerals.roman(word)
     spelled = _spelled(word, known)
-    if spelled and len(word) <= 8 and not set(word) & set("aeiouy"):
+    if spelled and len(word) <= tuning.VOWELLESS_ACRONYM_LETTERS and not set(word) & set("aeiouy"):
         return [spelled]
     # Case never matters, so any short unknown word may be an acronym.
-    return [word, spelled] if spelled and len(word) <= 4 else [word]
+    return [word, spelled] if spelled and len(word) <= tuning.ACRONYM_LETTERS else [word]
 
 
 def _spelled(word: str, known: Known) -> str:

@@ -5,13 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fixvox import tuning
 from fixvox.results import Result, Word
 
-LINE_CHARACTERS = 42
-MAX_SECONDS = 7.0
-MIN_SECONDS = 1.0
-CHARACTERS_A_SECOND = 17
-_LONG_PAUSE = 0.8
 _WORD_JOINER = "\u2060"
 
 
@@ -56,14 +52,14 @@ def _cues(words: list[Word], seconds: float | None) -> Iterator[_Cue]:
         text = "\n".join(_lines(words[first:stop]))
         start = words[first].start
         limit = words[stop].start if stop < len(words) else seconds or math.inf
-        read_by = start + max(MIN_SECONDS, len(text) / CHARACTERS_A_SECOND)
+        read_by = start + max(tuning.CUE_MIN_SECONDS, len(text) / tuning.CUE_CHARACTERS_A_SECOND)
         yield _Cue(start, max(words[stop - 1].end, min(read_by, limit), start + 0.001), text)
         first = stop
 
 
 def _cue_stop(words: list[Word], first: int) -> int:
     stop = first + 1
-    while stop < len(words) and _break_strength(words, stop) < _LONG_PAUSE:
+    while stop < len(words) and _break_strength(words, stop) < tuning.CUE_LONG_PAUSE_SECONDS:
         if not _fits(words[first : stop + 1]):
             later_half = range(stop, (first + stop) // 2, -1)
             return max(later_half, key=lambda at: _break_merit(words, at))
@@ -75,27 +71,30 @@ def _break_strength(words: list[Word], at: int) -> float:
     """The pause before a word, in seconds; punctuation counts as one."""
     before = words[at - 1]
     mark = before.text.rstrip("\"')\u201d\u2019")[-1:]
-    bonus = {".": 0.6, "?": 0.6, "!": 0.6, ",": 0.25, ";": 0.3, ":": 0.3}.get(mark, 0)
+    bonus = tuning.CUE_PUNCTUATION_SECONDS.get(mark, 0)
     return round(words[at].start - before.end + bonus, 3)
 
 
 def _break_merit(words: list[Word], at: int) -> float:
     """Avoids leaving a word or two to flash by in a cue of their own."""
     following = (at + 1, at + 2)
-    orphans = any(n >= len(words) or _break_strength(words, n) >= _LONG_PAUSE for n in following)
-    return _break_strength(words, at) - orphans * _LONG_PAUSE
+    orphans = any(
+        n >= len(words) or _break_strength(words, n) >= tuning.CUE_LONG_PAUSE_SECONDS
+        for n in following
+    )
+    return _break_strength(words, at) - orphans * tuning.CUE_LONG_PAUSE_SECONDS
 
 
 def _fits(words: list[Word]) -> bool:
-    short = words[-1].end - words[0].start <= MAX_SECONDS
-    return short and max(map(len, _lines(words))) <= LINE_CHARACTERS
+    short = words[-1].end - words[0].start <= tuning.CUE_MAX_SECONDS
+    return short and max(map(len, _lines(words))) <= tuning.CUE_LINE_CHARACTERS
 
 
 def _lines(words: list[Word]) -> list[str]:
     """One line, or two of nearly equal length."""
     text = " ".join(part for word in words for part in word.text.split())
     spaces = [match.start() for match in re.finditer(" ", text)]
-    if len(text) <= LINE_CHARACTERS or not spaces:
+    if len(text) <= tuning.CUE_LINE_CHARACTERS or not spaces:
         return [text]
     middle = min(spaces, key=lambda at: abs(2 * at + 1 - len(text)))
     return [text[:middle], text[middle + 1 :]]

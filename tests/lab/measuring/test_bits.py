@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from pytest import approx
 
 import fixvox
-from fixvox import FixvoxError, Plan, lab
+from fixvox import FixvoxError, Plan, lab, tuning
 from fixvox.cli import main
 from fixvox.lab.measuring import tally
 from fixvox.lab.report import Section, Table, write_page
@@ -184,8 +184,8 @@ def test_silence_and_a_few_samples_give_a_report_without_made_up_figures(tmp_pat
 
 
 def test_memory_does_not_grow_with_the_list(monkeypatch):
-    monkeypatch.setattr(tally, "_SAMPLE", 2000)
-    monkeypatch.setattr(tally, "_SERIES", 2000)
+    monkeypatch.setattr(tuning, "BITS_SAMPLE_VALUES", 2000)
+    monkeypatch.setattr(tuning, "BITS_SERIES_SYMBOLS", 2000)
     held = []
 
     def note(seconds):
@@ -203,7 +203,7 @@ def test_memory_does_not_grow_with_the_list(monkeypatch):
 
 
 def test_a_tally_samples_all_of_its_input_evenly(monkeypatch):
-    monkeypatch.setattr(tally, "_SAMPLE", 4000)
+    monkeypatch.setattr(tuning, "BITS_SAMPLE_VALUES", 4000)
     gathered, rng = tally.Tally(by_column=False, seed=0), np.random.default_rng(0)
     for part in range(16):
         exact = rng.uniform(0, 16, 10_000) + 16 * part - 0.5

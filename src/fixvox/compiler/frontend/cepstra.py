@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.frontend.design import (
     ENERGY_FLOOR,
     GAIN_LIMIT,
@@ -22,9 +23,6 @@ from fixvox.plan import Plan
 
 _ENERGY_TOP_BIT = 62
 GAIN_BITS = 16  # the noise suppressor's gain adds these fraction bits before the logarithm
-_SPEECH_RMS = 60.0  # of ordinary recordings after pre-emphasis, as a geometric mean over frames
-_LOG_SPREAD = 3.5  # standard deviation of their log energies, in nats
-_CHANNEL_SPREAD = 1.4  # cepstra vary this much more before their mean is removed
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class _Range:
 
     def narrowed(self, centre: Any, spread: Any, bits: int) -> "_Range":
         """The part that a uniform quantiser of this width should cover."""
-        reach = (1 + 0.45 * bits) * spread  # wider than a Gaussian needs: speech has long tails
+        reach = (1 + tuning.RANGE_SIGMAS_PER_BIT * bits) * spread
         return _Range(np.maximum(self.low, centre - reach), np.minimum(self.high, centre + reach))
 
 
@@ -58,7 +56,11 @@ def compile_frontend(
     filters, dct = mel_filters(settings), dct_matrix(settings)
     window = np.hamming(settings.window_length)
     possible, usual = _log_energies(filters, window, settings)
-    logs = possible if plan.logspec == 16 else possible.narrowed(usual, _LOG_SPREAD, plan.logspec)
+    logs = (
+        possible
+        if plan.logspec == 16
+        else possible.narrowed(usual, tuning.LOG_ENERGY_SPREAD_NATS, plan.logspec)
+    )
     log_step = (logs.high - logs.low) / (2**plan.logspec - 1)
     log_centre = logs.low + log_step * 2 ** (plan.logspec - 1)
 
@@ -66,7 +68,7 @@ def compile_frontend(
     # The FFT's range never clips, but only 16 bits can afford it.
     if plan.mfcc_range == "model" or (plan.mfcc_range == "auto" and plan.mfcc < 16):
         centre = np.append(dct[0].sum() * usual, (mean.prior * mean.sigmas)[1:])
-        cepstra = cepstra.narrowed(centre, _CHANNEL_SPREAD * mean.spread, plan.mfcc)
+        cepstra = cepstra.narrowed(centre, tuning.CHANNEL_SPREAD * mean.spread, plan.mfcc)
     steps = _cepstrum_steps(cepstra, plan.mfcc)
     lows = np.clip(np.round(cepstra.low / steps), -(2**15), 2**15 - 2**plan.mfcc)
 
@@ -117,7 +119,7 @@ def _log_energies(
     """The log energies that a band can have, by Parseval's theorem, and a usual one."""
     power = (window**2).sum()
     loudest = filters.max() * settings.fft_size / 2 * power * 65536**2 * GAIN_LIMIT
-    usual = filters.sum(axis=1).mean() * power * _SPEECH_RMS**2
+    usual = filters.sum(axis=1).mean() * power * tuning.SPEECH_RMS**2
     return _Range(np.log(ENERGY_FLOOR), np.log(loudest)), np.log(usual)
 
 

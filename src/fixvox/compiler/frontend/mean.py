@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fixvox import tuning
 from fixvox.compiler.frontend.design import (
     STATIC,
     Floats,
@@ -17,22 +18,9 @@ from fixvox.compiler.frontend.design import (
 )
 from fixvox.formats.sphinx.acoustic_model import AcousticModel, FeatureSettings
 
-_CLASSES = 16
-_CLUSTERING_ROUNDS = 20
 _CLASS_LIMIT = 127  # of the sum of a centre's magnitudes, which the core holds in 16 bits of Q9
-_LOUDEST_NATS, _STEEPEST_NATS = 40, 8
 
-# Hz, and the mean log spectrum of recorded speech there, in dB.
-_SPEECH_SPECTRUM = np.array(
-    [(200, 2), (450, 0), (1100, -13), (2000, -18), (4000, -24), (6500, -33)]
-)
-
-_TELEPHONE_HZ = 3900  # resamplers and codecs pass little above this
-_FINE_CLASSES = 64
-_SILENCE_SHARE = 0.2
-_RIPPLE = 0.1  # variance, in nats squared, of the detail in a log spectrum that the cepstra omit
-_ANY_LEVEL = 100.0  # likewise of the level: so large that the prediction follows it exactly
-_WITHIN_SHARE = 0.3  # a senone's own variance is diagonal, so it says little about the spectrum
+_ANY_LEVEL = 100.0  # variance of the level: so large that the prediction follows it exactly
 _PREDICTION_LIMIT = 7.9  # of the sum of a row's magnitudes, which the core holds in 16 bits of Q13
 
 
@@ -76,22 +64,22 @@ def fit_mean_model(model: AcousticModel) -> MeanModel:
     speech, within = means[spoken if len(spoken) else silent], variances.mean(axis=0)
     centre, between = speech.mean(axis=0), np.atleast_2d(np.cov(speech.T, bias=True))
 
-    centres, shares = _cluster(speech, 1 / within, _CLASSES)
+    centres, shares = _cluster(speech, 1 / within, tuning.CMN_CLASSES)
     variance = within + np.maximum(between.diagonal() - shares @ (centres - centre) ** 2, 0)
     dct = dct_matrix(settings)
     sigmas = np.maximum(np.sqrt(variance), _least_sigmas(dct))
     sigmas *= max(np.abs(centres / sigmas).sum(axis=1).max() / _CLASS_LIMIT, 1)
 
     hz = np.arange(settings.fft_size // 2) * settings.sample_rate / settings.fft_size
-    usual = log_bands(settings, 10 ** (np.interp(hz, *_SPEECH_SPECTRUM.T) / 10))
-    weights = _band_weights(settings, between + _WITHIN_SHARE * np.diag(within))
-    fine, fine_shares = _cluster(speech, 1 / within, _FINE_CLASSES - 1)
+    usual = log_bands(settings, 10 ** (np.interp(hz, *np.transpose(tuning.SPEECH_SPECTRUM)) / 10))
+    weights = _band_weights(settings, between + tuning.RESTORATION_WITHIN_SHARE * np.diag(within))
+    fine, fine_shares = _cluster(speech, 1 / within, tuning.RESTORATION_CLASSES - 1)
     silence = means[silent].mean(axis=0) / sigmas
     restoration = _restoration(
         dct / sigmas[:, None],
         weights,
         np.vstack([fine / sigmas, silence]),
-        np.append(fine_shares, _SILENCE_SHARE),
+        np.append(fine_shares, tuning.RESTORATION_SILENCE_SHARE),
     )
     return MeanModel(
         sigmas=sigmas,
@@ -107,7 +95,7 @@ def fit_mean_model(model: AcousticModel) -> MeanModel:
 
 def _least_sigmas(dct: Floats) -> Floats:
     """16 bits hold 64 sigmas, which must cover any level, and any slope that speech can have."""
-    nats = np.append(_LOUDEST_NATS, np.full(len(dct) - 1, _STEEPEST_NATS))
+    nats = np.append(tuning.LOUDEST_NATS, np.full(len(dct) - 1, tuning.STEEPEST_NATS))
     least: Floats = np.abs(dct).sum(axis=1) * nats / 64
     return least
 
@@ -138,7 +126,7 @@ def _static_moments(model: AcousticModel) -> tuple[Floats, Floats]:
 def _cluster(points: Floats, precisions: Floats, count: int) -> tuple[Floats, Floats]:
     """k-means from evenly spaced points: each class's centre and share."""
     centres = points[np.unique(np.linspace(0, len(points) - 1, count).astype(int))]
-    for _ in range(_CLUSTERING_ROUNDS):
+    for _ in range(tuning.CMN_CLUSTERING_ROUNDS):
         nearest = ((centres**2 @ precisions) - 2 * points @ (centres * precisions).T).argmin(axis=1)
         members = (nearest == np.flatnonzero(np.bincount(nearest))[:, None]).astype(float)
         centres = members @ points / members.sum(axis=1, keepdims=True)
@@ -147,13 +135,13 @@ def _cluster(points: Floats, precisions: Floats, count: int) -> tuple[Floats, Fl
 
 def _band_weights(settings: FeatureSettings, covariance: Floats) -> Floats:
     """The regression of the bands above a telephone's on those within it."""
-    heard = int(np.sum(mel_edges(settings)[2:] <= _TELEPHONE_HZ))
+    heard = int(np.sum(mel_edges(settings)[2:] <= tuning.TELEPHONE_HZ))
     if heard == 0 or settings.sample_rate <= 8000:
         return np.empty((0, settings.filters))
     dct = dct_matrix(settings)
     inverse = np.linalg.pinv(dct)
     bands = inverse @ covariance @ inverse.T + _ANY_LEVEL
-    detail = _RIPPLE * (np.eye(settings.filters) - inverse @ dct)
+    detail = tuning.RESTORATION_RIPPLE * (np.eye(settings.filters) - inverse @ dct)
     ridge = 1e-3
     while True:
         known = (bands + detail)[:heard]
@@ -174,9 +162,10 @@ def _restoration(
     seen = predict @ inverse[:heard]
     ripple = predict @ (np.eye(heard) - (inverse @ dct)[:heard, :heard]) @ predict.T
     precision = np.linalg.inv(
-        _WITHIN_SHARE * (seen @ seen.T + 1e-3 * np.eye(len(seen))) + _RIPPLE * ripple
+        tuning.RESTORATION_WITHIN_SHARE * (seen @ seen.T + 1e-3 * np.eye(len(seen)))
+        + tuning.RESTORATION_RIPPLE * ripple
     )
-    gain, narrow = _WITHIN_SHARE * seen.T @ precision, centres @ seen.T
+    gain, narrow = tuning.RESTORATION_WITHIN_SHARE * seen.T @ precision, centres @ seen.T
     return {
         "restoration_weights": narrow @ precision,
         "restoration_biases": np.log(shares) - (narrow @ precision * narrow).sum(axis=1) / 2,

@@ -7,17 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fixvox import tuning
 from fixvox.compiler.frontend.design import Floats, dct_matrix, log_bands, mel_edges
 from fixvox.compiler.frontend.mean import MeanModel
 from fixvox.core.native import lib
 from fixvox.formats.sphinx.acoustic_model import FeatureSettings
 from fixvox.plan import Plan
 
-_WARPS = np.arange(-4, 5)
-_WARP_STEP = 0.03
-_WARP_KNEE = 0.8  # above this share of the band, a warp bends back to meet its upper edge
-_WARP_PENALTY = 10.0  # nats for the square of the steps: large, as frames are not independent
-_VOLUME_SHARE = 0.8  # of ln |warp|: in full it holds the choice too near to no warp
+_WARPS = np.arange(-tuning.VTLN_STEPS, tuning.VTLN_STEPS + 1)
 
 
 class MeanPolicy(NamedTuple):
@@ -35,12 +32,12 @@ class MeanPolicy(NamedTuple):
     least_c0: float
     prior_frames: Floats
     delay: int
-    smoothing: float = 0.3
-    decay: float = 0.002
-    trust: float = 0.75
-    memory: int = 300
-    steady_frames: int = 12
-    pause_frames: int = 20
+    smoothing: float = tuning.CMN_SMOOTHING
+    decay: float = tuning.CMN_PEAK_DECAY
+    trust: float = tuning.CMN_TRUST
+    memory: int = tuning.CMN_MEMORY_FRAMES
+    steady_frames: int = tuning.CMN_STEADY_FRAMES
+    pause_frames: int = tuning.CMN_PAUSE_FRAMES
 
 
 class AdaptationPolicy(NamedTuple):
@@ -50,32 +47,36 @@ class AdaptationPolicy(NamedTuple):
     each_frame: Floats
     once: Floats
     classes: Floats
-    prior_frames: int = 700
-    least_frames: int = 100
-    steps: int = 32
-    period: int = 32
-    warp_memory: int = 400
-    moment_memory: int = 1500
+    prior_frames: int = tuning.FMLLR_PRIOR_FRAMES
+    least_frames: int = tuning.FMLLR_LEAST_FRAMES
+    steps: int = tuning.FMLLR_STEPS
+    period: int = tuning.FMLLR_PERIOD_FRAMES
+    warp_memory: int = tuning.VTLN_MEMORY_FRAMES
+    moment_memory: int = tuning.FMLLR_MEMORY_FRAMES
 
 
 def mean_policy(settings: FeatureSettings, mean: MeanModel, plan: Plan) -> MeanPolicy:
     level_row = dct_matrix(settings)[0] / mean.sigmas[0]
     db = level_row.sum() * np.log(10) / 10
     speech = mean.shares @ mean.classes[:, 0]
+    extra_frames = tuning.CMN_PRIOR_FRAMES_PER_COEFFICIENT * np.arange(settings.cepstra - 1.0)
     return MeanPolicy(
         quietest=level_row @ log_bands(settings, 1 / 12),  # the rounding noise of 16-bit samples
-        window=30 * db,
-        margin=5 * db,
-        headroom=max(speech + 18 * db, 0),
-        footroom=max(-mean.silence[0] - 2 * db, 0),
-        activity=13 * db,
-        jump=17 * db,
-        rise=0.08 * db,
-        wobble=3 * db,
-        least_c0=mean.silence[0] - 11 * db,
-        # Microphones and voices differ mostly in the low coefficients. C0's prior is the peak.
-        prior_frames=np.append(30, 10 + 2 * np.arange(settings.cepstra - 1.0)),
-        delay=12 if plan.adaptation == "none" else 20,  # 26 bytes a frame, where memory is short
+        window=tuning.CMN_WINDOW_DB * db,
+        margin=tuning.CMN_MARGIN_DB * db,
+        headroom=max(speech + tuning.CMN_HEADROOM_DB * db, 0),
+        footroom=max(-mean.silence[0] - tuning.CMN_FOOTROOM_DB * db, 0),
+        activity=tuning.CMN_ACTIVITY_DB * db,
+        jump=tuning.CMN_JUMP_DB * db,
+        rise=tuning.CMN_RISE_DB * db,
+        wobble=tuning.CMN_WOBBLE_DB * db,
+        least_c0=mean.silence[0] - tuning.CMN_BELOW_SILENCE_DB * db,
+        prior_frames=np.append(
+            tuning.CMN_C0_PRIOR_FRAMES, tuning.CMN_C1_PRIOR_FRAMES + extra_frames
+        ),
+        delay=tuning.CMN_SMALL_DELAY_FRAMES
+        if plan.adaptation == "none"
+        else tuning.CMN_DELAY_FRAMES,
     )
 
 
@@ -84,11 +85,11 @@ def adaptation_policy(
 ) -> AdaptationPolicy | None:
     if not _adapts(settings, plan):
         return None
-    warps = np.array([_warp(settings, factor) for factor in np.exp(_WARP_STEP * _WARPS)])
+    warps = np.array([_warp(settings, factor) for factor in np.exp(tuning.VTLN_STEP * _WARPS)])
     return AdaptationPolicy(
         warps=(warps * mean.sigmas / mean.sigmas[:, None]).clip(-1.99, 1.99),
-        each_frame=_VOLUME_SHARE * np.linalg.slogdet(warps)[1],
-        once=-_WARP_PENALTY * _WARPS.astype(np.float64) ** 2,
+        each_frame=tuning.VTLN_JACOBIAN_SHARE * np.linalg.slogdet(warps)[1],
+        once=-tuning.VTLN_PENALTY_NATS * _WARPS.astype(np.float64) ** 2,
         classes=mean.classes.T * mean.shares @ mean.classes,
     )
 
@@ -96,7 +97,7 @@ def adaptation_policy(
 def _warp(settings: FeatureSettings, factor: float) -> Floats:
     """Reads the smooth spectrum that cepstra describe at `factor` times each band's frequency."""
     centres, bands = mel_edges(settings)[1:-1], np.arange(settings.filters)
-    knee = _WARP_KNEE * settings.upper_hz / max(factor, 1)
+    knee = tuning.VTLN_KNEE * settings.upper_hz / max(factor, 1)
     hz = np.interp(centres, [0, knee, settings.upper_hz], [0, factor * knee, settings.upper_hz])
     mel = np.log1p(np.array([centres, hz]) / 700)
     spacing = np.log((700 + settings.upper_hz) / (700 + settings.lower_hz)) / (len(bands) + 1)

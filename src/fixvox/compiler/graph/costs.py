@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fixvox import tuning
 from fixvox.plan import COST_UNIT
 
 NO_COST = 0xFFFF
 _NO_FLOAT_COST = 1e9
 NO_STEP = 255
-_RANGE_MARKS = 33
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Costs:
         if self.exact or not steps.size or np.ptp(steps) < levels:
             return steps
         values, counts = np.unique(steps, return_counts=True)
-        marks = np.linspace(values[0], values[-1], _RANGE_MARKS)
+        marks = np.linspace(values[0], values[-1], tuning.COST_RANGE_MARKS)
         # A free arc stays free, or every phone of a grammar would pay.
         ranges = [(a, b) for a, b in combinations(marks, 2) if values[0] != 0 or a == 0]
         best = min(

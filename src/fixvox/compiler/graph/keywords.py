@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from fixvox import tuning
 from fixvox.compiler.graph.garbage_hmms import ANY, QUIET, GarbageHmm
 from fixvox.compiler.graph.grammar import distinct_phrases
 from fixvox.compiler.graph.phones import FILLER_LABEL, FINAL, Arc, PhoneGraph
@@ -10,10 +11,6 @@ from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.text.lexicon import Phones
 
-SPEECH_NATS = 3.0  # a frame: a phrase that fits worse than this is not even a candidate
-HESITATION_NATS = 1.0  # a frame, for a pause inside a phrase
-GIVE_UP_NATS = 40.0
-_FILLER_NATS = 1.0
 _LOOP = 0  # the state between phrases
 
 
@@ -29,9 +26,9 @@ class KeywordGraph(PhoneGraph):
 
     def _garbage(self) -> list[GarbageHmm]:
         return [
-            GarbageHmm(ANY, SPEECH_NATS),
+            GarbageHmm(ANY, tuning.KEYWORD_SPEECH_NATS),
             GarbageHmm(QUIET, 0.0),
-            GarbageHmm(QUIET, HESITATION_NATS),
+            GarbageHmm(QUIET, tuning.KEYWORD_HESITATION_NATS),
         ]
 
     def _entry(self, arc: WordArc) -> tuple[str, tuple[str, ...]] | None:
@@ -44,14 +41,16 @@ class KeywordGraph(PhoneGraph):
         speech, quiet, hesitation = range(self._first_extra, self._first_extra + 3)
         silence, loop = self._model.silence, self._after_silence(_LOOP)
         if state == _LOOP:
-            arcs = [(hmm, _FILLER_NATS, FILLER_LABEL, loop) for hmm in (speech, quiet)]
+            arcs = [
+                (hmm, tuning.KEYWORD_FILLER_NATS, FILLER_LABEL, loop) for hmm in (speech, quiet)
+            ]
             arcs.append((FINAL, 0.0, 0, 0))
             firsts = list(self._ways[state])
         else:
             # Half a phrase can leave the loop's own path outside the beam, so it needs a way back.
             arcs = [
                 (hesitation, 0.0, 0, self._after_silence(state)),
-                (quiet, GIVE_UP_NATS, FILLER_LABEL, loop),
+                (quiet, tuning.KEYWORD_GIVE_UP_NATS, FILLER_LABEL, loop),
             ]
             firsts = [silence]
         for first in firsts:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.graph.costs import Costs, structs
 from fixvox.compiler.graph.garbage_hmms import ANY, GarbageHmm, HmmsWithGarbage
 from fixvox.compiler.graph.hmms import MAX_NAMED_PHONES
@@ -18,17 +19,10 @@ from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST, AcousticModel
 from fixvox.text.lexicon import Phones
 
-GRAMMAR_WEIGHT = 6.5
-WORD_NATS = 3.0
-SILENCE_NATS = 0.0  # any price makes the edges of words stretch into a pause
-NOISE_NATS = 20.0
-NOISE_FRAME_NATS = 7.0
-
 EMPTY, FINAL = -2, -1  # in place of an HMM
 FILLER_LABEL = 0x80
 WORD_SHIFT = 8
 MAX_ARCS = 4_000_000
-_WIDEST_LIST = 32
 _DEEPEST_NESTING = 6  # of lists within lists
 _MOST_BRANCHES = 8000  # rows, forks and back-pointers are numbered in 16 bits
 _MOST_NATS = 1000.0
@@ -80,14 +74,14 @@ class StaticGraph:
         """
         choice = min(self._widest_choice(), _MOST_BRANCHES)
         max_hmms = max(max_hmms, 2 * choice)
-        rows = min(max_hmms + max(choice, max_hmms // 4), self.hmm_arcs)
+        rows = min(max_hmms + max(choice, max_hmms // tuning.HMMS_PER_SPARE_ROW), self.hmm_arcs)
         return {
             "max_hmms": min(max_hmms, rows),
             "start": self._start_list,
             "rows": rows,
-            "forks": rows + 16,
-            "batch": max(_WIDEST_LIST, rows // 4),
-            "backpointers": 48 + 2 * rows,
+            "forks": rows + tuning.SPARE_FORKS,
+            "batch": max(tuning.GRAMMAR_WIDEST_LIST, rows // tuning.ROWS_PER_BATCH_ARC),
+            "backpointers": tuning.SPARE_BACKPOINTERS + 2 * rows,
         }
 
     def _widest_choice(self) -> int:
@@ -120,7 +114,7 @@ class PhoneGraph(StaticGraph):
     Words from one state share their first phones, and lists with the same arcs are kept once.
     """
 
-    _FREE_CHOICES = 100.0  # past this many words, each costs more: some would fit any sound
+    _FREE_CHOICES = tuning.GRAMMAR_FREE_CHOICES
 
     def __init__(
         self, model: AcousticModel, graph: WordGraph, pronounce: Callable[[str], list[Phones]]
@@ -134,7 +128,7 @@ class PhoneGraph(StaticGraph):
             for arc in arcs:
                 entry = self._entry(arc)
                 word = numbers.setdefault(entry, len(numbers) + 1) if entry else 0
-                nats = max(arc.cost, crowding) * GRAMMAR_WEIGHT + WORD_NATS
+                nats = max(arc.cost, crowding) * tuning.GRAMMAR_WEIGHT + tuning.GRAMMAR_WORD_NATS
                 for phones in pronounce(arc.word):
                     ways[phones[0]].append(_Way(phones, nats, word, arc.target))
             self._ways.append(ways)
@@ -153,15 +147,18 @@ class PhoneGraph(StaticGraph):
 
     def _garbage(self) -> list[GarbageHmm]:
         """The HMMs that are numbered from `_first_extra`."""
-        return [GarbageHmm(ANY, NOISE_FRAME_NATS)]
+        return [GarbageHmm(ANY, tuning.GRAMMAR_NOISE_FRAME_NATS)]
 
     def _entry(self, arc: WordArc) -> tuple[str, tuple[str, ...]] | None:
         """The word and tags that a result shows for an arc."""
         return arc.word, arc.tags
 
     def _fill(self, number: int, arcs: list[Arc]) -> None:
-        while len(arcs) > _WIDEST_LIST:
-            parts = [arcs[at : at + _WIDEST_LIST] for at in range(0, len(arcs), _WIDEST_LIST)]
+        while len(arcs) > tuning.GRAMMAR_WIDEST_LIST:
+            parts = [
+                arcs[at : at + tuning.GRAMMAR_WIDEST_LIST]
+                for at in range(0, len(arcs), tuning.GRAMMAR_WIDEST_LIST)
+            ]
             arcs = [(EMPTY, 0.0, 0, self._list_of(part)) for part in parts]
         self._lists[number] = arcs
         self.arc_count += len(arcs)
@@ -207,11 +204,11 @@ class PhoneGraph(StaticGraph):
         ending = lib.FV_PAUSE_OPEN if self._ways[state] else lib.FV_PAUSE_CLOSED
         label = FILLER_LABEL | (ending if state in self._finals else lib.FV_PAUSE_INSIDE)
         arcs = [
-            (silence, SILENCE_NATS, label, after),
-            (self._first_extra, NOISE_NATS, label, after),
+            (silence, tuning.GRAMMAR_SILENCE_NATS, label, after),
+            (self._first_extra, tuning.GRAMMAR_NOISE_NATS, label, after),
         ]
         if state in self._finals:
-            arcs.append((FINAL, self._finals[state] * GRAMMAR_WEIGHT, 0, 0))
+            arcs.append((FINAL, self._finals[state] * tuning.GRAMMAR_WEIGHT, 0, 0))
         return arcs + self._arcs_at(self._ways[state].get(silence, []), 0, silence, 0.0, state)
 
     def _arcs_at(self, ways: list[_Way], at: int, left: int, paid: float, state: int) -> list[Arc]:

@@ -7,13 +7,12 @@ from itertools import chain, count
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.graph.garbage_hmms import ANY, QUIET, GarbageHmm
 from fixvox.compiler.graph.phones import (
     EMPTY,
     FILLER_LABEL,
     FINAL,
-    NOISE_NATS,
-    WORD_NATS,
     WORD_SHIFT,
     StaticGraph,
 )
@@ -23,13 +22,12 @@ from fixvox.text.lexicon import Phones
 
 STRAY = ""  # the word for speech that is not in the text; the others are spelt as their numbers
 
-PAUSE_NATS = 5.0
-STRAYING_NATS = 50.0  # to leave the text
-STRAY_FRAME_NATS = 3.5  # so that the garbage model loses to the right words
-NOISE_FRAME_NATS = 0.5
 
 # Noise may not stand for speech, or it would hide a word that the text lacks.
-_GARBAGE = [GarbageHmm(QUIET, NOISE_FRAME_NATS), GarbageHmm(ANY, STRAY_FRAME_NATS)]
+_GARBAGE = [
+    GarbageHmm(QUIET, tuning.ALIGN_NOISE_FRAME_NATS),
+    GarbageHmm(ANY, tuning.ALIGN_STRAY_FRAME_NATS),
+]
 # The lists of the gap before each word, and after the last.
 _DEAD_END, _AFTER_SILENCE, _PAUSE, _ASTRAY, _SKIPPING, _GAP_LISTS = range(6)
 _WIDEST_LIST = 255
@@ -62,12 +60,12 @@ class TextGraph(StaticGraph):
     def search_fields(self, max_hmms: int, columns: NDArray[np.integer]) -> dict[str, int]:
         """Skipping visits two lists for each word, several times in one frame. Under a wide beam
         many paths stay apart for long, and a full history would lose good ones."""
-        rows = min(max_hmms + max_hmms // 4, self.hmm_arcs)
+        rows = min(max_hmms + max_hmms // tuning.HMMS_PER_SPARE_ROW, self.hmm_arcs)
         return {
             "start": self._start_list,
             "rows": rows,
-            "forks": min(rows + 16 * len(self.words), 0xFFFF),
-            "batch": max(_WIDEST_LIST, rows // 4),
+            "forks": min(rows + tuning.SPARE_FORKS * len(self.words), 0xFFFF),
+            "batch": max(_WIDEST_LIST, rows // tuning.ROWS_PER_BATCH_ARC),
             "backpointers": 0xFFFF,
         }
 
@@ -88,7 +86,7 @@ def _word_rows(model: AcousticModel, words: Sequence[list[Phones]]) -> _Rows:
         rights = {silence, *[way[0] for following in words[n + 1 : n + 2] for way in following]}
         for way in ways:
             entries = [(crossing(n, left, way[0]), left) for left in lefts]
-            phone, nats, position = way[0], WORD_NATS, FIRST
+            phone, nats, position = way[0], tuning.GRAMMAR_WORD_NATS, FIRST
             for at in range(1, len(way)):
                 right, rest = way[at], lists[n, way[: at + 1]]
                 for own, left in entries:
@@ -109,9 +107,9 @@ def _gap_rows(model: AcousticModel, words: int, skip_nats: float, ends: bool) ->
     quiet, anything = len(model.hmm_phone), len(model.hmm_phone) + 1
     everywhere = [
         (_AFTER_SILENCE, EMPTY, 0, 0, _PAUSE),
-        (_PAUSE, model.silence, PAUSE_NATS, FILLER_LABEL, _AFTER_SILENCE),
-        (_PAUSE, quiet, NOISE_NATS, FILLER_LABEL, _AFTER_SILENCE),
-        (_PAUSE, EMPTY, STRAYING_NATS, 0, _ASTRAY),
+        (_PAUSE, model.silence, tuning.ALIGN_PAUSE_NATS, FILLER_LABEL, _AFTER_SILENCE),
+        (_PAUSE, quiet, tuning.GRAMMAR_NOISE_NATS, FILLER_LABEL, _AFTER_SILENCE),
+        (_PAUSE, EMPTY, tuning.ALIGN_STRAYING_NATS, 0, _ASTRAY),
         (_ASTRAY, EMPTY, 0, 0, _AFTER_SILENCE),
         (_ASTRAY, anything, 0, words + 1 << WORD_SHIFT, _ASTRAY),
         (_ASTRAY, model.silence, 0, FILLER_LABEL, _ASTRAY),

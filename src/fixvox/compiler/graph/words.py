@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+from fixvox import tuning
+
 MAX_ARCS = 500_000
 # Costs are whole millionths of a nat while a graph is built, so that equal paths compare equal.
 _COST_UNITS = 1_000_000
@@ -199,7 +201,10 @@ def _drop_dead(states: list[_State]) -> list[_State]:
 def _merge_prefixes(states: list[_State]) -> list[_State]:
     """Weighted determinisation. That can grow without end: the graph then stays as it was."""
     size = sum(len(state.arcs) for state in states)
-    room, steps = _Budget(min(2 * size + 200, MAX_ARCS)), _Budget(10 * size + 2000)
+    room = _Budget(
+        min(tuning.DETERMINISED_ARCS_PER_ARC * size + tuning.DETERMINISED_ARCS, MAX_ARCS)
+    )
+    steps = _Budget(tuning.DETERMINISING_STEPS_PER_ARC * size + tuning.DETERMINISING_STEPS)
     order: list[tuple[tuple[int, int], ...]] = [((0, 0),)]  # sets of (state, cost still owed)
     numbers, merged = {order[0]: 0}, []
     try:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.graph.costs import Costs, structs
 from fixvox.compiler.graph.hmms import HmmSet, check_phone_count
 from fixvox.compiler.image import Sections, c_struct
@@ -21,21 +22,6 @@ from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.formats.text import quoted
 from fixvox.text.lexicon import Lexicon, Phones
 
-# Tuned on read speech. Penalties are in nats, on the scale of the acoustic costs.
-LANGUAGE_WEIGHT = 8.0
-WORD_NATS = 12.0
-VARIANT_NATS = 6.0  # for any pronunciation but a word's first
-SILENCE_NATS = 2.0
-NOISE_NATS = 100.0
-
-# In COST_UNIT. The look-ahead's loose model fits far better than any real path does; a price on
-# each state and phone that it enters makes up for that.
-BEAM, WORD_BEAM, MAX_HMMS = 1100, 620, 1500
-STATE_COST, PHONE_COST = 50, 300
-BLOCK_FRAMES, HORIZON_FRAMES, HUSH_FRAMES = 16, 8, 5
-
-_NEVER_NATS = 40.0  # an unweighted cost past which a word is as good as forbidden
-_MOST_BONUS_NATS = 8.0  # that a back-off weight above 1 may give
 _MAX_TARGETS = (1 << 24) - 1
 _MAX_TREE_NODES = 1 << 22
 _MARK = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+")
@@ -52,7 +38,11 @@ class NgramGraph:
         said = [_pronunciations(model, lexicon, word) for word in lm.vocabulary]
         folded = [word.lower() for word in lm.vocabulary]
         marks = [folded.index(mark) if mark in folded else None for mark in ("<s>", "</s>")]
-        kept = [n for n, ways in enumerate(said) if ways and lm.orders[0].cost[n] < 2 * _NEVER_NATS]
+        kept = [
+            n
+            for n, ways in enumerate(said)
+            if ways and lm.orders[0].cost[n] < 2 * tuning.NEVER_NATS
+        ]
         if not kept:
             raise FormatError("the language model has no word that can be pronounced")
         _tell_left_out(word for word, ways in zip(lm.vocabulary, said, strict=True) if not ways)
@@ -80,30 +70,35 @@ class NgramGraph:
             "lrun": self.hmms.runs(columns),
             "lpar": c_struct(
                 "fv_lookahead_params",
-                block=BLOCK_FRAMES,
-                horizon=HORIZON_FRAMES,
+                block=tuning.LOOKAHEAD_BLOCK_FRAMES,
+                horizon=tuning.LOOKAHEAD_HORIZON_FRAMES,
                 phones=len(self._model.phones),
                 states=self.hmms.states,
-                state_cost=costs.whole(STATE_COST),
-                phone_cost=costs.whole(PHONE_COST),
+                state_cost=costs.whole(tuning.LOOKAHEAD_STATE_COST),
+                phone_cost=costs.whole(tuning.LOOKAHEAD_PHONE_COST),
                 silence=self._model.silence,
-                hush_frames=HUSH_FRAMES,
+                hush_frames=tuning.LOOKAHEAD_HUSH_FRAMES,
             ),
         }
 
     def search_fields(self, max_hmms: int, columns: NDArray[np.integer]) -> dict[str, int]:
         """The part of fv_search_params that depends on the kind of graph."""
         size = len(self._owners) + len(self._states.cost)  # a small model needs small tables
-        max_hmms = min(max_hmms, 32 * size)
-        rows = 2 * max_hmms + min(1000, 8 * size)
-        cache_arcs = np.clip(128 * max(max_hmms, rows // 4), 1 << 13, 1 << 20)
+        max_hmms = min(max_hmms, tuning.DICTATION_HMMS_PER_ENTRY * size)
+        spare = min(tuning.DICTATION_SPARE_ROWS, tuning.DICTATION_SPARE_ROWS_PER_ENTRY * size)
+        rows = 2 * max_hmms + spare
+        cache_arcs = np.clip(
+            tuning.CACHED_ARCS_PER_HMM * max(max_hmms, rows // 4), *tuning.CACHED_ARCS
+        )
         return {
             "final_probe": columns[self._model.hmm_senones[self._model.silence, 0]],
             "max_hmms": max_hmms,
             "rows": rows,
             "forks": rows * 3 // 2,
-            "batch": np.clip(rows // 2, 256, 2048),
-            "backpointers": np.clip(8 * rows, 512, 1 << 15),
+            "batch": np.clip(rows // 2, *tuning.DICTATION_BATCH),
+            "backpointers": np.clip(
+                tuning.DICTATION_BACKPOINTERS_PER_ROW * rows, *tuning.DICTATION_BACKPOINTERS
+            ),
             "cache_arcs": 1 << int(cache_arcs - 1).bit_length(),
         }
 
@@ -121,14 +116,22 @@ class NgramGraph:
             )
         firsts, target, nats, leaf = self._successors(owners, target_ends)
         variant = np.r_[np.diff(self._owners, prepend=-1)[tree.order] == 0, False][: len(owners)]
-        nats = np.r_[states.unigram_cost[owners], nats].clip(0, _NEVER_NATS)
-        nats = nats * LANGUAGE_WEIGHT + WORD_NATS + VARIANT_NATS * np.r_[variant, variant[leaf]]
+        nats = np.r_[states.unigram_cost[owners], nats].clip(0, tuning.NEVER_NATS)
+        nats = (
+            nats * tuning.LANGUAGE_WEIGHT
+            + tuning.DICTATION_WORD_NATS
+            + tuning.ALTERNATE_PRONUNCIATION_NATS * np.r_[variant, variant[leaf]]
+        )
         unigram, cost = np.split(costs.language(nats), [len(owners)])
         del nats, leaf
-        backoff = np.r_[states.backoff_cost.clip(-_MOST_BONUS_NATS, _NEVER_NATS - _MOST_BONUS_NATS)]
-        backoff = costs.language(backoff * LANGUAGE_WEIGHT)
+        backoff = np.r_[
+            states.backoff_cost.clip(
+                -tuning.MOST_BACKOFF_BONUS_NATS, tuning.NEVER_NATS - tuning.MOST_BACKOFF_BONUS_NATS
+            )
+        ]
+        backoff = costs.language(backoff * tuning.LANGUAGE_WEIGHT)
 
-        bits = min(32 - targets.bit_length(), 12)
+        bits = min(32 - targets.bit_length(), tuning.NGRAM_COST_BITS)
         bonus = -min(backoff.min(), 0)
         step = max(1, int(np.ceil(max(cost.max(initial=0), backoff.max() + bonus) / (2**bits - 2))))
         zero = int(np.ceil(bonus / step))
@@ -233,7 +236,10 @@ class NgramGraph:
                 hmm=("<u4", numbers[fillers]),
                 cost=(
                     costs.cost_type,
-                    costs.of([SILENCE_NATS] + [NOISE_NATS] * (len(fillers) - 1)),
+                    costs.of(
+                        [tuning.DICTATION_SILENCE_NATS]
+                        + [tuning.DICTATION_NOISE_NATS] * (len(fillers) - 1)
+                    ),
                 ),
             ),
         }
@@ -259,7 +265,7 @@ def _pronunciations(model: AcousticModel, lexicon: Lexicon, word: str) -> list[P
     if _MARK.fullmatch(word):
         return []
     try:
-        ways = lexicon.known(word) or lexicon.pronounce(word)[:2]
+        ways = lexicon.known(word) or lexicon.pronounce(word)[: tuning.DICTATION_GUESSES]
     except FormatError:  # punctuation, or a script that the dictionary does not use
         return []
     return [way for way in ways if way[0] not in model.fillers]

@@ -5,19 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.scorer.mixtures import Floats, Mixtures, grouped, stream_spans, task_mixtures
 from fixvox.compiler.scorer.quantisers import cluster_gaussians
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 
-_FULL_SIZE = 128
-_POOLED_SIZE = 64  # up to here, a phone's states share their weights: a third of the bytes
 _LEAST_WEIGHT = 1e-7
 _TINY = 1e-300
-_SAMPLED_HMMS = 100
-# Confidence is fitted to en-us, whose senones beat its garbage model by this much, by state or
-# pooled. A simpler model is nearly equalled by its own, which is held back by the difference.
-_USUAL_LLR = (-1.8, -3.1)
 
 
 class Garbage(NamedTuple):
@@ -35,11 +30,11 @@ class Garbage(NamedTuple):
 
 def garbage_size(plan: Plan) -> int:
     """Gaussians in each stream: all that `fit_garbage` takes from the plan."""
-    return min(2 * (plan.gaussians or _FULL_SIZE), _FULL_SIZE)
+    return min(2 * (plan.gaussians or tuning.GARBAGE_GAUSSIANS), tuning.GARBAGE_GAUSSIANS)
 
 
 def is_pooled(plan: Plan) -> bool:
-    return garbage_size(plan) <= _POOLED_SIZE
+    return garbage_size(plan) <= tuning.GARBAGE_POOLED_GAUSSIANS
 
 
 def fit_garbage(model: AcousticModel, plan: Plan) -> Garbage:
@@ -75,14 +70,14 @@ def fit_garbage(model: AcousticModel, plan: Plan) -> Garbage:
     costs = -np.log(weights.reshape(*weights.shape[:2], -1), dtype=np.float32)
     quiet = np.repeat(quiet[phones], weights.shape[3])
     fitted = Garbage(np.hstack(means), np.hstack(variances), costs, quiet)
-    handicap = _own_llr(model, fitted) - _USUAL_LLR[is_pooled(plan)]
+    handicap = _own_llr(model, fitted) - tuning.GARBAGE_USUAL_LLR[is_pooled(plan)]
     return fitted._replace(weight_costs=costs + np.float32(max(handicap, 0) / len(means)))
 
 
 def _own_llr(model: AcousticModel, garbage: Garbage) -> float:
     """The mean of a senone's cost less the garbage model's, on frames drawn from that senone."""
     draw = np.random.default_rng(0)
-    hmms = draw.integers(len(model.hmm_phone), size=_SAMPLED_HMMS)
+    hmms = draw.integers(len(model.hmm_phone), size=tuning.GARBAGE_SAMPLED_HMMS)
     own = task_mixtures(model, model.hmm_senones[hmms].ravel(), None)
     books = np.repeat(np.arange(len(own.sizes)), own.sizes)
     ours = theirs = np.zeros((len(books), 1))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.scorer.grid import Grid
 from fixvox.compiler.scorer.mixtures import Floats, Mixtures, spans
 from fixvox.compiler.scorer.quantisers import cluster_gaussians, lloyd_levels, nearest
@@ -12,8 +13,6 @@ from fixvox.core.native import lib
 from fixvox.plan import Plan
 
 _Codes = NDArray[np.int64]
-_QHMM_MEAN_BITS, _QHMM_VARIANCE_BITS = 5, 3
-_SUBSPACE = 2
 _MEAN_VALUES = np.arange(-128.0, 128.0)
 _LOG_PRECISIONS = np.log(np.arange(1.0, 256.0))
 
@@ -74,8 +73,8 @@ class GaussianStore:
         self._depths = grid.bottoms - self._sharpest * np.array(lengths)
         self.floor = float(self._depths.max())
         if plan.compression == "qhmm":
-            self.mean_bits = min(plan.mean, _QHMM_MEAN_BITS)
-            self.variance_bits = min(plan.variance, _QHMM_VARIANCE_BITS)
+            self.mean_bits = min(plan.mean, tuning.QHMM_MEAN_BITS)
+            self.variance_bits = min(plan.variance, tuning.QHMM_VARIANCE_BITS)
             self._store = self._qhmm
             self.fields |= {
                 "compression": lib.FV_COMPRESSION_QHMM,
@@ -86,7 +85,7 @@ class GaussianStore:
             self._store = self._sdchmm
             self.fields = {
                 "compression": lib.FV_COMPRESSION_SDCHMM,
-                "subspace": _SUBSPACE,
+                "subspace": tuning.SDCHMM_SUBSPACE,
                 "prototypes": _prototypes_for(gaussians),
             }
 
@@ -145,8 +144,8 @@ class GaussianStore:
     def _sdchmm(self, stream: Stream, lift: float) -> StoredStream:
         all_means, all_precisions, words, codes = [], [], [], []
         count, start = self.fields["prototypes"], stream.span.start
-        for d in range(0, stream.means.shape[1], _SUBSPACE):
-            part = np.s_[:, d : d + _SUBSPACE]
+        for d in range(0, stream.means.shape[1], tuning.SDCHMM_SUBSPACE):
+            part = np.s_[:, d : d + tuning.SDCHMM_SUBSPACE]
             mean, variance, code = cluster_gaussians(
                 stream.means[part], stream.variances[part], stream.occupancy, count
             )
@@ -168,7 +167,7 @@ class GaussianStore:
 
 def _prototypes_for(gaussians: int) -> int:
     """Keeps the prototypes to a fraction of the bytes and the work that the codes take."""
-    return 32 if gaussians < 1500 else 64 if gaussians < 2500 else 256
+    return max(count for least, count in tuning.SDCHMM_PROTOTYPES.items() if gaussians >= least)
 
 
 def _narrowed(codes: _Codes, use: Floats, values: Floats, bits: int) -> _Codes:

@@ -5,13 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.scorer.mixtures import Floats, collapsed, normalized_limit, stream_lengths
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
-
-_SAMPLE = 2048  # Gaussians of each stream that are looked at
-_REACH = 2.0  # sigmas beyond the outer means that the grid covers
-_OUTLIERS = 0.005
-_FLOOR_STEPS = (4.0, 7.0)  # below: stage 6 is too coarse; above: 16-bit sums reach too few nats
 
 
 @dataclass(frozen=True)
@@ -51,15 +47,19 @@ def fit_grid(model: AcousticModel) -> Grid:
     centres, steps, sigmas = [], [], []
     for means, variances in zip(model.means, model.variances, strict=True):
         mean, sigma = _sample(means, variances)
-        low = np.quantile(mean - _REACH * sigma, _OUTLIERS, axis=0)
-        high = np.quantile(mean + _REACH * sigma, 1 - _OUTLIERS, axis=0)
+        low = np.quantile(mean - tuning.GRID_REACH_SIGMAS * sigma, tuning.GRID_OUTLIERS, axis=0)
+        high = np.quantile(
+            mean + tuning.GRID_REACH_SIGMAS * sigma, 1 - tuning.GRID_OUTLIERS, axis=0
+        )
         centres.append((low + high) / 2)
         steps.append((high - low) / 255)
         sigmas.append(sigma / steps[-1])
-    sharpest = np.quantile(np.concatenate(sigmas, axis=None), _OUTLIERS)
-    floor = float(np.clip(sharpest, *_FLOOR_STEPS))
+    sharpest = np.quantile(np.concatenate(sigmas, axis=None), tuning.GRID_OUTLIERS)
+    floor = float(np.clip(sharpest, *tuning.GRID_FLOOR_STEPS))
     constants = [np.log(np.maximum(sigma, floor)).sum(axis=1) for sigma in sigmas]
-    bottoms, tops = np.transpose([np.quantile(c, [2 * _OUTLIERS, 0.9]) for c in constants])
+    bottoms, tops = np.transpose(
+        [np.quantile(c, [2 * tuning.GRID_OUTLIERS, tuning.GRID_TOP_QUANTILE]) for c in constants]
+    )
     return Grid(
         np.concatenate(centres),
         np.concatenate(steps),
@@ -73,7 +73,7 @@ def fit_grid(model: AcousticModel) -> Grid:
 
 def _sample(means: NDArray[np.float32], variances: NDArray[np.float32]) -> tuple[Floats, Floats]:
     means, variances = (a.reshape(-1, a.shape[2]) for a in (means, variances))
-    stride = len(means) // _SAMPLE | 1
+    stride = len(means) // tuning.GRID_SAMPLE | 1
     mean, variance = means[::stride].astype(np.float64), variances[::stride].astype(np.float64)
     live = ~collapsed(variance, variance.mean(axis=0))
     return mean[live], np.sqrt(variance[live])

@@ -3,15 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
+
 _Floats = NDArray[np.float64]
-_PAIRS_AT_ONCE = 1 << 20
 
 
 def merge_gaussians(
     means: _Floats, variances: _Floats, occupancy: _Floats, count: int
 ) -> tuple[_Floats, _Floats, NDArray[np.int64]]:
     """Takes [codebook, Gaussian, dimension]; also returns the new number of each old Gaussian."""
-    step = max(_PAIRS_AT_ONCE // means.shape[1] ** 2, 1)
+    step = max(tuning.MERGED_PAIRS_AT_ONCE // means.shape[1] ** 2, 1)
     parts = [
         _Merger(means[at : at + step], variances[at : at + step], occupancy[at : at + step]).run(
             count

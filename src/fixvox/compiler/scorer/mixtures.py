@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fixvox import tuning
 from fixvox.compiler.scorer.merging import merge_gaussians
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 
 Floats = NDArray[np.float64]
 
-_COLLAPSED = 1e-3  # of a dimension's mean variance
 _UNUSED_WIDENING = 1e4
 _UNUSED_COST = 30.0
-_LIMIT_PER_DIMENSION = 0.756  # nats: Sphinx's clamp of 96 steps, for streams of 13
 
 
 class Mixtures(NamedTuple):
@@ -50,12 +49,12 @@ def stream_spans(model: AcousticModel) -> list[slice]:
 
 def normalized_limit(model: AcousticModel) -> float:
     """Nats by which a Gaussian can fall behind its stream's best: the clamp of stage 8."""
-    return _LIMIT_PER_DIMENSION * max(*stream_lengths(model), 13)
+    return tuning.CLAMP_NATS_PER_DIMENSION * max(*stream_lengths(model), 13)
 
 
 def collapsed(variances: NDArray[np.floating], typical: NDArray[np.floating]) -> NDArray[np.bool_]:
     """Training leaves some Gaussians on a single point; they never score in floating point."""
-    return np.asarray((variances < _COLLAPSED * typical).all(axis=-1))
+    return np.asarray((variances < tuning.COLLAPSED_VARIANCE_SHARE * typical).all(axis=-1))
 
 
 def grouped(model: AcousticModel, senones: ArrayLike) -> NDArray[np.int64]:

@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
+
 _Floats = NDArray[np.float64]
-_LEVEL_ROUNDS = 40
-_ROUNDS_PER_SPLIT = 4
-_MOST_CLUSTERED = 8192  # Gaussians that shape the clusters; the rest only join them
 
 
 def lloyd_levels(histogram: NDArray[np.number], values: _Floats, count: int) -> NDArray[np.int64]:
@@ -17,7 +16,7 @@ def lloyd_levels(histogram: NDArray[np.number], values: _Floats, count: int) -> 
     # The best levels of a fine quantiser are as dense as the cube root of the data.
     density = np.cumsum(np.cbrt(histogram * np.gradient(values) ** 2))
     levels = values[np.searchsorted(density, (np.arange(count) + 0.5) / count * density[-1])]
-    for _ in range(_LEVEL_ROUNDS):
+    for _ in range(tuning.LLOYD_ROUNDS):
         cell = nearest(levels, values)
         mass = np.bincount(cell, histogram, count)
         moment = np.bincount(cell, histogram * values, count)
@@ -44,10 +43,10 @@ def cluster_gaussians(
     means: _Floats, variances: _Floats, mass: _Floats, count: int
 ) -> tuple[_Floats, _Floats, NDArray[np.int64]]:
     """`count` Gaussians that stand for these, and each one's cluster. Grown by splitting."""
-    if len(means) > _MOST_CLUSTERED:
-        some = np.random.default_rng(0).choice(len(means), _MOST_CLUSTERED, replace=False)
+    if len(means) > tuning.MOST_CLUSTERED:
+        some = np.random.default_rng(0).choice(len(means), tuning.MOST_CLUSTERED, replace=False)
         centres = cluster_gaussians(means[some], variances[some], mass[some], count)[:2]
-        runs = np.array_split(np.arange(len(means)), len(means) // _MOST_CLUSTERED)
+        runs = np.array_split(np.arange(len(means)), len(means) // tuning.MOST_CLUSTERED)
         parts = [cross_entropies(means[r], variances[r], *centres).argmin(axis=1) for r in runs]
         return *centres, np.concatenate(parts)
     mass = mass + 1e-12 * mass.sum()
@@ -58,7 +57,7 @@ def cluster_gaussians(
     while (size := len(centres[0])) < count:
         grown = min(size + (size + 1) // 2, count)
         cluster = _split(means, variances, mass, cluster, centres, grown - size)
-        for _ in range(_ROUNDS_PER_SPLIT):
+        for _ in range(tuning.CLUSTER_ROUNDS_PER_SPLIT):
             centres = _centres(means, variances, mass, cluster, grown)
             cluster = cross_entropies(means, variances, *centres).argmin(axis=1)
     centre_means, centre_variances = _centres(means, variances, mass, cluster, count)

@@ -1,14 +1,11 @@
-"""The step and the clamp of stages 5 to 9, for the plan's widths.
-
-A narrow stage trades the error of a coarse step against that of a low clamp, so each range below
-grows with the width. The slopes were fitted to the least error in the scores of read speech.
-"""
+"""The step and the clamp of stages 5 to 9, for the plan's widths."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from fixvox import tuning
 from fixvox.compiler.image import Sections
 from fixvox.compiler.scorer.grid import Grid
 from fixvox.core.native import lib
@@ -40,12 +37,16 @@ def fit_scales(grid: Grid, plan: Plan, streams: int, unit: float) -> Scales:
     return Scales(fields, sections, steps, bottom, {key: low for key, (low, _) in levels.items()})
 
 
+def _line(line: tuple[float, float], bits: int) -> float:
+    return line[0] + line[1] * bits
+
+
 def _linear_distances(grid: Grid, plan: Plan) -> tuple[dict[str, Any], Sections, dict[str, float]]:
     """Steps are in Q8 of the grid, and in Q7 of the 8-bit stage 6."""
     euclid_codes, z_codes = 1 << plan.euclid - 1, (1 << plan.mahalanobis) - 1
-    euclid_reach = min(48 + 14 * plan.euclid, 128)  # grid steps
-    euclid_step = euclid_reach * _Q8 // euclid_codes
-    z_reach = 2.4 + 0.45 * plan.mahalanobis  # sigmas
+    euclid_reach = min(_line(tuning.EUCLID_REACH, plan.euclid), 128)  # grid steps
+    euclid_step = int(euclid_reach) * _Q8 // euclid_codes
+    z_reach = _line(tuning.MAHALANOBIS_REACH, plan.mahalanobis)  # sigmas
     finest = 128 >> max(plan.mahalanobis - 8, 0)  # 8 bits are tied to what SIMD can multiply
     z_step = min(max(round(128 * z_reach / grid.z_step / z_codes), finest), (_Q15 - 1) // z_codes)
     scale = {
@@ -64,12 +65,12 @@ def _linear_distances(grid: Grid, plan: Plan) -> tuple[dict[str, Any], Sections,
 
 def _log_levels(plan: Plan) -> dict[str, tuple[float, float]]:
     """The log2 of code 0, and the octaves in a step."""
-    levels = {}
+    levels, z_reach = {}, _line(tuning.LOG_MAHALANOBIS_REACH, plan.mahalanobis)
     for key, bits, top in (
-        ("euclid", plan.euclid, min(20 + 22 * plan.euclid, 128)),
-        ("mahalanobis", plan.mahalanobis, min(2.2 + 0.7 * plan.mahalanobis, 8.0)),
+        ("euclid", plan.euclid, min(_line(tuning.LOG_EUCLID_REACH, plan.euclid), 128)),
+        ("mahalanobis", plan.mahalanobis, min(z_reach, tuning.LOG_MAHALANOBIS_MOST)),
     ):
-        octaves = min(0.7 + 0.75 * bits, 9.0)
+        octaves = min(_line(tuning.LOG_OCTAVES, bits), tuning.LOG_MOST_OCTAVES)
         levels[key] = float(np.log2(top)) - octaves, octaves / ((1 << bits) - 1)
     return levels
 
@@ -96,12 +97,14 @@ def _log_distances(grid: Grid, plan: Plan) -> tuple[dict[str, Any], Sections, di
 def _density_range(grid: Grid, bits: int) -> tuple[float, float]:
     """Nats from a stream's bottom to the least code, and from there to the greatest."""
     full = grid.spread + 2 * grid.dimensions + grid.limit
-    share = min(0.08 + 0.115 * bits, 1 + 0.05 * (bits - 8))
-    return 0.28 * full * max(1 - share, 0), full * share
+    share = min(
+        _line(tuning.DENSITY_SHARE, bits), 1 + tuning.DENSITY_SHARE_PER_WIDE_BIT * (bits - 8)
+    )
+    return tuning.DENSITY_CUT_BELOW * full * max(1 - share, 0), full * share
 
 
 def _normalized(grid: Grid, bits: int, steps: dict[str, float]) -> dict[str, int]:
-    reach = grid.limit * min(0.4 + 0.15 * bits, 1)
+    reach = grid.limit * min(_line(tuning.NORMALIZED_SHARE, bits), 1)
     gain = min(round(_Q15 * steps["density"] * ((1 << bits) - 1) / reach), _Q15)
     step = steps["normalized"] = steps["density"] * _Q15 / gain
     return {
@@ -113,7 +116,7 @@ def _normalized(grid: Grid, bits: int, steps: dict[str, float]) -> dict[str, int
 
 def _acoustic(limit: float, bits: int, unit: float, steps: dict[str, float]) -> dict[str, int]:
     largest = (1 << bits) - 1
-    step = max(limit * (0.42 + 0.11 * bits) / largest, unit, COST_UNIT)
+    step = max(limit * _line(tuning.ACOUSTIC_SHARE, bits) / largest, unit, COST_UNIT)
     gain = max(round(_Q15 * COST_UNIT / step), 1)
     steps["acoustic"] = COST_UNIT * _Q15 / gain
     if bits == 16 and unit == COST_UNIT:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fixvox import tuning
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.scorer.garbage import Garbage, chosen_garbage
 from fixvox.compiler.scorer.gaussians import GaussianStore, StoredStream, stream_of
@@ -24,8 +25,6 @@ from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import COST_UNIT, Plan
-
-_WEIGHT_TEMPERATURE = 4.0  # nats over which an error in a weight comes to matter e times less
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +122,7 @@ def _weights(groups: list[Mixtures], bits: int) -> tuple[NDArray[np.uint8], dict
     if bits < 8:
         values = np.arange(256.0)
         histogram = sum(np.bincount(cost.ravel(), minlength=256) for cost in costs)
-        importance = np.exp(-values * COST_UNIT / _WEIGHT_TEMPERATURE)
+        importance = np.exp(-values * COST_UNIT / tuning.WEIGHT_TEMPERATURE_NATS)
         levels = lloyd_levels(histogram * importance, values, 1 << bits)
         recode = nearest(levels, values)
         if bits <= 4:

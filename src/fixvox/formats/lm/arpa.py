@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.errors import FixvoxWarning, FormatError
 from fixvox.formats.lm.limits import MAX_COST, check_counts
 from fixvox.formats.lm.model import NgramModel, Ngrams
 from fixvox.formats.text import decode_text, quoted, with_line_feeds
 
-_BLOCK_BYTES = 1 << 18
 _MAX_HEADER_BYTES = 1 << 20
 _ROUNDING = 0.01  # some tools write the log of 1 as a little above 0
 _DATA = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*$", re.MULTILINE | re.IGNORECASE)
@@ -49,10 +49,12 @@ class _Span:
 
     def blocks(self) -> Iterator["_Span"]:
         start = self.start
-        while self.end - start > _BLOCK_BYTES:
-            end = self.data.rfind(b"\n", start, start + _BLOCK_BYTES) + 1
+        while self.end - start > tuning.ARPA_BLOCK_BYTES:
+            end = self.data.rfind(b"\n", start, start + tuning.ARPA_BLOCK_BYTES) + 1
             if not end:
-                raise self.part(start, start).error(0, f"longer than {_BLOCK_BYTES >> 10} KiB")
+                raise self.part(start, start).error(
+                    0, f"longer than {tuning.ARPA_BLOCK_BYTES >> 10} KiB"
+                )
             yield self.part(start, end)
             start = end
         yield self.part(start, self.end)

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.lab.measuring import estimators
 from fixvox.lab.measuring.estimators import Floats
 from fixvox.lab.tracing.traces import StageTrace
 
-_SAMPLE = 1 << 17  # values
-_SERIES = 1 << 19  # symbols
 _EXACT_DB = 240  # an error this small is float64's own
 _DB_PER_BIT, _SINE_DB = 6.02, 1.76
 
@@ -61,14 +60,16 @@ class Tally:
         exact = [_in_steps(e, codes, values, steps, logarithmic) for e in (reference, local)]
         self._sample.append(np.stack([codes, *exact, steps], axis=-1))
         self._sampled += codes.size
-        while self._sampled > 2 * _SAMPLE:
+        while self._sampled > 2 * tuning.BITS_SAMPLE_VALUES:
             sample = np.concatenate(self._sample)
             self._sample = [sample[self._random.random(len(sample)) < 0.5]]
             self._sampled, self._share = self._sample[0][..., 0].size, self._share / 2
 
     def follow(self, series: NDArray[Any]) -> None:
         """The start of the list stands for the codes' order in time."""
-        if rows := min(len(series), (_SERIES - self._followed) // series.shape[1]):
+        if rows := min(
+            len(series), (tuning.BITS_SERIES_SYMBOLS - self._followed) // series.shape[1]
+        ):
             self._series.append(series[:rows].astype(np.int32))
             self._followed += self._series[-1].size
 

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import fixvox
-from fixvox import reference
+from fixvox import reference, tuning
 from fixvox.audio import AudioSource, holds_cepstra
 from fixvox.base.cache import fingerprint
 from fixvox.compiler.build import Compiler
@@ -23,9 +23,6 @@ from fixvox.plan import Plan
 from fixvox.recipe import Recipe
 from fixvox.recognizer import Recognizer
 from fixvox.results import Result
-
-POINTS_IN_A_JOB = 4  # more would share more, and finish later
-_LONGEST_KEPT_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ class _Workshop:
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._compiler = setup, Compiler(setup.recipe)
-        self._image = lru_cache(3 * POINTS_IN_A_JOB)(self._compile)
+        self._image = lru_cache(3 * tuning.SWEEP_POINTS_IN_A_JOB)(self._compile)
         self._reference = lru_cache(2)(self._load_reference)
 
     def _compile(self, plan: Plan) -> Image:
@@ -120,7 +117,7 @@ def _source(
     item: Item, seconds: float, gain_db: float, model_rate: int, shelf: Shelf
 ) -> tuple[AudioSource, int | None]:
     """Samples where they decode exactly as the file does, which a resampled one's would not."""
-    if gain_db or (seconds <= _LONGEST_KEPT_SECONDS and not holds_cepstra(item.audio)):
+    if gain_db or (seconds <= tuning.SWEEP_KEPT_SECONDS and not holds_cepstra(item.audio)):
         samples, rate = shelf.get(gain_db, lambda: amplified(item, gain_db))
         if gain_db or rate == model_rate:
             return samples, rate

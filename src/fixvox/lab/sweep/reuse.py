@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.frontend import Features, pointer
@@ -18,7 +19,6 @@ from fixvox.results import Result
 
 _SCORER_KEYS = (*SCORER_WIDTHS, "distance", "top_n", "compression")
 _SEARCH_KEYS = ("lm", "path", "beam", "word_beam", "max_hmms")
-_MOST_FRAMES_SCORED = 6000  # of one recording; en-us has 10 kB of scores a frame
 
 
 def frontend_key(point: Point) -> tuple[Any, ...]:
@@ -78,7 +78,7 @@ class _ReusingDecoder(IntegerDecoder):
         return codes, frames
 
     def _whole_codes(self, codes: Any, frames: int) -> Result:
-        if not self._scorer_key or not frames or self._piece + frames > _MOST_FRAMES_SCORED:
+        if not self._scorer_key or not frames or self._piece + frames > tuning.SWEEP_KEPT_FRAMES:
             return super()._whole_codes(codes, frames)
         key = self._scorer_key, self._piece
         scores, columns = self._shelf.get(key, lambda: self._scores(codes, frames))

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
 
+from fixvox import tuning
 from fixvox.base.cache import fingerprint
 from fixvox.compiler.stored import task_key
 from fixvox.core.native import EXTENSION
@@ -12,7 +13,7 @@ from fixvox.errors import FixvoxError
 from fixvox.evaluation import Run, check_labels, score, seconds_of
 from fixvox.formats.lists import Item
 from fixvox.lab.sweep.folder import Folder
-from fixvox.lab.sweep.jobs import POINTS_IN_A_JOB, Job, Measurement, Setup, code_version
+from fixvox.lab.sweep.jobs import Job, Measurement, Setup, code_version
 from fixvox.lab.sweep.points import FLOAT64, Point
 from fixvox.lab.sweep.reuse import scorer_key
 from fixvox.lab.sweep.rows import Judge, Row
@@ -21,7 +22,6 @@ from fixvox.recognizer import Recognizer
 from fixvox.results import Result
 
 ALL, NOTHING = "all", "nothing"
-_MOST_JOB_SECONDS = 60
 
 
 class Subject:
@@ -117,7 +117,8 @@ class Study:
         """Points that share their first stages go into the same jobs."""
         points = sorted(points, key=scorer_key)
         groups = [
-            points[at : at + POINTS_IN_A_JOB] for at in range(0, len(points), POINTS_IN_A_JOB)
+            points[at : at + tuning.SWEEP_POINTS_IN_A_JOB]
+            for at in range(0, len(points), tuning.SWEEP_POINTS_IN_A_JOB)
         ]
         batches = self._batches(part)
         jobs = (
@@ -137,7 +138,9 @@ class Study:
 
     def _batches(self, part: str) -> list[list[tuple[Item, float]]]:
         recordings = self._recordings(part)
-        most = min(sum(seconds for _, seconds in recordings) / (2 * self._jobs), _MOST_JOB_SECONDS)
+        most = min(
+            sum(seconds for _, seconds in recordings) / (2 * self._jobs), tuning.SWEEP_JOB_SECONDS
+        )
         batches: list[list[tuple[Item, float]]] = [[]]
         filled = 0.0
         for item, seconds in recordings:

@@ -14,12 +14,12 @@ from concurrent.futures import (
 from contextlib import contextmanager
 from typing import TypeVar
 
+from fixvox import tuning
 from fixvox.errors import FixvoxError
 from fixvox.lab.sweep.jobs import Job, Measurement, release_memory, run_job
 
 Tag = TypeVar("Tag")
 
-_MOST_PENDING = 512
 _CONNECT_SECONDS = 10
 
 
@@ -76,7 +76,7 @@ def run_jobs(
     pending: dict[Future[list[Measurement]], Tag] = {}
     try:
         while True:
-            for tag, job in itertools.islice(waiting, _MOST_PENDING - len(pending)):
+            for tag, job in itertools.islice(waiting, tuning.SWEEP_PENDING_JOBS - len(pending)):
                 pending[executor.submit(run_job, job)] = tag
             if not pending:
                 return

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.compiler.sources import Sources
 from fixvox.core.frontend import Features, pointer
@@ -15,8 +16,6 @@ from fixvox.lab.tracing.traces import Series, StageTrace, Trace
 from fixvox.plan import Plan
 from fixvox.reference import frontend as exact
 from fixvox.reference.features import features
-
-_BINS_FOLLOWED = 8
 
 
 class FrontendTrace(NamedTuple):
@@ -94,7 +93,9 @@ class FrontendTracer:
         }
         series = {
             "audio": audio.codes[:, None],
-            "fft": fft.codes[:, 1 :: max(settings.fft_size // 2 // _BINS_FOLLOWED, 1), 0],
+            "fft": fft.codes[
+                :, 1 :: max(settings.fft_size // 2 // tuning.TRACE_BINS_FOLLOWED, 1), 0
+            ],
             "logspec": logspec.codes,
             "mfcc": mfcc.codes,
         }

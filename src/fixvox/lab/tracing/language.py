@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.graph.costs import NO_COST
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image, ffi
 from fixvox.lab.measuring.estimators import Floats
 from fixvox.lab.tracing.traces import StageTrace, joined
 from fixvox.plan import COST_UNIT
-
-_DRAWN = 1 << 16
 
 
 def _node(cost: str) -> np.dtype[np.void]:
@@ -58,7 +57,7 @@ def language_trace(
         possible = costs != NO_COST
         if not possible.any():
             continue
-        drawn = random.integers(len(costs), size=_DRAWN * len(costs) // total)
+        drawn = random.integers(len(costs), size=tuning.TRACE_NGRAMS_DRAWN * len(costs) // total)
         drawn = drawn[possible[drawn]]
         low, high = float(costs[possible].min()), float(costs[possible].max())
         spacing = max(step, (high - low) / (2**bits - 1))  # of a narrowed table's levels

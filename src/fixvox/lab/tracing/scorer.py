@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.compiler.scorer.sections import CompiledScorer
 from fixvox.lab.measuring.estimators import Floats, Integers
 from fixvox.lab.scorer_stages import ScorerOutput, ScorerStages
@@ -12,9 +13,6 @@ from fixvox.lab.tracing.traces import Series, StageTrace, Trace, joined
 from fixvox.reference import scorer as exact
 
 _DISTANCES = ("euclid", "mahalanobis", "density")
-_DRAWN = 4  # Gaussians for each frame and stream, among all and among the best
-_FOLLOWED = 2  # Gaussians of each stream whose codes are followed through time
-_STREAMS_IN_SERIES = 16
 
 _Picks = list[tuple[Integers, Floats]]
 
@@ -41,7 +39,7 @@ class ScorerTracer:
         # The 16-bit sum of squares may saturate before the density's own clamp is reached.
         far = np.full((1, self._gaussians[0][0].shape[1]), 1e9)
         self._farthest = int(self._stages.density(far, 0, np.zeros(1, np.int64)).codes[0])
-        shape = len(reference.streams), 1, _FOLLOWED
+        shape = len(reference.streams), 1, tuning.TRACE_GAUSSIANS_FOLLOWED
         self._followed = np.random.default_rng(seed).integers(self._sizes.sum(), size=shape)
 
     def run(
@@ -54,7 +52,7 @@ class ScorerTracer:
         normalized, picks = stages.normalized(excesses), self._exact.picks(exact_features)
         exact_scores = self._exact.mix(picks)
 
-        shape = len(self._gaussians), len(frames), _DRAWN
+        shape = len(self._gaussians), len(frames), tuning.TRACE_GAUSSIANS_DRAWN
         drawn = random.integers(self._sizes.sum(), size=shape)
         trace = self._distances(features, exact_features, frames, drawn)
         best = self._distances(features, exact_features, frames, self._best(picks, random))
@@ -69,7 +67,7 @@ class ScorerTracer:
         """[stream, frame, draw] among the reference's picks, which no rounding has favoured."""
         books = np.nonzero(self._ranks)[0]
         numbers = _side_by_side([n for n, _ in picks]) + (self._sizes.cumsum() - self._sizes)[books]
-        draws = random.integers(len(books), size=(*numbers.shape[:2], _DRAWN))
+        draws = random.integers(len(books), size=(*numbers.shape[:2], tuning.TRACE_GAUSSIANS_DRAWN))
         return np.take_along_axis(numbers, draws, axis=2).swapaxes(0, 1)
 
     def _chain(self, features: Floats, stream: int, gaussians: Integers) -> list[ScorerOutput]:
@@ -81,7 +79,11 @@ class ScorerTracer:
         self, features: Floats, exact_features: Floats, frames: Integers, drawn: Integers
     ) -> Trace:
         """One row for each value, since streams may differ in length."""
-        rows = features.repeat(_DRAWN, 0), exact_features.repeat(_DRAWN, 0), frames.repeat(_DRAWN)
+        rows = (
+            features.repeat(tuning.TRACE_GAUSSIANS_DRAWN, 0),
+            exact_features.repeat(tuning.TRACE_GAUSSIANS_DRAWN, 0),
+            frames.repeat(tuning.TRACE_GAUSSIANS_DRAWN),
+        )
         streams = [self._stream(stream, own.ravel(), *rows) for stream, own in enumerate(drawn)]
         return {name: joined([trace[name] for trace in streams]) for name in _DISTANCES}
 
@@ -121,7 +123,7 @@ class ScorerTracer:
         }
 
     def _followed_codes(self, features: Floats) -> Series:
-        rows = np.repeat(features, _FOLLOWED, axis=0)
+        rows = np.repeat(features, tuning.TRACE_GAUSSIANS_FOLLOWED, axis=0)
         chains = [
             self._chain(rows, stream, np.tile(gaussians.ravel(), len(features)))
             for stream, gaussians in enumerate(self._followed)
@@ -180,7 +182,7 @@ def _side_by_side(groups: list[NDArray[Any]]) -> NDArray[Any]:
 
 def _some_columns(codes: NDArray[Any]) -> NDArray[Any]:
     rows = codes.reshape(len(codes), -1)
-    count = min(rows.shape[1], _STREAMS_IN_SERIES)
+    count = min(rows.shape[1], tuning.TRACE_SCORER_SERIES)
     # Steps of the golden ratio favour no stream, rank or state, as even steps might.
     chosen = np.argsort(np.arange(rows.shape[1]) * 0.618034 % 1)[:count]
     return rows[:, chosen]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox import tuning
 from fixvox.core.decoder import ResultPump
 from fixvox.core.native import Image, Placed, ffi, lib
 from fixvox.core.reader import ResultReader
@@ -17,7 +18,6 @@ from fixvox.plan import COST_UNIT
 from fixvox.results import Result
 
 _SLOTS = 128
-_STREAMS_IN_SERIES = 4
 _HYPOTHESIS = np.dtype([("name", "u8"), ("path", "u8"), ("language", "u8")])
 
 
@@ -107,7 +107,7 @@ class SearchTracer:
             "hypothesis": own["name"][common].view(np.int64),
         }
         # A slot keeps its hypothesis while that lives, so the first filled ones make streams.
-        leading = np.argsort(~filled, axis=1, kind="stable")[:, :_STREAMS_IN_SERIES]
+        leading = np.argsort(~filled, axis=1, kind="stable")[:, : tuning.TRACE_SEARCH_SERIES]
         followed = np.take_along_axis(own, leading, axis=1)
         found = own[common], exact[common], local[common]
         return SearchTrace(

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fixvox import reference
+from fixvox import reference, tuning
 from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks
 from fixvox.audio.pieces import read_pieces
 from fixvox.compiler.build import compile_acoustics
 from fixvox.compiler.tasks import costs_for
-from fixvox.core.decoder import NARROWBAND_BELOW_HZ
 from fixvox.errors import FixvoxError
 from fixvox.lab.tracing.frontend import FrontendTracer
 from fixvox.lab.tracing.language import language_trace
@@ -23,8 +22,6 @@ from fixvox.recognizer import Recognizer
 from fixvox.results import Result
 
 MOST_FRAMES = 6000  # of one trace: with the default model, dictation takes 170 kB a frame
-_SCORES_AT_ONCE = 1 << 19
-_MOST_FRAMES_AT_ONCE = 256
 
 
 class Piece(NamedTuple):
@@ -72,7 +69,9 @@ class Tracer:
         self._search = SearchTracer(
             image, twin.image, self.unit, columns, recognizer.description.phones, frame_seconds
         )
-        self._frames_at_once = min(max(_SCORES_AT_ONCE // len(columns), 1), _MOST_FRAMES_AT_ONCE)
+        self._frames_at_once = min(
+            max(tuning.TRACE_SCORES_AT_ONCE // len(columns), 1), tuning.TRACE_FRAMES_AT_ONCE
+        )
         self.language = language_trace(image, twin.image, self.unit, plan.lm, seed)
 
     def pieces(
@@ -88,7 +87,9 @@ class Tracer:
                 source, rate, shift, sample_rate=sample_rate, channel=channel
             )
         for start, samples in pieces:
-            yield Piece(np.asarray(samples), start // shift, source_rate < NARROWBAND_BELOW_HZ)
+            yield Piece(
+                np.asarray(samples), start // shift, source_rate < tuning.NARROWBAND_BELOW_HZ
+            )
 
     def blocks(self, piece: Piece, number: int = 0) -> Iterator[Block]:
         """`number` gives each recording of a list its own sample."""
