@@ -7,7 +7,12 @@ setup(
     package_dir={"": "src", **BUNDLED},
     packages=[*find_packages("src"), *BUNDLED],
     package_data={
-        "fixvox": ["py.typed", "export/templates/*"],
+        "fixvox": [
+            "py.typed",
+            "export/templates/*",
+            "export/emulation/*.[ch]",
+            "export/emulation/*.ld",
+        ],
         "fixvox.csrc": ["**/*.c", "**/*.h", "LICENSE"],
         "fixvox.models": ["**/*"],
     },

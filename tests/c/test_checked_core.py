@@ -1,10 +1,10 @@
 """The whole decoder with its range checks, ASan, UBSan, and poisoned gaps between its buffers."""
 
 import itertools
+import sys
 from collections import namedtuple
 from typing import NamedTuple
 
-import fuzz_images
 import jiwer
 import numpy as np
 import pytest
@@ -13,7 +13,8 @@ import soundfile
 import fixvox
 from fixvox.core.native import Image, available_isas, lib
 from fixvox.formats.lists import read_list
-from tests.support.c_build import ROOT, need_tools, run
+from tests.support.c_build import ROOT, STRICT, need_tools, run
+from tests.support.seed_images import seed_images, with_fields, write_images
 
 TASKS = {
     "dictation": {},
@@ -45,20 +46,25 @@ class Job(NamedTuple):
 
 
 @pytest.fixture(scope="module")
-def core(tmp_path_factory):
+def built(seeds, tmp_path_factory):
+    """A folder in which the fuzzing tool has built the checked core and the fuzzer."""
     need_tools("clang")
-    return fuzz_images.build_core(tmp_path_factory.mktemp("core"))
+    folder = tmp_path_factory.mktemp("core")
+    write_images(seeds, folder / "corpus")
+    run(sys.executable, ROOT / "tools/fuzz/fuzz.py", folder, "-runs=0")
+    return folder
 
 
 @pytest.fixture(scope="module")
 def seeds(tmp_path_factory):
-    return fuzz_images.seed_images(tmp_path_factory.mktemp("seeds"))
+    return seed_images(tmp_path_factory.mktemp("seeds"))
 
 
 @pytest.fixture(scope="module")
-def stress(core, tmp_path_factory):
+def stress(built, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stress")
-    program = fuzz_images.link(folder / "stress", ROOT / "tests/c/stress_decoder.c", core)
+    program, source = folder / "stress", ROOT / "tests/c/stress_decoder.c"
+    run("clang", *STRICT, f"@{built}/core.flags", source, "-o", program)
 
     def stress(image, jobs):
         (folder / "image").write_bytes(image)
@@ -79,7 +85,7 @@ def decode(stress):
 
     def decode(task, jobs, **fields):
         sections = fixvox.Recognizer(**TASKS[task]).image.sections
-        return stress(fuzz_images.with_fields(sections, **fields), jobs)
+        return stress(with_fields(sections, **fields), jobs)
 
     return decode
 
@@ -118,8 +124,8 @@ def spoken(speech):
     }
 
 
-def test_a_short_run_of_the_fuzzer(core, seeds, tmp_path):
-    run(*fuzz_images.fuzz_command(tmp_path, core, seeds), "-seed=1", "-runs=10000")
+def test_a_short_run_of_the_fuzzer(built):
+    run(built / "fuzzer", "corpus", "-timeout=30", "-seed=1", "-runs=10000", cwd=built)
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -194,6 +200,6 @@ def test_the_seeds_are_accepted_and_most_give_words(stress, seeds):
 
 def test_a_static_graph_may_probe_no_column_but_the_first(seeds):
     """It is entered before any score is known."""
-    image = fuzz_images.with_fields(Image(seeds["plain-grammar-log"]).sections, final_probe=1)
+    image = with_fields(Image(seeds["plain-grammar-log"]).sections, final_probe=1)
     with pytest.raises(fixvox.FixvoxError, match="inconsistent"):
         fixvox.Recognizer.from_image(Image(image))

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 import soundfile
 from click.testing import CliRunner
-from targets import STRICT, run
 
 import fixvox
 from fixvox.base.bundled import MODELS
 from fixvox.cli import main
 from fixvox.export import c_source
 from fixvox.export.core import core_source
+from fixvox.export.emulation.targets import STRICT, run
 from tests.support.needs import need
 
 ROOT = Path(__file__).parents[2]

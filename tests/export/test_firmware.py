@@ -10,9 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emulation import build, outcome, replay
-from measure import measure, recordings_of, streamed
-from targets import STRICT, TARGETS, linked_size, run
 
 import fixvox
 from fixvox.audio import read_blocks
@@ -21,6 +18,9 @@ from fixvox.core.frontend import Features, Frontend, pointer
 from fixvox.core.native import Stage, ffi, lib
 from fixvox.export import parts
 from fixvox.export.device_image import device_image
+from fixvox.export.emulation.measure import measure, recordings_of, streamed
+from fixvox.export.emulation.replay import build, outcome, replay
+from fixvox.export.emulation.targets import STRICT, TARGETS, linked_size, run
 from fixvox.export.firmware import write_firmware
 from fixvox.plan import load_plan
 from tests.support.needs import need

@@ -11,7 +11,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import fuzz_images
 import numpy as np
 import pytest
 import soundfile
@@ -24,6 +23,7 @@ from fixvox.core.native import Image
 from fixvox.core.reader import ResultReader
 from fixvox.plan import CHOICES, load_plan
 from tests.support.c_build import ROOT
+from tests.support.seed_images import seed_images
 from tests.support.synthetic_model import write_model
 
 SENTENCE = ROOT / "models/samples/sentence.wav"
@@ -225,7 +225,7 @@ VALUES = st.recursive(SCALARS, lambda v: st.lists(v) | st.dictionaries(st.text()
 
 @pytest.fixture(scope="module")
 def seeds(tmp_path_factory):
-    images = fuzz_images.seed_images(tmp_path_factory.mktemp("seeds"))
+    images = seed_images(tmp_path_factory.mktemp("seeds"))
     return [Image(data) for name, data in images.items() if "alignment" not in name]
 
 

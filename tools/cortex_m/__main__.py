@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import click
-from measure import delays, measure, recordings_of
-from targets import CORTEX_M, linked_size
 
 import fixvox
 from fixvox.cli.options import PATH, recognizer_options
 from fixvox.evaluation import run_list, score
 from fixvox.export.core import core_source, public_header
+from fixvox.export.emulation.measure import delays, measure, recordings_of
+from fixvox.export.emulation.targets import CORTEX_M, linked_size
 from fixvox.export.parts import PARTS
 from fixvox.formats.lists import read_list
 from fixvox.plan import load_plan

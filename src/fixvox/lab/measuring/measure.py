@@ -6,7 +6,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from fixvox.evaluation import Run, check_labels, score, seconds_of
 from fixvox.formats.lists import Item, read_list
 from fixvox.lab.measuring import estimators
 from fixvox.lab.measuring import page as bits_report
+from fixvox.lab.measuring.findings import Findings
 from fixvox.lab.measuring.tally import Figures, Tally
 from fixvox.lab.report import write_page
 from fixvox.lab.tracing.tracer import Block, Piece, Tracer
@@ -34,21 +35,8 @@ _SUBSETS = {"euclid": "best", "mahalanobis": "best", "density": "best", "lm": "u
 _TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab", ".lst", ".list")
 
 
-@dataclass(frozen=True)
-class Bits:
-    """The contents of bits.json; docs/guide/bits.md describes them. `bits["mfcc"]` is one stage."""
-
-    task: str
-    live: bool
-    seed: int
-    plan: dict[str, Any]
-    files: int
-    audio_seconds: float
-    stages: list[Figures]
-    accuracy: list[Figures]
-
-    def __getitem__(self, name: str) -> Figures:
-        return {stage["name"]: stage for stage in self.stages}[name]
+class Bits(Findings):
+    """What `bits` found, ready to print or save."""
 
     def __str__(self) -> str:
         return bits_report.as_text(self)

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fixvox.lab.measuring.findings import Findings
 from fixvox.lab.measuring.tally import Figures
 from fixvox.lab.report import Chart, Section, Table, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from fixvox.lab.measuring.measure import Bits
 
 TITLE = "Bits stored and bits kept"
 _UNKNOWN = "-"
@@ -24,14 +23,14 @@ _LEGEND = (
 _TOO_FEW = f"{_UNKNOWN} marks a figure for which the data are too few, or never vary."
 
 
-def as_text(bits: "Bits") -> str:
+def as_text(bits: Findings) -> str:
     tables = [summary_table(bits), *([_accuracy_table(bits)] if bits.accuracy else [])]
     first, *others = (table.render() for table in tables)
     notes = [_scope(bits), _scores(bits), *_caveats(tables[0])]
     return "\n".join([first, "\n".join(notes) + "\n", *others])
 
 
-def sections(bits: "Bits") -> list[Section]:
+def sections(bits: Findings) -> list[Section]:
     summary, entropies = summary_table(bits), _entropy_table(bits)
     plan = ", ".join(f"{key} = {value}" for key, value in bits.plan.items())
     accuracy = [Section("Accuracy", [_accuracy_table(bits)])] if bits.accuracy else []
@@ -74,13 +73,13 @@ def sections(bits: "Bits") -> list[Section]:
     ]
 
 
-def _scope(bits: "Bits") -> str:
+def _scope(bits: Findings) -> str:
     files = f"{bits.files} file{'s' * (bits.files > 1)}"
     mode = "live" if bits.live else "whole"
     return f"{bits.audio_seconds:.1f} s of audio in {files}; {bits.task}, {mode}."
 
 
-def _scores(bits: "Bits") -> str:
+def _scores(bits: Findings) -> str:
     scores, shared = bits["acoustic"], bits["path"]["shared_hypotheses"]
     text = (
         f"Senone posteriors: cross-entropy {scores['cross_entropy_bits']:.3f} bits, "
@@ -93,7 +92,7 @@ def _caveats(table: Table) -> list[str]:
     return [_TOO_FEW] if any(_UNKNOWN in row for row in table.rows) else []
 
 
-def _rows(bits: "Bits") -> Iterator[tuple[str, Figures]]:
+def _rows(bits: Findings) -> Iterator[tuple[str, Figures]]:
     """Each stage, and after it any part that is measured apart."""
     for number, stage in enumerate(bits.stages, 1):
         yield f"{number} {stage['name']}", stage
@@ -120,7 +119,7 @@ def _percent(share: float | None) -> str:
     return "0" if share == 0 else "<0.01" if share < 1e-4 else f"{100 * share:.2f}"
 
 
-def summary_table(bits: "Bits") -> Table:
+def summary_table(bits: Findings) -> Table:
     header = ["stage", "stored", "used", "entropy", "kept", "local kept", "SNR dB", "local SNR"]
     rows = [
         [
@@ -136,7 +135,7 @@ def summary_table(bits: "Bits") -> Table:
     return Table([*header, "saturated %"], rows)
 
 
-def _error_table(bits: "Bits") -> Table:
+def _error_table(bits: Findings) -> Table:
     keys, titles = ("kept_bits", "snr_db", "effective_bits"), ("kept", "SNR dB", "effective bits")
     rows = [
         [label, *_cells(stage, *keys), *_cells(stage["local"], *keys)]
@@ -145,7 +144,7 @@ def _error_table(bits: "Bits") -> Table:
     return Table(["stage", *titles, *(f"local {title}" for title in titles)], rows)
 
 
-def _range_table(bits: "Bits") -> Table:
+def _range_table(bits: Findings) -> Table:
     rows = [
         [
             *(f"{number} {stage['name']}", str(stage["stored_bits"])),
@@ -158,7 +157,7 @@ def _range_table(bits: "Bits") -> Table:
     return Table(header, rows, "lrrrrrl")
 
 
-def _entropy_table(bits: "Bits") -> Table:
+def _entropy_table(bits: Findings) -> Table:
     rows = [
         [
             f"{number} {stage['name']}",
@@ -171,7 +170,7 @@ def _entropy_table(bits: "Bits") -> Table:
     return Table(["stage", "entropy", "h", "h - log2(step)", "rate", "Taylor's exponent"], rows)
 
 
-def _accuracy_table(bits: "Bits") -> Table:
+def _accuracy_table(bits: Findings) -> Table:
     rows = [
         [
             f"{figure['name'].replace('_', ' ').replace('wer', 'WER')}, {figure['unit']}",
@@ -184,7 +183,7 @@ def _accuracy_table(bits: "Bits") -> Table:
     return Table(["accuracy", "integer", "float64", "change", "95 % interval"], rows)
 
 
-def pipeline_figure(bits: "Bits") -> "Figure":
+def pipeline_figure(bits: Findings) -> "Figure":
     """In colours that show on a light page and on a dark one."""
     figure = new_figure(9, 3.6)
     axes, places = figure.subplots(), np.arange(len(bits.stages))
@@ -203,7 +202,7 @@ def pipeline_figure(bits: "Bits") -> "Figure":
     return figure
 
 
-def _snr_figure(bits: "Bits") -> "Figure":
+def _snr_figure(bits: Findings) -> "Figure":
     figure = new_figure(9, 3.6)
     axes, places = figure.subplots(), np.arange(len(bits.stages))
     shown = [stage.get("best", stage) for stage in bits.stages]

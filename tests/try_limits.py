@@ -1,5 +1,5 @@
 """Tries inputs near and past the limits of docs/reference/limits.md, each in a process with
-capped memory and CPU time. Usage: python tools/bench/try_limits.py [PART_OF_A_NAME...]
+capped memory and CPU time. Usage: python -m tests.try_limits [PART_OF_A_NAME...]
 """
 
 import itertools
@@ -17,8 +17,6 @@ import fixvox
 from fixvox.base.bundled import MODELS
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.recipe import default_file
-
-sys.path.append(str(Path(__file__).parents[2]))
 from tests.support import synthetic_model
 
 MEMORY_BYTES, CPU_SECONDS = 4 << 30, 120

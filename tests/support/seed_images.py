@@ -1,13 +1,10 @@
-"""Fuzzes the image loader, and a decode with each damaged image that it accepts.
+"""Small images of every kind, with small tables, for the checked core and the fuzzer.
 
-    python tools/fuzz/fuzz_images.py FOLDER -max_total_time=1200
-
-The options are libFuzzer's. FOLDER keeps the corpus for the next run, and any failing image;
-`FOLDER/fuzzer IMAGE` repeats a failure.
+`python -m tests.support.seed_images FOLDER` writes them there.
 """
 
-import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +15,8 @@ from fixvox.compiler.image import pack
 from fixvox.core.native import ffi
 from fixvox.plan import Plan
 from fixvox.recipe import make_recipe
+from tests.support.synthetic_model import arpa_text, write_model
 
-HERE = Path(__file__).parent
-sys.path.append(str(HERE.parents[1]))
-
-from tests.support import c_build  # noqa: E402
-from tests.support.synthetic_model import arpa_text, write_model  # noqa: E402
-
-FLAGS = [*c_build.CHECKED, "-O1", "-DFV_ARENA_GAPS=256", f"-I{HERE}"]
 PARAMETERS = {"gpar": "fv_search_params", "tpar": "fv_transcriber_params"}
 GRAMMAR = "#JSGF V1.0; grammar g; public <a> = (ah | bee {x})+ [boss {y} <b>]; <b> = see* {z};"
 NGRAMS = {
@@ -90,32 +81,12 @@ def _alignment(compiler):
     return base | overlays.text(words, careful=True, ends=True)
 
 
-def build_core(folder):
-    """Object files of the checked core, with counters for the fuzzer."""
-    sources = [*c_build.CORE, HERE / "exercise.c"]
-    objects = [folder / f"{source.parent.name}-{source.stem}.o" for source in sources]
-    counters = "-fsanitize-coverage=inline-8bit-counters,pc-table"
-    for source, target in zip(sources, objects, strict=True):
-        c_build.run("clang", *c_build.OPTIONS, *FLAGS, counters, "-c", source, "-o", target)
-    return objects
-
-
-def link(program, source, objects, *flags):
-    c_build.run("clang", *c_build.OPTIONS, *FLAGS, *flags, source, *objects, "-o", program)
-    return program
-
-
-def fuzz_command(folder, objects, images):
-    """Builds the fuzzer and writes its seeds."""
-    (corpus := folder / "corpus").mkdir(exist_ok=True)
+def write_images(images, folder):
+    folder.mkdir(parents=True, exist_ok=True)
     for name, image in images.items():
-        (corpus / name).write_bytes(image)
-    flags = "-fsanitize=fuzzer", "-fno-sanitize-coverage=trace-cmp"
-    fuzzer = link(folder / "fuzzer", HERE / "target.c", objects, *flags)
-    return [fuzzer, corpus, f"-artifact_prefix={folder}/", "-timeout=30", "-print_final_stats=1"]
+        (folder / name).write_bytes(image)
 
 
 if __name__ == "__main__":
-    work = Path(sys.argv[1])
-    seeds = seed_images(work / "sources")
-    sys.exit(subprocess.call([*fuzz_command(work, build_core(work), seeds), *sys.argv[2:]]))
+    with tempfile.TemporaryDirectory() as sources:
+        write_images(seed_images(Path(sources)), Path(sys.argv[1]))

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from targets import HERE, Target
-
 from fixvox.audio import Samples
 from fixvox.core.native import lib
+from fixvox.export.emulation.targets import HERE, Target
 from fixvox.results import Result, Word, merge_results
 
 _LONGEST_RUN_SECONDS = 3600

@@ -4,14 +4,14 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from emulation import build, outcome, replay
-from targets import Target, linked_size
-
-import fixvox
 from fixvox.audio import Samples, read_blocks
 from fixvox.export.device_image import device_image
+from fixvox.export.emulation.replay import build, outcome, replay
+from fixvox.export.emulation.targets import Target, linked_size
 from fixvox.export.firmware import write_firmware
 from fixvox.formats.lists import read_list
+from fixvox.recognizer import Recognizer
+from fixvox.results import Result
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ def recordings_of(path: Path, count: int, rate: int) -> list[Samples]:
     return [read_blocks(paths[n * len(paths) // count], rate).samples() for n in range(count)]
 
 
-def streamed(recognizer: fixvox.Recognizer, samples: Samples) -> list[fixvox.Result]:
+def streamed(recognizer: Recognizer, samples: Samples) -> list[Result]:
     stream = recognizer.stream()
     return [*stream.feed(samples), stream.finish()]
 
 
-def delays(recognizer: fixvox.Recognizer, samples: Samples) -> list[float]:
+def delays(recognizer: Recognizer, samples: Samples) -> list[float]:
     """Seconds from the last word of each result to the 10 ms chunk that brought it."""
     stream, step = recognizer.stream(), recognizer.sample_rate // 100
     return [
@@ -51,7 +51,7 @@ def delays(recognizer: fixvox.Recognizer, samples: Samples) -> list[float]:
 
 
 def measure(
-    recognizer: fixvox.Recognizer, recordings: list[Samples], target: Target, level: str = "2"
+    recognizer: Recognizer, recordings: list[Samples], target: Target, level: str = "2"
 ) -> Measurement:
     """Fails unless the firmware's results are those of the recognizer's streams."""
     device = device_image(recognizer)

@@ -1,0 +1,1 @@
+"""Builds exported firmware with a cross compiler, and runs it under QEMU."""

@@ -1,0 +1,23 @@
+"""What a measurement of bits holds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fixvox.lab.measuring.tally import Figures
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The contents of bits.json; docs/guide/bits.md describes them. `bits["mfcc"]` is one stage."""
+
+    task: str
+    live: bool
+    seed: int
+    plan: dict[str, Any]
+    files: int
+    audio_seconds: float
+    stages: list[Figures]
+    accuracy: list[Figures]
+
+    def __getitem__(self, name: str) -> Figures:
+        return {stage["name"]: stage for stage in self.stages}[name]
