@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from fixvox.lab.tracing.traces import Floats, Integers
 
 FEWEST_VALUES = 200
 _MOST_SINGLETONS = 0.02  # of a sample, for its counts to stand for the distribution

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.lab.measuring import estimators
-from fixvox.lab.measuring.estimators import Floats
-from fixvox.lab.tracing.traces import StageTrace
+from fixvox.lab.tracing.traces import Floats, StageTrace
 
 _EXACT_DB = 240  # an error this small is float64's own
 _DB_PER_BIT, _SINE_DB = 6.02, 1.76

@@ -11,8 +11,7 @@ from fixvox.compiler.sources import Sources
 from fixvox.core.frontend import Features, pointer
 from fixvox.core.native import Image, ffi, lib
 from fixvox.lab.frontend_stages import FrontendStages
-from fixvox.lab.measuring.estimators import Floats, Integers
-from fixvox.lab.tracing.traces import Series, StageTrace, Trace
+from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace
 from fixvox.plan import Plan
 from fixvox.reference import frontend as exact
 from fixvox.reference.features import features

@@ -9,8 +9,7 @@ from fixvox import tuning
 from fixvox.compiler.graph.costs import NO_COST
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image, ffi
-from fixvox.lab.measuring.estimators import Floats
-from fixvox.lab.tracing.traces import StageTrace, joined
+from fixvox.lab.tracing.traces import Floats, StageTrace, joined
 from fixvox.plan import COST_UNIT
 
 

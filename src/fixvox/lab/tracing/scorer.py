@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.compiler.scorer.sections import CompiledScorer
-from fixvox.lab.measuring.estimators import Floats, Integers
 from fixvox.lab.scorer_stages import ScorerOutput, ScorerStages
-from fixvox.lab.tracing.traces import Series, StageTrace, Trace, joined
+from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace, joined
 from fixvox.reference import scorer as exact
 
 _DISTANCES = ("euclid", "mahalanobis", "density")

@@ -11,9 +11,8 @@ from fixvox import tuning
 from fixvox.core.decoder import ResultPump
 from fixvox.core.native import Image, Placed, ffi, lib
 from fixvox.core.reader import ResultReader
-from fixvox.lab.measuring.estimators import Floats, Integers
 from fixvox.lab.tracing.language import with_stored_costs
-from fixvox.lab.tracing.traces import Series, StageTrace, Trace
+from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace
 from fixvox.plan import COST_UNIT
 from fixvox.results import Result
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.lab.measuring.estimators import Floats, Integers
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 Trace = dict[str, "StageTrace"]
 """By plan key. "euclid.best", "mahalanobis.best" and "density.best" are those stages for each
