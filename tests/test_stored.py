@@ -1,6 +1,8 @@
 """What released versions wrote still opens, and means the same. See tests/stored/README.md."""
 
+import csv
 import json
+import shutil
 import zlib
 from pathlib import Path
 
@@ -8,9 +10,20 @@ import numpy as np
 import pytest
 
 import fixvox
+from fixvox import lab
+from fixvox.base.bundled import MODELS
+from fixvox.formats.lists import Item
+from fixvox.lab.sweep import sweep
+from fixvox.lab.sweep.folder import Folder
 from fixvox.plan import load_plan
 
 STORED = Path(__file__).parent / "stored"
+SWEEP = STORED / "1/sweep"
+PHRASES = ["stop", "go"]
+ITEMS = [
+    Item(MODELS / "samples/command.wav", text="stop"),
+    Item(MODELS / "samples/order.wav", text=""),
+]
 
 
 def sound():
@@ -34,3 +47,63 @@ def test_an_image_decodes_as_it_did(image):
 def test_a_plan_keeps_its_values():
     plan = load_plan(STORED / "1/plan.toml")
     assert (plan.mfcc, plan.distance, plan.beam, plan.max_hmms) == (10, "log", 900, None)
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_the_points_of_a_sweep_are_read_whole():
+    files = sorted(SWEEP.glob("points/*.json"))
+    assert len(files) == 4
+    for file in files:
+        stored, point = json.loads(file.read_bytes()), Folder(SWEEP).load(file.stem, len(ITEMS))
+        assert [result.text for result in point.results] == ["stop", ""]
+        (word,) = point.results[0].words
+        assert [[word.text, word.start, word.end, word.confidence]] == stored["results"][0]["words"]
+        for size in ("cpu_seconds", "image_bytes", "arena_bytes"):
+            assert getattr(point, size) == stored[size]
+
+
+@pytest.mark.parametrize("mfcc", [4, 8])
+def test_the_plans_of_a_sweep_keep_their_values_and_their_words(mfcc):
+    plan = load_plan(SWEEP / f"plans/mfcc-{mfcc}.toml")
+    expected = json.loads((SWEEP / "sweep.json").read_bytes())["base"] | {"mfcc": mfcc}
+    assert {key: getattr(plan, key) for key in expected} == expected
+    recognizer = fixvox.Recognizer(phrases=PHRASES, plan=plan)
+    assert [recognizer.decode(item.audio).text for item in ITEMS] == ["stop", ""]
+
+
+def test_a_sweep_in_an_old_folder_loses_no_file_and_no_column(tmp_path):
+    folder = shutil.copytree(SWEEP, tmp_path / "sweep")
+    with pytest.warns(fixvox.FixvoxWarning, match="earlier-1"):
+        sweep(ITEMS, {"mfcc": [4, 8]}, phrases=PHRASES, output=folder, jobs=1)
+    for name, data in contents(SWEEP).items():
+        assert (
+            folder / ("" if name.parts[0] == "points" else "earlier-1") / name
+        ).read_bytes() == data
+    old, new = (
+        list(csv.DictReader((each / "sweep.csv").read_text("utf-8").splitlines()))
+        for each in (SWEEP, folder)
+    )
+    assert old[0].keys() <= new[0].keys()
+    assert [(row["mfcc"], row["plan"]) for row in new] == [
+        (row["mfcc"], row["plan"]) for row in old
+    ]
+
+
+def test_a_measurement_of_bits_is_shown_and_saved_whole(tmp_path):
+    stored = json.loads((STORED / "1/bits.json").read_bytes())
+    found = lab.Bits(**{key: value for key, value in stored.items() if key != "format"})
+    found.save(tmp_path)
+    assert json.loads((tmp_path / "bits.json").read_bytes()) == stored
+    assert len(stored["stages"]) == 11
+    for text in (str(found), (tmp_path / "report.html").read_text("utf-8")):
+        assert all(stage["name"] in text for stage in stored["stages"])
+        assert f"{found['mfcc']['kept_bits']:.1f}" in text
+
+
+def test_a_new_measurement_of_bits_has_every_key_of_an_old_one():
+    found = lab.bits(ITEMS, phrases=PHRASES)
+    for stage in json.loads((STORED / "1/bits.json").read_bytes())["stages"]:
+        assert stage.keys() <= found[stage["name"]].keys()
