@@ -1,4 +1,4 @@
-"""Synthesises the clips in models/samples/ with eSpeak NG."""
+"""Synthesises the clips in models/samples/ and tests/recognizer/clips/ with eSpeak NG."""
 
 import io
 import subprocess
@@ -9,7 +9,8 @@ import soundfile
 
 from fixvox.audio import read_blocks
 
-FOLDER = Path(__file__).parents[1] / "models/samples"
+ROOT = Path(__file__).parents[1]
+FOLDER, TEST_FOLDER = ROOT / "models/samples", ROOT / "tests/recognizer/clips"
 RATE = 16000
 VOICE = "en-us"
 WORDS_A_MINUTE = 150
@@ -18,6 +19,11 @@ CLIPS = {
     "command": "stop",
     "order": "i'd like a medium coffee with soy milk",
     "wake": "smart mirror",
+}
+TEST_CLIPS = {
+    "dim": "set the bedroom lights to forty five percent",
+    "go": "go left",
+    "turn": "turn right now",
 }
 
 
@@ -34,3 +40,5 @@ if __name__ == "__main__":
     for name, text in CLIPS.items():
         soundfile.write(FOLDER / f"{name}.wav", synthesise(text), RATE)
         (FOLDER / f"{name}.txt").write_text(text + "\n")
+    for name, text in TEST_CLIPS.items():
+        soundfile.write(TEST_FOLDER / f"{name}.flac", synthesise(text), RATE)
