@@ -157,23 +157,28 @@ def test_a_stream_of_any_age_gives_the_same_results(decode, spoken, task):
 
 
 @pytest.mark.parametrize(
-    ("task", "fields"),
+    ("task", "common", "small", "least_share"),
     [
-        ("dictation", {"max_hmms": 150, "rows": 300, "forks": 450}),
-        ("dictation", {"max_hmms": 250, "rows": 500, "forks": 500}),
-        ("dictation", {"backpointers": 32}),
-        ("dictation", {"cache_arcs": 8192}),
-        ("grammar", {"max_hmms": 10, "rows": 16, "forks": 16}),
-        ("grammar", {"backpointers": 8}),
-        ("keywords", {"max_hmms": 4, "rows": 8, "forks": 8, "backpointers": 8}),
+        ("dictation", {"max_hmms": 150}, {"rows": 300}, 0.33),
+        ("dictation", {"max_hmms": 400, "rows": 500}, {"forks": 500}, 0.58),
+        ("dictation", {}, {"backpointers": 32}, 0.19),
+        ("dictation", {}, {"cache_arcs": 8192}, 0.41),
+        ("grammar", {"max_hmms": 10}, {"rows": 16}, 0.75),
+        ("grammar", {}, {"backpointers": 8}, 0.75),
+        ("keywords", {"max_hmms": 6}, {"rows": 6}, 0.66),
+        ("keywords", {}, {"backpointers": 8}, 0.33),
     ],
     ids=str,
 )
-def test_a_full_table_costs_accuracy_and_no_more(decode, spoken, task, fields):
+def test_a_full_table_costs_accuracy_and_no_more(decode, spoken, task, common, small, least_share):
+    """The runs differ in the size of one table, which can change a result only by filling.
+
+    Each share is what was measured, less two words of 36, one of 8 or none of 3.
+    """
     pcm, text = spoken[task]
-    (roomy,), (cramped,) = decode(task, [Job(pcm)]), decode(task, [Job(pcm)], **fields)
+    (roomy,), (cramped,) = (decode(task, [Job(pcm)], **f) for f in (common, common | small))
     assert cramped != roomy, "the table never filled"
-    assert share_found(text, cramped) > 0.15
+    assert share_found(text, cramped) >= least_share
     assert cramped.words[-1][2] == pytest.approx(roomy.words[-1][2], abs=30)
 
 

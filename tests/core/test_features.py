@@ -20,7 +20,16 @@ from tests.support.signals import EXTREMES, babble, snr
 from tests.support.synthetic_model import write_model
 
 MODES = pytest.mark.parametrize("live", [False, True], ids=["whole", "live"])
-LAYOUTS = [{}, {"svspec": True}, {"feature": "s2_4x"}, {"lda": 29}, {"settings": {"cmn": "none"}}]
+# Each with its least SNR in dB, whole and live, for each adaptation: 1 dB under what was measured.
+# Rounding alone leaves about 50 dB. The classes of a random model lie close together, so rounding
+# can also tip a frame into another class, and one such frame can cost these short clips 14 dB.
+LAYOUTS = [
+    ({}, {"none": (45.8, 49.7), "speaker": (41.7, 50.3)}),
+    ({"svspec": True}, {"none": (51.4, 51.2), "speaker": (44.3, 51.2)}),
+    ({"feature": "s2_4x"}, {"none": (41.4, 48.6), "speaker": (31.5, 48.1)}),
+    ({"lda": 29}, {"none": (47.3, 45.1), "speaker": (44.4, 47.1)}),
+    ({"settings": {"cmn": "none"}}, {"none": (53.2, 53.2), "speaker": (53.2, 53.2)}),
+]
 
 
 class Chain:
@@ -67,8 +76,8 @@ def typical_gap(a, b):
 
 
 @MODES
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize(("adaptation", "least_db"), [("none", 40), ("speaker", 30)])
+@pytest.mark.parametrize(("layout", "least_db"), LAYOUTS)
+@pytest.mark.parametrize("adaptation", ["none", "speaker"])
 def test_layouts_match_the_reference(tmp_path, layout, live, adaptation, least_db):
     chain = Chain(
         read_acoustic_model(write_model(tmp_path, **layout).folder), adaptation=adaptation
@@ -76,14 +85,14 @@ def test_layouts_match_the_reference(tmp_path, layout, live, adaptation, least_d
     cepstra = chain.cepstra(babble())
     expected = chain.reference(cepstra, live)
     assert expected.shape[1] == sum(means.shape[2] for means in chain.model.means)
-    assert snr(expected, chain.features(cepstra, live)) > least_db
+    assert snr(expected, chain.features(cepstra, live)) > least_db[adaptation][live]
 
 
 @MODES
 @pytest.mark.parametrize(
     ("plan", "gap"),
     [
-        ({}, 0.5),  # a few frames fall to other classes, which moves the fitted map
+        ({}, 0.25),  # a few frames fall to other classes, which moves the fitted map
         ({"adaptation": "none"}, 0.05),
         ({"adaptation": "none", "mfcc": 9}, 0.05),
         ({"adaptation": "none", "mfcc": 6, "mfcc_range": "model"}, 0.05),
@@ -127,10 +136,17 @@ def test_a_live_feature_waits_only_for_its_delay(english):
 
 
 @MODES
-def test_level_does_not_matter(english, sentences, live):
+def test_level_does_not_matter(english, unadapted, sentences, live):
+    """It changes only the rounding, which with adaptation tips a few frames into other classes."""
     cepstra = english.cepstra(sentences[0])
     quieter = cepstra - np.eye(13)[0] * 20
-    assert typical_gap(english.features(cepstra, live), english.features(quieter, live)) < 0.2
+    np.testing.assert_allclose(*(english.reference(c, live) for c in (cepstra, quieter)), atol=1e-9)
+    plain, adapted = (
+        [chain.features(c, live) for c in (cepstra, quieter)] for chain in (unadapted, english)
+    )
+    np.testing.assert_allclose(*plain, atol=0.035)
+    np.testing.assert_allclose(*adapted, atol=0.95 if live else 0.18)
+    assert typical_gap(*adapted) < (0.12 if live else 0.025)
 
 
 @MODES
@@ -180,7 +196,7 @@ def test_adaptation_brings_a_shifted_voice_back(english, unadapted, sentences, l
         typical_gap(chain.statics(plain, live)[loud], chain.statics(shifted, live)[loud])
         for chain in (english, unadapted)
     )
-    assert adapted < 0.9 * alone
+    assert adapted < (0.88 if live else 0.65) * alone  # a stream is still learning the voice
 
 
 def test_a_stream_recovers_from_minutes_of_wild_sound(english, sentences):
