@@ -25,8 +25,8 @@ LAYERS = """
     recipe plan
     formats
     audio
-    base results tuning _core _core64
-    errors
+    base results _core _core64
+    errors tuning
 """
 DEPTH = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}
 # Each folder of the core may include those that it leads to, in any number of steps.

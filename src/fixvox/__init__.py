@@ -31,7 +31,7 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        """Loads NumPy and the core on first use, so that `fixvox --help` needs neither."""
+        """Loads NumPy on first use, so that the command can limit its BLAS threads first."""
         if name == "reference":
             return import_module("fixvox.reference")
         if name in __all__:

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import re
 import reprlib
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 from fixvox.base.bundled import MODELS
 from fixvox.errors import PlanError
+from fixvox.formats.text import read_text
 
 COST_UNIT = 0.1024
 """Nats in one step of a cost, and of the beams."""
@@ -148,10 +150,6 @@ def load_plan(source: PlanSource) -> Plan:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
-    import tomllib
-
-    from fixvox.formats.text import read_text
-
     try:
         return tomllib.loads(read_text(path, MAX_FILE_BYTES))
     except (ValueError, RecursionError) as error:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fixvox.base.bundled import MODELS
 from fixvox.errors import FixvoxError
+from fixvox.formats.grammar.keywords import read_keywords
 
 PathLike = str | os.PathLike[str]
 
@@ -57,8 +58,6 @@ def make_recipe(
     if len(given) > 1:
         raise FixvoxError(f"give one task, not {' and '.join(given)}")
     if isinstance(keywords, os.PathLike) or (isinstance(keywords, str) and "." in keywords):
-        from fixvox.formats.grammar.keywords import read_keywords
-
         keywords = read_keywords(Path(keywords))
     return Recipe(
         model=_path("model", model) or default_file("model"),

@@ -238,6 +238,16 @@ LOOKUPS_BEFORE_PARSING_ALL = 3000  # in a dictionary: few words are found faster
 BUDGET_GAUSSIANS = (24, 20, 16, 12, 8)
 BUDGET_HMMS = (80, 64, 48, 32)
 
+# Reading audio
+
+MAX_FLOAT_PEAK = 16  # of full scale: below it floats overshoot, above it they are in int16 units
+QUIET_PEAK = 4096  # int16 units: fine audio below it is raised, so that rounding loses less
+MAX_BOOST_BITS = 8  # all that 24 bits hold; more would turn rounding dust into sound
+SILENT_CHANNEL_POWER = 1e-6  # of the strongest channel's: higher leaves out a faint speaker
+INVERTED_CHANNEL_CORRELATION = -0.1  # nearer 0 also turns over unrelated channels
+PADDING_FRAMES = 5  # of digital silence, to be dropped from an end: fewer moves quiet recordings
+CUT_OFF_SECONDS = 0.5  # short of a stated length, for a warning: less would blame codecs' padding
+
 # Subtitles. Fuller cues are fewer, and harder to read.
 
 CUE_LINE_CHARACTERS = 42
@@ -250,6 +260,10 @@ CUE_PUNCTUATION_SECONDS = {".": 0.6, "?": 0.6, "!": 0.6, ",": 0.25, ";": 0.3, ":
 # Work at a time. More is faster, and takes more memory or answers later.
 
 SAMPLES_PER_CALL = 1 << 19  # into the core; Ctrl-C is seen between two
+AUDIO_BLOCK_FRAMES = 1 << 16
+AUDIO_KEPT_SAMPLES = 1 << 20  # up to which audio is decoded once, though it is looked at twice
+PIPE_KEPT_BYTES = 1 << 22  # in memory; more goes to a temporary file
+PIPE_BLOCKS_A_SECOND = 50  # when live
 LISTEN_CHUNKS_A_SECOND = 20
 LISTEN_BUFFER_SECONDS = 0.5  # of the sound device
 ITEMS_AHEAD_PER_JOB = 8

@@ -2,15 +2,19 @@ import io
 import os
 import shlex
 import struct
+import subprocess
+import sys
 import tracemalloc
 import warnings
 from itertools import pairwise
 
+import av
 import numpy as np
 import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import correlate
 
 from fixvox import FixvoxError, FixvoxWarning
 from fixvox.audio import ChunkConverter, cut_at_pauses, read_blocks, read_pieces
@@ -34,6 +38,22 @@ def encoded(samples, rate=RATE, container="WAV", subtype=None):
     file = io.BytesIO()
     soundfile.write(file, samples, rate, subtype, format=container)
     return file.getvalue()
+
+
+def encoded_by_ffmpeg(container, codec, rate=RATE):
+    file = io.BytesIO()
+    with av.open(file, "w", format=container) as output:
+        track = output.add_stream(codec, rate=rate, layout="mono", bit_rate=64000)
+        frame = av.AudioFrame.from_ndarray(PCM[None], "s16", "mono")
+        frame.rate = RATE
+        output.mux([*track.encode(frame), *track.encode(None)])
+    return file.getvalue()
+
+
+def holds(samples, part):
+    """Whether the part lies somewhere in the samples, but for a codec's noise."""
+    at = correlate(samples.astype(float), part.astype(float), "valid").argmax()
+    return np.std(samples[at : at + len(part)] - part.astype(float)) < np.std(part) / 10
 
 
 class Pipe:
@@ -122,14 +142,52 @@ def test_a_cut_off_file_is_read_as_far_as_it_goes(read_bytes, container):
     assert np.array_equal(start, read_bytes(data)[: len(start)])
 
 
-@pytest.mark.parametrize("container", ["MP3", "OGG"])
-def test_joined_files_are_read_to_the_end(read_bytes, container):
-    files = [encoded(samples, container=container) for samples in (PCM, PCM[9000:], PCM[::-1])]
+@pytest.mark.parametrize("codec", ["VORBIS", "OPUS"])
+def test_chained_ogg_is_read_to_the_end(read_bytes, codec):
+    files = [encoded(samples, RATE, "OGG", codec) for samples in (PCM, PCM[9000:], PCM[:9])]
+    files.append(files[0])
+    assert np.array_equal(read_bytes(b"".join(files)), np.concatenate([*map(read_bytes, files)]))
+    with pytest.raises(FixvoxError, match="different rates"):
+        read_bytes(files[0] + encoded(PCM, 8000, "OGG", codec))
+
+
+def test_joined_mp3_files_are_read_to_the_end(read_bytes):
+    noise = np.random.default_rng(0).uniform(-0.1, 0.1, (3, RATE))
+    forms = [(noise[0], RATE), (noise[1:].T, RATE), (chord(44100), 44100), (noise[2], RATE)]
+    files = [encoded(*form, "MP3") for form in forms]
     titles = b"TAG" + bytes(125) + b"ID3\3\0\0\0\0\x08\0" + bytes(1024)
-    joined = (titles if container == "MP3" else b"").join(files)
-    assert np.array_equal(read_bytes(joined), np.concatenate([*map(read_bytes, files)]))
-    with pytest.raises(FixvoxError, match=r"different rates.*ffmpeg"):
-        read_bytes(files[0] + encoded(PCM, 8000, container))
+    samples, parts = read_bytes(titles.join(files)), [*map(read_bytes, files)]
+    assert 0 <= len(samples) - sum(map(len, parts)) < RATE / 2
+    assert [holds(samples, part) for part in parts] == [True] * 4
+
+
+@pytest.mark.parametrize("form", ["ipod aac", "adts aac", "webm libopus", "asf wmav2", "mp2 mp2"])
+def test_what_libsndfile_lacks_is_read_by_ffmpeg(read_bytes, form):
+    samples = read_bytes(encoded_by_ffmpeg(*form.split()))
+    assert abs(len(samples) - len(PCM)) <= 2048  # a frame of padding at each end
+    assert holds(samples, PCM[2000:-2000])
+
+
+def test_a_cut_off_video_container_is_reported():
+    with pytest.warns(FixvoxWarning, match="cut off"):
+        assert RATE < len(read(io.BytesIO(encoded_by_ffmpeg("webm", "libopus")[:20000]))) < len(PCM)
+    with pytest.raises(FixvoxError, match="damaged or cut off"):
+        read(io.BytesIO(encoded_by_ffmpeg("ipod", "aac")[:9000]))
+
+
+def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "other.mp3").write_bytes(encoded(PCM, container="MP3"))
+    (tmp_path / "list.mp3").write_text("ffconcat version 1.0\nfile other.mp3\n")
+    with pytest.raises(FixvoxError, match="not recognised"):
+        read("list.mp3")
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG"])
+def test_plain_files_do_not_load_ffmpeg(container):
+    script = "from sys import *; import fixvox.audio as a; a.read_blocks(stdin.buffer, 8000)"
+    command = [sys.executable, "-c", script + "; exit('av' in modules)"]
+    subprocess.run(command, input=encoded(PCM, container=container), check=True)
 
 
 def test_an_mp3_without_a_length_tag_is_read_to_the_end(read_bytes):
@@ -138,7 +196,7 @@ def test_an_mp3_without_a_length_tag_is_read_to_the_end(read_bytes):
     tagged = encoded(samples, container="MP3")
     untagged = tagged[tagged.index(tagged[:2], 200) :]
     assert 0 <= len(read_bytes(untagged)) - len(samples) < 2400
-    assert len(read_bytes(tagged + untagged)) == len(samples) + len(read_bytes(untagged))
+    assert 0 <= len(read_bytes(tagged + untagged)) - 2 * len(samples) < 2400
 
 
 @pytest.mark.parametrize("first", [0, -1, -1025, 0x0401])
@@ -220,9 +278,9 @@ def test_refusals_name_the_cause(source, rate, cause):
         read(source, sample_rate=rate)
 
 
-def test_m4a_gets_a_command_that_is_safe_to_paste(tmp_path):
-    path = tmp_path / "it's $(a) memo.m4a"
-    path.write_bytes(b"\0\0\0\x20ftypM4A " + bytes(500))
+def test_an_unknown_codec_gets_a_command_that_is_safe_to_paste(tmp_path):
+    path = tmp_path / "it's $(a) memo.wav"
+    path.write_bytes(encoded_by_ffmpeg("wav", "g722"))
     with pytest.raises(FixvoxError) as refusal:
         read(path, sample_rate=RATE)
     command = shlex.split(str(refusal.value).partition("convert it with: ")[2])
@@ -254,23 +312,6 @@ def test_damaged_headers_give_samples_or_a_message(changes, live):
         assert str(error).startswith("the file object: ")
 
 
-@given(st.lists(st.tuples(st.integers(0, 45), st.integers(0, 255)), max_size=2), st.integers(0, 3))
-def test_the_short_cut_for_plain_clips_agrees_with_the_full_reader(tmp_path_factory, changes, cut):
-    wav = bytearray(encoded(PCM[40000:40500]))
-    for at, value in changes:
-        wav[at] = value
-    (path := tmp_path_factory.getbasetemp() / "clip.wav").write_bytes(wav[: len(wav) - cut])
-    try:
-        with warnings.catch_warnings(action="ignore", category=FixvoxWarning):
-            expected = read(path)
-    except FixvoxError:
-        return
-    with warnings.catch_warnings(action="ignore", category=FixvoxWarning):
-        [(_, piece)] = read_pieces(path, RATE, 160)[1]
-    assert np.array_equal(piece, expected)
-    assert changes or isinstance(piece, memoryview) == (not cut)
-
-
 def test_digital_silence_is_dropped_on_the_frame_grid():
     sound = np.array([256, 0, 1], np.int16)
     [(start, piece)] = read_pieces(np.pad(sound, 1000), RATE, 160, sample_rate=RATE)[1]
@@ -291,7 +332,7 @@ def test_long_audio_is_read_in_bounded_memory():
 def test_a_pipe_kept_on_disk_reads_as_one_kept_in_memory(monkeypatch, container):
     data = encoded(PCM, container=container)
     in_memory = read(Pipe(data))
-    monkeypatch.setattr("fixvox.audio.stored._IN_MEMORY_BYTES", 2000)
+    monkeypatch.setattr("fixvox.tuning.PIPE_KEPT_BYTES", 2000)
     assert np.array_equal(read(Pipe(data)), in_memory)
 
 

@@ -253,16 +253,7 @@ def test_a_warm_decode_imports_nothing_heavy():
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "click" in imported
-    assert not imported & {
-        "numpy",
-        "scipy",
-        "jiwer",
-        "lark",
-        "tqdm",
-        "soxr",
-        "matplotlib",
-        "filelock",
-    }
+    assert not imported & {"av", "filelock", "lark", "matplotlib", "scipy", "sounddevice", "tqdm"}
 
 
 def test_a_word_given_twice_keeps_both_pronunciations():

@@ -1,22 +1,27 @@
 """Opens a path or a file object, and chooses its reader."""
 
 import io
+import re
+import shlex
 import warnings
 import weakref
 from pathlib import Path, PurePath
 from typing import IO
 
+import soundfile
+
+from fixvox.audio import sndfile
 from fixvox.audio.pcm import Layout, from_pipe, from_stored, wav_layout
-from fixvox.audio.recording import (
-    FOREIGN_SUFFIXES,
-    HEADED_SUFFIXES,
-    HEADERLESS_SUFFIXES,
-    Recording,
-    checked_rate,
-)
-from fixvox.audio.sndfile import FOREIGN, HEADED, decoded, unreadable
-from fixvox.audio.stored import Stored, copy_aside, read_fully, stored_at
+from fixvox.audio.recording import HEADED_SUFFIXES, HEADERLESS_SUFFIXES, Recording, checked_rate
+from fixvox.audio.stored import Stored, copy_aside, read_fully
 from fixvox.errors import AudioError, FixvoxWarning
+
+_UNKNOWN = "format not recognised"
+_HEADED = re.compile(
+    rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|\.snd|dns\.|caff|NIST_1A|ID3|\xff.{12,37}(Xing|Info)"
+    rb"|....ftyp|\x1a\x45\xdf\xa3|#!AMR|\x30\x26\xb2\x75",
+    re.S,
+)
 
 
 def from_path(path: Path, sample_rate: int | None, live: bool) -> Recording:
@@ -26,8 +31,7 @@ def from_path(path: Path, sample_rate: int | None, live: bool) -> Recording:
         recording = from_file(file, name, sample_rate, live)
         weakref.finalize(recording.blocks, file.close)
         return recording
-
-    return _open(stored_at(path), sample_rate)
+    return _open(Stored(name, lambda: path.open("rb"), path), sample_rate)
 
 
 def from_file(file: IO[bytes], name: str, sample_rate: int | None, live: bool) -> Recording:
@@ -49,9 +53,8 @@ def from_file(file: IO[bytes], name: str, sample_rate: int | None, live: bool) -
 
 
 def _is_headerless(name: str, head: bytes) -> bool:
-    """libsndfile cannot be asked: it takes PCM that starts with the sample -1 for MPEG audio."""
-    named_otherwise = PurePath(name).suffix.lower() in HEADED_SUFFIXES | FOREIGN_SUFFIXES
-    return not (named_otherwise or HEADED.match(head) or FOREIGN.match(head))
+    """No library can be asked: they take PCM that starts with the sample -1 for MPEG audio."""
+    return not (PurePath(name).suffix.lower() in HEADED_SUFFIXES or _HEADED.match(head))
 
 
 def _open(stored: Stored, sample_rate: int | None) -> Recording:
@@ -60,11 +63,9 @@ def _open(stored: Stored, sample_rate: int | None) -> Recording:
         return from_stored(stored, Layout(checked_rate(sample_rate, name)))
     if not head:
         raise AudioError(f"{name}: is empty (0 bytes)")
-    if name[-4:].lower() in HEADERLESS_SUFFIXES and not HEADED.match(head):
-        raise unreadable(stored, "has no header")
-    if head.startswith((b"\xff\xff", b"\xff\xfe")):
-        raise unreadable(stored, "format not recognised")
-    recording = decoded(stored)
+    if name[-4:].lower() in HEADERLESS_SUFFIXES and not _HEADED.match(head):
+        raise _unreadable(stored, "has no header")
+    recording = _decoded(stored)
     if recording.frames == 0 and (layout := wav_layout(stored.read_at, name)):
         following = stored.read_at(layout.start, 4)
         if layout.size is None and following not in (b"LIST", b"id3 ", b"ID3 ", b"cue "):
@@ -73,3 +74,36 @@ def _open(stored: Stored, sample_rate: int | None) -> Recording:
         message = f"{name}: read at its header's {recording.rate} Hz, not at {sample_rate} Hz"
         warnings.warn(message, FixvoxWarning, stacklevel=2)
     return recording
+
+
+def _decoded(stored: Stored) -> Recording:
+    cause = _UNKNOWN
+    # libsndfile would stop an MP3 without a word: at a guessed length, or where another is joined.
+    named_mp3 = stored.name.lower().endswith(".mp3") and not _HEADED.match(stored.head)
+    if not (named_mp3 or stored.head.startswith((b"ID3", b"\xff"))):
+        try:
+            return sndfile.decoded(stored)
+        except soundfile.LibsndfileError as error:
+            cause = error.error_string[:1].lower() + error.error_string[1:].rstrip(".")
+    from fixvox.audio import ffmpeg  # noqa: PLC0415 (heavy, and plain files do not need it)
+
+    if recording := ffmpeg.decoded(stored):
+        return recording
+    raise _unreadable(stored, cause)
+
+
+def _unreadable(stored: Stored, cause: str) -> AudioError:
+    name = stored.name
+    if "unimplemented" in cause or "'fmt '" in cause:
+        # ffmpeg would take these for an option or a protocol.
+        given = f"./{name}" if re.match(r"-|[\w+.-]{2,}:", name) else name
+        converted = given.removesuffix(PurePath(given).suffix) + ".flac"
+        command = shlex.join(["ffmpeg", "-i", given, converted])
+        return AudioError(f"{name}: {cause}; convert it with: {command}")
+    if _HEADED.match(stored.head):
+        cause = cause.replace(_UNKNOWN, "it is damaged or cut off")
+    if not _is_headerless(name, stored.head):
+        return AudioError(f"{name}: cannot be read as audio: {cause}")
+    return AudioError(
+        f"{name}: {cause}; if it is headerless 16-bit PCM, give its rate (--rate or sample_rate=)"
+    )

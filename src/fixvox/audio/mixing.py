@@ -3,16 +3,13 @@
 import math
 
 import numpy as np
+import soxr
 
+from fixvox import tuning
 from fixvox.audio.recording import Block, Samples
 from fixvox.errors import AudioError
 
 FULL_SCALE = 32768
-_MAX_OVERSHOOT = 16  # floats beyond this are not audio in -1..1
-_QUIET_PEAK = FULL_SCALE // 8
-_MAX_BOOST_BITS = 8  # all that 24 bits hold; more would turn rounding dust into sound
-_SILENT_POWER = 1e-6  # of the strongest channel's
-_INVERTED_CORRELATION = -0.1
 
 
 def _peak_of(block: Block, name: str) -> float:
@@ -24,7 +21,7 @@ def _peak_of(block: Block, name: str) -> float:
 
 def check_range(block: Block, name: str) -> None:
     """For floats whose level cannot be learnt first."""
-    if (peak := _peak_of(block, name)) > _MAX_OVERSHOOT:
+    if (peak := _peak_of(block, name)) > tuning.MAX_FLOAT_PEAK:
         raise AudioError(
             f"{name}: samples reach {peak:.5g}, but floats are in -1..1; "
             "divide by 32768 or pass int16"
@@ -46,13 +43,13 @@ class Level:
         self._whole_at = [scale for scale in self._whole_at if _is_whole(block * np.float32(scale))]
 
     def scale(self) -> float:
-        unit = FULL_SCALE if self._peak <= _MAX_OVERSHOOT else 1
+        unit = FULL_SCALE if self._peak <= tuning.MAX_FLOAT_PEAK else 1
         peak = self._peak * unit
         if peak > FULL_SCALE:
             return unit / 2.0 ** math.ceil(math.log2(peak / FULL_SCALE))
-        if peak >= _QUIET_PEAK or unit in self._whole_at:
+        if peak >= tuning.QUIET_PEAK or unit in self._whole_at:
             return unit
-        return unit * 2.0 ** int(min(math.log2(FULL_SCALE / 2 / peak), _MAX_BOOST_BITS))
+        return unit * 2.0 ** int(min(math.log2(FULL_SCALE / 2 / peak), tuning.MAX_BOOST_BITS))
 
 
 def _is_whole(values: Block) -> bool:
@@ -77,8 +74,10 @@ class Balance:
         covariance = self._products - np.outer(self._sums, self._sums) / max(self._frames, 1)
         power = np.maximum(covariance.diagonal(), 0)
         lead = int(np.argmax(power >= power.max() / 2))
-        inverted = covariance[lead] < _INVERTED_CORRELATION * np.sqrt(power * power[lead])
-        heard = power >= _SILENT_POWER * power.max()
+        inverted = covariance[lead] < tuning.INVERTED_CHANNEL_CORRELATION * np.sqrt(
+            power * power[lead]
+        )
+        heard = power >= tuning.SILENT_CHANNEL_POWER * power.max()
         weights: Block = np.where(inverted, -1.0, 1.0) * heard / heard.sum()
         return weights
 
@@ -98,8 +97,6 @@ class Resampler:
     def __init__(self, source_rate: int, rate: int) -> None:
         self._stream = None
         if source_rate != rate:
-            import soxr
-
             # In floats, because soxr dithers its int16 output from a random seed.
             self._stream = soxr.ResampleStream(source_rate, rate, 1, dtype="float32")
 

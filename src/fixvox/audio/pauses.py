@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fixvox.audio.pieces import WHOLE_SECONDS
 from fixvox.audio.recording import Block, Samples, joined
 
+WHOLE_SECONDS = 40
 SHORTEST_SECONDS, LONGEST_SECONDS = 4, 12
 _PAUSE_MILLISECONDS = (200, 600)
 

@@ -7,18 +7,12 @@ from typing import IO, NamedTuple
 import numpy as np
 import soundfile
 
-from fixvox.audio.recording import (
-    BLOCK_FRAMES,
-    Block,
-    Recording,
-    checked_channels,
-    checked_rate,
-)
-from fixvox.audio.sndfile import FINE, UNSET_LENGTH, ForwardFile, dtype_for
+from fixvox import tuning
+from fixvox.audio.framing import wav_data
+from fixvox.audio.recording import Block, Recording, checked_channels, checked_rate
+from fixvox.audio.sndfile import FINE, ForwardFile, dtype_for
 from fixvox.audio.stored import Stored, read_fully
 
-_MAX_WAV_HEADER_BYTES = 1 << 20
-_LIVE_BLOCKS_A_SECOND = 50
 _SAMPLE_BYTES = {"PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4}
 _SAMPLE_BYTES |= {"FLOAT": 4, "DOUBLE": 8}
 
@@ -38,26 +32,17 @@ class Layout(NamedTuple):
 
 
 def wav_layout(read_at: Callable[[int, int], bytes], name: str) -> Layout | None:
-    """Where a plain WAV file's samples lie, reading no further than their start."""
-    if read_at(0, 4) != b"RIFF":
-        return None
-    start = 12
-    while start < _MAX_WAV_HEADER_BYTES and len(chunk := read_at(start, 8)) == 8:
-        size = int.from_bytes(chunk[4:], "little")
-        start += 8
-        if chunk.startswith(b"data"):
-            break
-        start += size + size % 2
-    else:
+    """Of a WAV file that holds bare samples, from its header alone."""
+    if not (data := wav_data(read_at)):
         return None
     try:
-        info = soundfile.info(io.BytesIO(read_at(0, start)))
+        info = soundfile.info(io.BytesIO(read_at(0, data.start)))
     except soundfile.LibsndfileError:
         return None
     if info.subtype not in _SAMPLE_BYTES:
         return None
     rate, channels = checked_rate(info.samplerate, name), checked_channels(info.channels, name)
-    return Layout(rate, channels, info.subtype, start, size if 0 < size < UNSET_LENGTH else None)
+    return Layout(rate, channels, info.subtype, *data)
 
 
 def _unpack(data: bytes, layout: Layout) -> Block:
@@ -75,7 +60,7 @@ def _unpack(data: bytes, layout: Layout) -> Block:
 def from_stored(stored: Stored, layout: Layout) -> Recording:
     def blocks() -> Iterator[Block]:
         at = layout.start
-        while data := stored.read_at(at, BLOCK_FRAMES * layout.frame_bytes):
+        while data := stored.read_at(at, tuning.AUDIO_BLOCK_FRAMES * layout.frame_bytes):
             at += len(data)
             yield _unpack(data, layout)
 
@@ -84,7 +69,7 @@ def from_stored(stored: Stored, layout: Layout) -> Recording:
 
 
 def from_pipe(name: str, layout: Layout, start: IO[bytes], rest: IO[bytes]) -> Recording:
-    step = layout.rate // _LIVE_BLOCKS_A_SECOND * layout.frame_bytes
+    step = layout.rate // tuning.PIPE_BLOCKS_A_SECOND * layout.frame_bytes
     done = 0
 
     def blocks() -> Iterator[Block]:

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
+from fixvox import tuning
+from fixvox.audio import containers
 from fixvox.audio.mixing import FULL_SCALE, Balance, Level, Resampler, check_range, mix
 from fixvox.audio.recording import Block, Recording, Samples, from_array, joined
 from fixvox.errors import AudioError, FixvoxWarning
 
 AudioSource = str | os.PathLike[str] | IO[bytes] | Block
-
-_KEPT_SAMPLES = 1 << 20  # audio up to this size is decoded once, though it is looked at twice
 
 
 class Audio:
@@ -82,10 +82,10 @@ class Audio:
                 scale = level.scale()
             if self._channels > 1:
                 balance.add(block)
-            if (size := size + block.size) <= _KEPT_SAMPLES:
+            if (size := size + block.size) <= tuning.AUDIO_KEPT_SAMPLES:
                 kept.append(block)
         weights = balance.weights() * scale
-        blocks: Iterable[Block] = kept if size <= _KEPT_SAMPLES else self._blocks()
+        blocks: Iterable[Block] = kept if size <= tuning.AUDIO_KEPT_SAMPLES else self._blocks()
         return (mix(block, weights) for block in blocks)
 
 
@@ -105,6 +105,16 @@ def read_blocks(
     return Audio(_open(source, sample_rate, live), model_rate, channel)
 
 
+def header_seconds(path: os.PathLike[str], sample_rate: int | None = None) -> float | None:
+    """A file's length, where that is known without decoding it."""
+    return read_blocks(path, None, sample_rate=sample_rate).seconds
+
+
+def holds_cepstra(path: str | os.PathLike[str]) -> bool:
+    """Whether it names a Sphinx cepstra file, which stands in for a recording."""
+    return os.fspath(path).lower().endswith(".mfc")
+
+
 def _open(source: AudioSource, sample_rate: int | None, live: bool) -> Recording:
     if isinstance(source, bytes | bytearray):
         raise AudioError("bytes are not audio by themselves; wrap them in io.BytesIO")
@@ -113,8 +123,6 @@ def _open(source: AudioSource, sample_rate: int | None, live: bool) -> Recording
             kind = type(source).__name__
             raise AudioError(f"audio is a path, a binary file or a NumPy array, not {kind}")
         return from_array(source, sample_rate)
-    from fixvox.audio import containers
-
     name = _name_of(source)
     if isinstance(source, io.TextIOBase):
         raise AudioError(f"{name}: is open as text; open it with mode 'rb'")

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fixvox import tuning
 from fixvox.errors import AudioError
 
 Samples = np.ndarray[Any, np.dtype[np.int16]]
 Block = np.ndarray[Any, np.dtype[Any]]
 """Shaped (frames, channels): int16, or floats with a full scale of 1."""
 
-BLOCK_FRAMES = 1 << 16
 MIN_RATE, MAX_RATE = 1000, 768_000
 MAX_CHANNELS = 64
 
@@ -20,10 +20,10 @@ HEADERLESS_SUFFIXES = {".raw", ".pcm"}
 HEADED_SUFFIXES = {
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2"),
     *(".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".sph", ".nist", ".voc"),
+    *(".m4a", ".m4b", ".mp4", ".mov", ".aac", ".wma", ".amr", ".3gp", ".webm", ".mkv"),
 }
-FOREIGN_SUFFIXES = {".m4a", ".m4b", ".mp4", ".mov", ".aac", ".wma", ".amr", ".3gp", ".webm", ".mkv"}
-AUDIO_SUFFIXES = HEADED_SUFFIXES | HEADERLESS_SUFFIXES | FOREIGN_SUFFIXES
-"""What counts as audio in a folder. Formats that we cannot read are named, not passed over."""
+AUDIO_SUFFIXES = HEADED_SUFFIXES | HEADERLESS_SUFFIXES
+"""What counts as audio in a folder."""
 
 
 class Recording(NamedTuple):
@@ -86,7 +86,10 @@ def from_array(samples: object, sample_rate: int | None) -> Recording:
     frames, channels = array.shape
 
     def blocks() -> Iterator[Block]:
-        return (array[start : start + BLOCK_FRAMES] for start in range(0, frames, BLOCK_FRAMES))
+        return (
+            array[start : start + tuning.AUDIO_BLOCK_FRAMES]
+            for start in range(0, frames, tuning.AUDIO_BLOCK_FRAMES)
+        )
 
     rate = checked_rate(sample_rate, name)
     return Recording(name, rate, channels, frames, blocks, fine=array.dtype.kind == "f")

@@ -11,6 +11,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
+import platformdirs
+
 from fixvox.base.files import write_atomically
 from fixvox.errors import FixvoxError
 
@@ -26,8 +28,6 @@ _OWN_NAME = r"\.?fixvox-[0-9a-f]{32}\..*"
 def cache_folder() -> Path:
     if chosen := os.environ.get("FIXVOX_CACHE"):
         return Path(chosen).expanduser()
-    import platformdirs
-
     return platformdirs.user_cache_path("fixvox", appauthor=False)
 
 
@@ -71,7 +71,7 @@ def cached(
     entry = cache_folder() / f"fixvox-{fingerprint(key)}.{suffix.lstrip('.')}"
     with suppress(OSError, FixvoxError):
         return load(_map(entry))
-    from filelock import FileLock
+    from filelock import FileLock  # noqa: PLC0415 (loads asyncio, and only a miss needs it)
 
     with ExitStack() as held:
         with suppress(OSError, NotImplementedError):  # unlocked, the worst is a second build

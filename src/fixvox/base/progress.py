@@ -20,7 +20,7 @@ def progress_bar(
     if not progress_shows():
         yield lambda done: None
         return
-    from tqdm import tqdm
+    from tqdm import tqdm  # noqa: PLC0415 (20 ms to load, and only a terminal needs it)
 
     layout = _COUNTED if total else _ENDLESS
     with tqdm(desc=label, total=total, unit=unit, bar_format=layout, leave=False, delay=0.3) as bar:

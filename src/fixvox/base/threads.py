@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from fixvox import tuning
@@ -15,8 +16,6 @@ def map_in_order(function: Callable[[T], R], inputs: Iterable[T], jobs: int) -> 
     if jobs == 1:
         yield from map(function, inputs)
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     pool = ThreadPoolExecutor(jobs)
     pending: deque[Future[R]] = deque()
     try:

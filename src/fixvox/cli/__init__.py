@@ -35,6 +35,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # NumPy's BLAS would start a thread for each core on import, and decoding never calls it.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 
@@ -56,8 +58,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="fixvox")
 def main() -> None:
     """Speech recognition in integers."""
-    # NumPy's BLAS would start a thread for each core on import, and decoding never calls it.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
 

@@ -1,10 +1,11 @@
 """fixvox align"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from fixvox.align.aligner import Aligner
 from fixvox.base.progress import progress_bar
 from fixvox.cli.inputs import distinct_labels, seconds_of, source_of
 from fixvox.cli.options import PATH, audio_options, recognizer_options
@@ -14,9 +15,6 @@ from fixvox.formats.text import read_text
 from fixvox.plan import PlanSource, load_plan
 from fixvox.recipe import make_recipe
 from fixvox.writers import Origin
-
-if TYPE_CHECKING:
-    from fixvox.align.aligner import Aligner
 
 
 @click.command("align")
@@ -48,8 +46,6 @@ def command(
     sink.write(result, origin)
 
 
-def _aligner_for(plan: PlanSource = None, **parts: Any) -> "Aligner":
+def _aligner_for(plan: PlanSource = None, **parts: Any) -> Aligner:
     """A Recognizer would compile a task too, which alignment does not need."""
-    from fixvox.align.aligner import Aligner
-
     return Aligner(make_recipe(**parts), load_plan(plan))

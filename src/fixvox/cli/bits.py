@@ -7,8 +7,10 @@ import click
 
 from fixvox.base.progress import progress_bar
 from fixvox.cli.console import emit, say
+from fixvox.cli.inputs import seconds_of, source_of
 from fixvox.cli.options import PATH, audio_options, live_option, recognizer_options
 from fixvox.errors import FixvoxError
+from fixvox.lab.measuring.measure import bits, recordings_of
 
 
 @click.command("bits")
@@ -35,9 +37,6 @@ def command(
 
     Takes recordings, folders or lists. With labels, it also compares accuracy with float64's.
     """
-    from fixvox.cli.inputs import seconds_of, source_of
-    from fixvox.lab.measuring.measure import bits, recordings_of
-
     recordings = recordings_of([source_of(path) for path in inputs])
     if output:
         _make_folder(output)

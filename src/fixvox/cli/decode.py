@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import fixvox
+from fixvox.audio import read_blocks
 from fixvox.base.progress import progress_bar, progress_shows
 from fixvox.base.threads import map_in_order
 from fixvox.cli.console import say
@@ -129,8 +130,6 @@ class _Batch:
         )
 
     def _utterances(self, origin: Origin, report: _Report) -> Iterator[Result]:
-        from fixvox.audio import read_blocks
-
         source = source_of(Path(origin.file))
         audio = read_blocks(source, None, sample_rate=self.rate, channel=origin.channel, live=True)
         return decode_live(self.recognizer, audio, report)

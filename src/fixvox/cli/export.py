@@ -4,16 +4,17 @@ import math
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import fixvox
 from fixvox.cli.console import emit, say
 from fixvox.cli.options import PATH, recognizer_options
-
-if TYPE_CHECKING:
-    from fixvox.export.device_image import DeviceImage
+from fixvox.export.budget import Budget, fit_budget
+from fixvox.export.device_image import DeviceImage, device_image, frontend_device_image
+from fixvox.export.firmware import check_name, exported_images, write_firmware
+from fixvox.export.parts import code_bytes, stack_bytes
 
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20}
 
@@ -45,10 +46,6 @@ def command(
     settings: dict[str, Any],
 ) -> None:
     """Write the core and an image as C source, for firmware."""
-    from fixvox.export.budget import Budget, fit_budget
-    from fixvox.export.device_image import device_image, frontend_device_image
-    from fixvox.export.firmware import check_name, write_firmware
-
     check_name(name)
     budget = Budget(flash, ram)
     choosing = budget != Budget() and "plan" not in settings and not frontend_only
@@ -68,10 +65,7 @@ def command(
     emit(_report(device, output))
 
 
-def _report(device: "DeviceImage", folder: Path) -> str:
-    from fixvox.export.firmware import exported_images
-    from fixvox.export.parts import code_bytes, stack_bytes
-
+def _report(device: DeviceImage, folder: Path) -> str:
     def sizes(image: int, parts: set[str], arena: int) -> str:
         code, stack = code_bytes(parts), stack_bytes(parts)
         return (

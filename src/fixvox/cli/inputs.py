@@ -9,6 +9,7 @@ from typing import IO
 
 from fixvox.audio import header_seconds
 from fixvox.errors import FixvoxError
+from fixvox.formats.lists import audio_files
 
 STANDARD_INPUT = Path("-")
 
@@ -37,8 +38,6 @@ def seconds_of(path: Path, rate: int | None) -> float | None:
 def recordings_in(argument: Path) -> list[Path]:
     if not os.path.isdir(argument):
         return [argument]
-    from fixvox.formats.lists import audio_files
-
     if not (found := audio_files(argument)):
         raise FixvoxError(f"{argument}: holds no audio files")
     return found

@@ -30,7 +30,7 @@ _ALTERNATIVE = "or pipe audio into `fixvox decode --live -`"
 def command(device: str | None, format: str, settings: dict[str, Any]) -> None:
     """Transcribe the microphone, an utterance a line, until Ctrl-C."""
     try:
-        import sounddevice
+        import sounddevice  # noqa: PLC0415 (fails without PortAudio)
     except OSError as error:
         raise AudioError(
             f"no microphone: {error}; install PortAudio (Debian's libportaudio2), {_ALTERNATIVE}"

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from fixvox.errors import FixvoxError
+from fixvox.formats.text import read_text
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
@@ -43,8 +44,6 @@ def _phrases(context: object, option: object, value: str | None) -> list[str] | 
     given = _list_or_file(context, option, value)
     if not isinstance(given, Path):
         return given
-    from fixvox.formats.text import read_text
-
     if not (phrases := _filled(read_text(given).split("\n"))):
         raise FixvoxError(f"{given}: holds no phrases")
     return phrases

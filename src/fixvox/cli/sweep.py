@@ -9,6 +9,8 @@ import click
 from fixvox.cli.console import emit, say
 from fixvox.cli.options import PATH, jobs_option, live_option, recognizer_options
 from fixvox.errors import FixvoxError, FixvoxWarning
+from fixvox.lab import sweep as sweeps
+from fixvox.lab.sweep.points import parse_axes
 
 
 @click.command("sweep")
@@ -54,9 +56,6 @@ def command(
         raise click.UsageError("--minimize needs --max-loss and --output, and takes no --each")
     if not minimize and (max_loss is not None or cost or not vary):
         raise click.UsageError("give --vary KEY=VALUES, or --minimize with --max-loss")
-    from fixvox.lab import sweep as sweeps
-    from fixvox.lab.sweep.points import parse_axes
-
     warnings.simplefilter("once", FixvoxWarning)  # every job would tell of the same damaged file
     axes, options = parse_axes(vary), options | settings
     if max_loss is None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import jiwer
 import numpy as np
 from numpy.typing import NDArray
 
@@ -163,8 +164,6 @@ def _figure(name: str, rows: Iterable[tuple[float, float]]) -> Figure:
 
 
 def _word_errors(pairs: _Pairs) -> Figure:
-    import jiwer
-
     def row(item: Item, result: Result) -> tuple[int, int]:
         said, heard = words_of(item.text or ""), words_of(result.text)
         if not said:

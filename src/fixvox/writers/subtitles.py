@@ -1,5 +1,6 @@
 """SubRip and WebVTT, with words grouped into cues that can be read."""
 
+import html
 import math
 import re
 from collections.abc import Iterator
@@ -28,8 +29,6 @@ def to_srt(result: Result, seconds: float | None = None) -> str:
 
 
 def to_vtt(result: Result, seconds: float | None = None) -> str:
-    import html
-
     return "WEBVTT\n\n" + "".join(
         f"{_times(cue, '.')}\n{html.escape(cue.text, quote=False)}\n\n"
         for cue in _cues(result.words, seconds)

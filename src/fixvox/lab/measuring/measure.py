@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fixvox.audio import AUDIO_SUFFIXES, AudioSource, holds_cepstra, read_blocks
-from fixvox.audio.pieces import header_seconds
+from fixvox.audio import AUDIO_SUFFIXES, AudioSource, header_seconds, holds_cepstra, read_blocks
 from fixvox.base.files import write_atomically
 from fixvox.compiler.frontend.design import dct_matrix
 from fixvox.compiler.scorer.mixtures import normalized_limit
