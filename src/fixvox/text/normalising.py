@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from itertools import islice, product
 from typing import TypeVar
 
+from anyascii import anyascii
+
 from fixvox import tuning
 from fixvox.text import numerals
 
@@ -170,8 +172,6 @@ def romanized(word: str) -> str:
     """Without accents, and in Latin letters."""
     if word.isascii():
         return word
-    from anyascii import anyascii
-
     return anyascii(word).lower()
 
 

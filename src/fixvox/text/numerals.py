@@ -2,10 +2,9 @@
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from unicode_rbnf import RbnfEngine
+from unicode_rbnf import RbnfEngine
 
 
 class Currency(NamedTuple):
@@ -127,9 +126,7 @@ def roman(letters: str) -> list[str]:
 
 
 @cache
-def _engine() -> "RbnfEngine":
-    from unicode_rbnf import RbnfEngine
-
+def _engine() -> RbnfEngine:
     return RbnfEngine.for_language("en")
 
 

@@ -201,7 +201,7 @@ def test_phrases_need_no_heavy_import():
     code = (
         "import sys; from fixvox.compiler.graph.grammar import phrases_graph;"
         "phrases_graph(['go 2']);"
-        "assert not {'lark', 'unicode_rbnf'} & set(sys.modules)"
+        "assert 'lark' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

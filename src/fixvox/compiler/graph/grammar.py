@@ -67,14 +67,14 @@ def grammar_files(path: str | os.PathLike[str]) -> list[Path]:
     text = read_grammar_text(path)
     if is_fsg(text):
         return [path]
-    from fixvox.formats.grammar.jsgf_imports import link_jsgf
+    from fixvox.formats.grammar.jsgf_imports import link_jsgf  # noqa: PLC0415 (loads lark)
 
     return [grammar.path for grammar in link_jsgf(text, path)]
 
 
 def _jsgf_draft(text: str, path: Path) -> Draft:
-    from fixvox.compiler.graph.jsgf import jsgf_draft
-    from fixvox.formats.grammar.jsgf_imports import link_jsgf
+    from fixvox.compiler.graph.jsgf import jsgf_draft  # noqa: PLC0415 (loads lark)
+    from fixvox.formats.grammar.jsgf_imports import link_jsgf  # noqa: PLC0415 (loads lark)
 
     return jsgf_draft(link_jsgf(text, path)[0])
 
