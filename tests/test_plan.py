@@ -1,7 +1,7 @@
 import pickle
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fixvox import FixvoxError, Plan
@@ -53,3 +53,23 @@ def test_a_bad_plan_names_the_file_and_the_choices(tmp_path, text, cause):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(FixvoxError, match="default, fast, tiny"):
         load_plan("quick")
+
+
+TOML_VALUES = ["8", "8.0", "nan", "-1", "true", "'auto'", "[8]", "{a=1}", "1979-05-27", '"a\\nb"']
+TOML_VALUES += ["0x" + "f" * 4000, "9" * 5000, "[" * 3000, "'" + "x" * 3000 + "'", ""]
+TOML_KEYS = [*CHOICES, "format", "self", "beam.a", '"a\\nb"', "[beam]\nx", "k" * 3000]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.sampled_from(TOML_KEYS), st.sampled_from(TOML_VALUES)), max_size=2))
+@example([("self", "8")])
+@example([("format", TOML_VALUES[10])])
+@example([("a." * 100_000 + "a", "8")])
+def test_any_plan_file_gives_a_plan_or_one_short_line(tmp_path_factory, lines):
+    path = tmp_path_factory.getbasetemp() / "plan.toml"
+    path.write_text("".join(f"{key} = {value}\n" for key, value in lines))
+    try:
+        load_plan(path).to_toml()
+    except FixvoxError as error:
+        assert str(error).startswith(str(path))
+        assert "\n" not in str(error) and len(str(error)) < len(str(path)) + 500

@@ -179,7 +179,8 @@ def test_alignment(rate):
 
 def test_alignment_locates_speech_that_the_text_lacks():
     audio, spans = one_after_another("order", "dim", "sentence")
-    result = recognizer("phrases").align(audio, f"{SAID['order']} {SAID['sentence']}", RATE)
+    with pytest.warns(fixvox.FixvoxWarning, match="after word 8, 'milk'"):
+        result = recognizer("phrases").align(audio, f"{SAID['order']} {SAID['sentence']}", RATE)
     (mismatch,) = result.mismatches
     assert [mismatch.start, mismatch.end] == pytest.approx(spans[1], abs=2 * SLACK)
     assert_timed(result.words[:8], spans[0])

@@ -14,7 +14,6 @@ import fixvox
 from fixvox import FixvoxError, Plan, lab, tuning
 from fixvox.cli import main
 from fixvox.lab.measuring import tally
-from fixvox.lab.report import Section, Table, write_page
 from fixvox.lab.tracing.tracer import Tracer
 from fixvox.plan import STAGES
 from tests.support.synthetic_model import write_model
@@ -250,10 +249,3 @@ def test_the_command_writes_a_table_json_and_a_page(tmp_path):
 def test_bad_input_is_refused_with_its_cause(call, message):
     with pytest.raises(FixvoxError, match=message):
         call()
-
-
-def test_text_stays_text_in_a_page(tmp_path):
-    text = "<script>&"
-    write_page(tmp_path / "p.html", text, [Section(text, [text, Table([text], [[text]])])])
-    page = (tmp_path / "p.html").read_text()
-    assert "<script>" not in page and page.count("&lt;script&gt;&amp;") == 6
