@@ -5,6 +5,7 @@ import pytest
 
 import fixvox
 from fixvox.compiler.graph.phones import FILLER_LABEL, WORD_SHIFT
+from fixvox.text.lexicon import MAX_TOKEN_LENGTH
 from tests.support import synthetic_model
 from tests.support.synthetic_model import PHONES, arpa_text, write_model
 
@@ -56,3 +57,44 @@ def test_too_many_keywords_or_tags_are_refused(tmp_path, monkeypatch):
     (path := tmp_path / "g.gram").write_text("#JSGF V1.0; grammar g; public <a> = up {a} | on {b};")
     with pytest.raises(fixvox.FixvoxError, match="2 words and 2 different tags"):
         fixvox.Recognizer(grammar=path)
+
+
+LONGEST_WORD = "7" * MAX_TOKEN_LENGTH  # read digit by digit: 1,000 phones
+NESTED_WORDS = {f"w{'a' * n}": " ".join(["AH"] * n) for n in range(1, 1101)}
+
+
+@pytest.mark.parametrize("task", ["phrases", "keywords"])
+@pytest.mark.parametrize(
+    ("texts", "words"),
+    [(["go " * 2000], {}), ([LONGEST_WORD], {}), (list(NESTED_WORDS), NESTED_WORDS)],
+    ids=["many words", "many phones", "each word begins the next"],
+)
+def test_long_phrases_and_words_compile(task, texts, words):
+    recognizer = fixvox.Recognizer(**{task: texts}, words=words, plan="tiny")
+    assert recognizer.info()["words"] == len(texts)
+    assert not recognizer.decode(NOISE, 16000).words
+
+
+def test_the_longest_word_can_be_dictated_and_aligned(tmp_path):
+    (tmp_path / "lm").write_text(arpa_text({(LONGEST_WORD,): (-1, None), ("see",): (-1, None)}))
+    recognizer = fixvox.Recognizer(lm=tmp_path / "lm")
+    assert recognizer.info()["words"] == 2
+    assert LONGEST_WORD not in recognizer.decode(NOISE, 16000).text
+    with pytest.warns(fixvox.FixvoxWarning, match="disagree"):
+        assert recognizer.align(NOISE, LONGEST_WORD, 16000).text == LONGEST_WORD
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "(" * 5000 + "go" + ")" * 5000,
+        "[go " * 300 + "]" * 300,
+        "go" + "+" * 5000,
+        "<r0>;" + "".join(f"<r{n}> = go <r{n + 1}>;" for n in range(3000)) + "<r3000> = go",
+        "<r0>;" + "".join(f"<r{n}> = <r{n + 1}> go;" for n in range(100)) + "<r100> = go",
+    ],
+    ids=["groups", "options", "repeats", "rules at the end", "rules in the middle"],
+)
+def test_deep_grammars_compile(tmp_path, body):
+    (path := tmp_path / "deep.gram").write_text(f"public <top> = {body};")
+    assert fixvox.Recognizer(grammar=path, plan="tiny").info()["words"] == 1

@@ -40,7 +40,7 @@ def phones(rules):
 
 
 def said(lexicon, phones, token):
-    return [" ".join(phones[n] for n in way) for way in lexicon.pronounce(token)]
+    return [" ".join(phones[n] for n in said) for said in lexicon.pronounce(token)]
 
 
 def small_lexicon(text, phones, words=None):
@@ -130,11 +130,11 @@ def test_any_text_keeps_its_spelling_and_has_few_readings(english, entries, phon
     for token in tokens:
         assert 1 <= len(spoken_forms(token, entries.get)) <= MAX_FORMS
         try:
-            ways = lexicon.pronounce(token)
+            found = lexicon.pronounce(token)
         except FormatError as error:
             assert "words=" in str(error) and not token.isascii()
         else:
-            assert 1 <= len(ways) <= MAX_PRONUNCIATIONS and all(ways)
+            assert 1 <= len(found) <= MAX_PRONUNCIATIONS and all(found)
 
 
 def test_only_a_guess_loads_the_rules(english, phones):

@@ -18,7 +18,7 @@ Pronunciation = tuple[str, ...]
 _KEY_BYTES = 24
 _SAMPLE_CHARACTERS = 4096
 _JOINED_COLUMNS = re.compile(r"[^,;]+[,;]")
-_VARIANT = re.compile(r"\(\d+\)$")
+_ALTERNATE = re.compile(r"\(\d+\)$")
 
 
 def fold(word: str) -> str:
@@ -29,9 +29,9 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", caseless).replace("\u2019", "'")
 
 
-def without_variant(word: str) -> str:
+def without_alternate(word: str) -> str:
     """Sphinx lists a word's second pronunciation as "word(2)"."""
-    return _VARIANT.sub("", word) or word
+    return _ALTERNATE.sub("", word) or word
 
 
 class Dictionary:
@@ -77,14 +77,14 @@ class Dictionary:
             if "#" in line:
                 fields = re.split(r"\s#", line, maxsplit=1)[0].split()
             word = fields[0]
-            if "(" in line and len(fields) > 1 and _VARIANT.fullmatch(fields[1]):
+            if "(" in line and len(fields) > 1 and _ALTERNATE.fullmatch(fields[1]):
                 del fields[1]
             if len(fields) == 1:
                 message = f"{self.path}: line {index + 1} gives no phones for {quoted(word)}"
                 warnings.warn(message, FixvoxWarning, stacklevel=2)
                 continue
             if word[-1] == ")":
-                word = without_variant(word)
+                word = without_alternate(word)
             yield word, tuple(fields[1:])
 
     @cached_property
@@ -112,7 +112,7 @@ class _LineIndex:
     def candidates(self, folded: str) -> Iterator[tuple[int, str]]:
         """Numbers and yields the lines that may be for this word, in the file's order."""
         word = folded.encode(errors="replace")
-        # White space or a variant's bracket follows the word, and all of those sort below ")".
+        # White space or an alternate's bracket follows the word, and all of those sort below ")".
         low = self._keys.searchsorted(word[:_KEY_BYTES], "left")
         high = self._keys.searchsorted((word + b")")[:_KEY_BYTES], "right")
         for line in sorted(self._order[low:high].tolist()):

@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 
 from fixvox import tuning
 from fixvox.errors import FormatError
-from fixvox.formats.dictionary import Dictionary, Pronunciation, fold, without_variant
+from fixvox.formats.dictionary import Dictionary, Pronunciation, fold, without_alternate
 from fixvox.text.g2p import Rules, guess
 from fixvox.text.normalising import POSSESSIVE, bare, combinations, split_phrase, spoken_forms
 
@@ -84,7 +84,7 @@ class Lexicon:
         for phones in named:
             if not self._usable([phones]):
                 raise self._lacking("words=", word, phones)
-        spelling = without_variant(word.strip())
+        spelling = without_alternate(word.strip())
         if len(split_phrase(spelling)) > 1:
             raise FormatError(f"words=: {word!r} is more than one word; give each its own phones")
         self.given.setdefault(fold(spelling), spelling)
@@ -133,9 +133,9 @@ class Lexicon:
             )
         listed_once = cache(self._listed)
         forms = spoken_forms(token, listed_once)
-        ways = [self._form_phones(form, listed_once) for form in forms]
+        by_form = [self._form_phones(form, listed_once) for form in forms]
         # Every form gets its first pronunciation in before any gets a second.
-        in_turn = filter(None, chain.from_iterable(zip_longest(*ways)))
+        in_turn = filter(None, chain.from_iterable(zip_longest(*by_form)))
         named = list(islice(dict.fromkeys(in_turn), MAX_PRONUNCIATIONS))
         if not named:
             raise FormatError(f"cannot guess how {token!r} is said; give its phones with words=")

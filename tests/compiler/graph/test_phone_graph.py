@@ -34,7 +34,7 @@ def model(en_us):
 
 
 def pronouncer(model):
-    return lambda word: [tuple(map(model.phones.index, way.split())) for way in SAID[word]]
+    return lambda word: [tuple(map(model.phones.index, phones.split())) for phones in SAID[word]]
 
 
 def sentences(graph, state=0, words=()):
@@ -45,13 +45,13 @@ def sentences(graph, state=0, words=()):
 
 
 def spoken_forms(model, words):
-    """The HMMs of each way to say the words, with or without a pause (None) between two."""
-    for ways in itertools.product(*map(pronouncer(model), words)):
+    """The HMMs of each pronunciation of the words, with or without a pause (None) between two."""
+    for pronunciations in itertools.product(*map(pronouncer(model), words)):
         for pauses in itertools.product([False, True], repeat=max(len(words) - 1, 0)):
             row = [(model.silence, None)]
-            for way, pause in zip(ways, [*pauses, True], strict=False):
-                places = [FIRST, *[INSIDE] * (len(way) - 2), LAST] if way[1:] else [ALONE]
-                row += [*zip(way, places, strict=True), *[(model.silence, None)] * pause]
+            for phones, pause in zip(pronunciations, [*pauses, True], strict=False):
+                places = [FIRST, *[INSIDE] * (len(phones) - 2), LAST] if phones[1:] else [ALONE]
+                row += [*zip(phones, places, strict=True), *[(model.silence, None)] * pause]
             yield tuple(
                 None if place is None else model.triphones[place, phone, left, right]
                 for (left, _), (phone, place), (right, _) in zip(
@@ -99,11 +99,11 @@ def test_accepts_exactly_the_sentences_with_their_triphones(model, words):
 
 def test_a_list_too_wide_for_the_core_is_split_and_loses_nothing(model):
     phones = [phone for phone in range(len(model.phones)) if phone not in model.fillers]
-    ways = {f"w{a}x{b}": [(a, b)] for a in phones for b in phones[::8]}
-    graph = PhoneGraph(model, phrases_graph(ways), ways.get)
+    pronunciations = {f"w{a}x{b}": [(a, b)] for a in phones for b in phones[::8]}
+    graph = PhoneGraph(model, phrases_graph(pronunciations), pronunciations.get)
     assert max(map(len, graph._lists)) <= 32
     assert sorted(words for words, _ in paths(graph, graph._after_silence(0))) == sorted(
-        (w,) for w in ways
+        (w,) for w in pronunciations
     )
 
 

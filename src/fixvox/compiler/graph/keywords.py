@@ -45,7 +45,7 @@ class KeywordGraph(PhoneGraph):
                 (hmm, tuning.KEYWORD_FILLER_NATS, FILLER_LABEL, loop) for hmm in (speech, quiet)
             ]
             arcs.append((FINAL, 0.0, 0, 0))
-            firsts = list(self._ways[state])
+            firsts = list(self._leaving[state])
         else:
             # Half a phrase can leave the loop's own path outside the beam, so it needs a way back.
             arcs = [
@@ -54,7 +54,7 @@ class KeywordGraph(PhoneGraph):
             ]
             firsts = [silence]
         for first in firsts:
-            arcs += self._arcs_at(self._ways[state].get(first, []), 0, silence, 0.0, state)
+            arcs += self._first_arcs(state, first, silence)
         return arcs
 
 

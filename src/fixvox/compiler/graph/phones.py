@@ -12,11 +12,12 @@ from fixvox import tuning
 from fixvox.compiler.graph.costs import Costs, structs
 from fixvox.compiler.graph.garbage_hmms import ANY, GarbageHmm, HmmsWithGarbage
 from fixvox.compiler.graph.hmms import MAX_NAMED_PHONES
+from fixvox.compiler.graph.triphones import right_context_variants, triphone
 from fixvox.compiler.graph.words import WordArc, WordGraph
 from fixvox.compiler.image import Sections
 from fixvox.core.native import lib
 from fixvox.errors import FormatError
-from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST, AcousticModel
+from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.text.lexicon import Phones
 
 EMPTY, FINAL = -2, -1  # in place of an HMM
@@ -28,7 +29,7 @@ _MOST_BRANCHES = 8000  # rows, forks and back-pointers are numbered in 16 bits
 _MOST_NATS = 1000.0
 
 
-class _Way(NamedTuple):
+class _Pronunciation(NamedTuple):
     """One pronunciation of one word arc."""
 
     phones: Phones
@@ -38,6 +39,8 @@ class _Way(NamedTuple):
 
 
 Arc = tuple[int, float, int, int]  # HMM, nats, label, the list that follows
+_Branch = tuple[Phones, float, int]  # one of its pronunciations, their least nats, and its list
+_NO_CONTEXT = 0  # for a side on which the word has a phone of its own
 
 
 def _phone_label(phone: int) -> int:
@@ -80,7 +83,7 @@ class StaticGraph:
             "start": self._start_list,
             "rows": rows,
             "forks": rows + tuning.SPARE_FORKS,
-            "batch": max(tuning.GRAMMAR_WIDEST_LIST, rows // tuning.ROWS_PER_BATCH_ARC),
+            "batch": max(tuning.WIDEST_ARC_LIST, rows // tuning.ROWS_PER_BATCH_ARC),
             "backpointers": tuning.SPARE_BACKPOINTERS + 2 * rows,
         }
 
@@ -122,25 +125,27 @@ class PhoneGraph(StaticGraph):
         self._model, self._finals = model, graph.finals
         self._first_extra = len(model.hmm_phone)
         numbers: dict[tuple[str, tuple[str, ...]], int] = {}
-        self._ways: list[dict[int, list[_Way]]] = []  # by state and first phone
+        self._leaving: list[dict[int, list[_Pronunciation]]] = []  # by state and first phone
         for arcs in graph.arcs:
-            ways, crowding = defaultdict(list), math.log(max(len(arcs) / self._FREE_CHOICES, 1))
+            leaving = defaultdict(list)
+            crowding = math.log(max(len(arcs) / self._FREE_CHOICES, 1))
             for arc in arcs:
                 entry = self._entry(arc)
                 word = numbers.setdefault(entry, len(numbers) + 1) if entry else 0
                 nats = max(arc.cost, crowding) * tuning.GRAMMAR_WEIGHT + tuning.GRAMMAR_WORD_NATS
                 for phones in pronounce(arc.word):
-                    ways[phones[0]].append(_Way(phones, nats, word, arc.target))
-            self._ways.append(ways)
+                    leaving[phones[0]].append(_Pronunciation(phones, nats, word, arc.target))
+            self._leaving.append(leaving)
         self.words, self.slots = [w for w, _ in numbers], [tags for _, tags in numbers]
         self._lists: list[list[Arc]] = [[]]  # list 0 is a dead end
         self._known: dict[Hashable, int] = {}
+        self._onsets: dict[tuple[int, int], tuple[list[_Pronunciation], list[_Branch]]] = {}
         self._unbuilt: list[tuple[int, int, int, tuple[int, ...]]] = []
         self.arc_count = 0
         start = self._after_silence(0)
         while self._unbuilt:
-            number, *crossing = self._unbuilt.pop()
-            self._fill(number, self._crossing_arcs(*crossing))  # type: ignore[arg-type]
+            number, state, left, rights = self._unbuilt.pop()
+            self._fill(number, self._boundary_arcs(state, left, rights))
         table = np.array([arc for arcs in self._lists for arc in arcs])
         counts = np.array([len(arcs) for arcs in self._lists])
         super().__init__(model, table, counts, start, self._garbage())
@@ -154,10 +159,10 @@ class PhoneGraph(StaticGraph):
         return arc.word, arc.tags
 
     def _fill(self, number: int, arcs: list[Arc]) -> None:
-        while len(arcs) > tuning.GRAMMAR_WIDEST_LIST:
+        while len(arcs) > tuning.WIDEST_ARC_LIST:
             parts = [
-                arcs[at : at + tuning.GRAMMAR_WIDEST_LIST]
-                for at in range(0, len(arcs), tuning.GRAMMAR_WIDEST_LIST)
+                arcs[at : at + tuning.WIDEST_ARC_LIST]
+                for at in range(0, len(arcs), tuning.WIDEST_ARC_LIST)
             ]
             arcs = [(EMPTY, 0.0, 0, self._list_of(part)) for part in parts]
         self._lists[number] = arcs
@@ -172,7 +177,7 @@ class PhoneGraph(StaticGraph):
             self._fill(number, arcs)
         return number
 
-    def _crossing(self, state: int, left: int, rights: tuple[int, ...]) -> int:
+    def _boundary(self, state: int, left: int, rights: tuple[int, ...]) -> int:
         """The list that goes on from `state` with one of `rights`. Graphs have cycles, so it is
         numbered now and built later."""
         left = self._model.silence if rights == (self._model.silence,) else left
@@ -183,25 +188,25 @@ class PhoneGraph(StaticGraph):
         return number
 
     def _rights(self, state: int) -> Iterable[int]:
-        return dict.fromkeys([*self._ways[state], self._model.silence])
+        return dict.fromkeys([*self._leaving[state], self._model.silence])
 
     def _after_silence(self, state: int) -> int:
-        return self._crossing(state, self._model.silence, tuple(self._rights(state)))
+        return self._boundary(state, self._model.silence, tuple(self._rights(state)))
 
-    def _crossing_arcs(self, state: int, left: int, rights: tuple[int, ...]) -> list[Arc]:
+    def _boundary_arcs(self, state: int, left: int, rights: tuple[int, ...]) -> list[Arc]:
         arcs = []
         for right in rights:
             if right != self._model.silence:
-                arcs += self._arcs_at(self._ways[state][right], 0, left, 0.0, state)
+                arcs += self._first_arcs(state, right, left)
             elif len(rights) > 1:
-                arcs.append((EMPTY, 0.0, 0, self._crossing(state, left, (right,))))
+                arcs.append((EMPTY, 0.0, 0, self._boundary(state, left, (right,))))
             else:
                 arcs += self._pause_arcs(state)
         return arcs
 
     def _pause_arcs(self, state: int) -> list[Arc]:
         silence, after = self._model.silence, self._after_silence(state)
-        ending = lib.FV_PAUSE_OPEN if self._ways[state] else lib.FV_PAUSE_CLOSED
+        ending = lib.FV_PAUSE_OPEN if self._leaving[state] else lib.FV_PAUSE_CLOSED
         label = FILLER_LABEL | (ending if state in self._finals else lib.FV_PAUSE_INSIDE)
         arcs = [
             (silence, tuning.GRAMMAR_SILENCE_NATS, label, after),
@@ -209,35 +214,56 @@ class PhoneGraph(StaticGraph):
         ]
         if state in self._finals:
             arcs.append((FINAL, self._finals[state] * tuning.GRAMMAR_WEIGHT, 0, 0))
-        return arcs + self._arcs_at(self._ways[state].get(silence, []), 0, silence, 0.0, state)
+        return arcs + self._first_arcs(state, silence, silence)
 
-    def _arcs_at(self, ways: list[_Way], at: int, left: int, paid: float, state: int) -> list[Arc]:
-        """The arcs for phone `at` of ways that agree up to and including it."""
-        arcs: list[Arc] = []
-        going_on = defaultdict(list)
-        for way in ways:
-            if len(way.phones) > at + 1:
-                going_on[way.phones[at + 1]].append(way)
-            else:
-                arcs += self._fan_out(way, LAST if at else ALONE, left, way.nats - paid)
-        for right, group in going_on.items():
-            phone, least = group[0].phones[at], min([way.nats for way in group])
-            key = state, phone, right, "rest"  # the same after any left context
-            rest = None if at else self._known.get(key)
-            if rest is None:
-                rest = self._list_of(self._arcs_at(group, at + 1, phone, least, state))
-            if not at:
-                self._known[key] = rest
-            hmm = self._model.triphones.item(INSIDE if at else FIRST, phone, left, right)
-            arcs.append((hmm, least - paid, _phone_label(phone), rest))
+    def _first_arcs(self, state: int, phone: int, left: int) -> list[Arc]:
+        """Only a word's first phone depends on the word before, so the rest is built once."""
+        if (state, phone) not in self._onsets:
+            ending, going_on = _by_phone(self._leaving[state].get(phone, []), 1)
+            self._onsets[state, phone] = ending, list(map(self._branch, going_on.values()))
+        return self._arcs(0, left, 0.0, *self._onsets[state, phone])
+
+    def _branch(self, pronunciations: list[_Pronunciation]) -> _Branch:
+        """For those that share two phones. Their tree is laid out from its root and built from its
+        leaves, without recursion, as a word may be very long."""
+        nodes, splits = [(pronunciations, 1)], []
+        for group, first in nodes:
+            last = first if len(group) > 1 else len(group[0].phones) - 1
+            ending, going_on = _by_phone(group, last + 1)
+            splits.append((last, ending, range(len(nodes), len(nodes) + len(going_on))))
+            nodes += [(others, last + 1) for others in going_on.values()]
+        built: dict[int, _Branch] = {}
+        for node in reversed(range(len(nodes))):
+            (group, first), (last, ending, children) = nodes[node], splits[node]
+            least, branches = min([each.nats for each in group]), [built[n] for n in children]
+            for at in range(last, first - 1, -1):
+                arcs = self._arcs(at, _NO_CONTEXT, least, ending, branches)
+                ending, branches = [], [(group[0].phones, least, self._list_of(arcs))]
+            built[node] = branches[0]
+        return built[0]
+
+    def _arcs(
+        self, at: int, left: int, paid: float, ending: list[_Pronunciation], branches: list[_Branch]
+    ) -> list[Arc]:
+        """Phone `at`: the fan-out of each word that ends with it, and an arc into each branch."""
+        model, arcs = self._model, []
+        for phones, nats, word, target in ending:
+            hmms = [(r, triphone(model, phones, at, left, r)) for r in self._rights(target)]
+            label = word << WORD_SHIFT | _phone_label(phones[at])
+            for hmm, rights in right_context_variants(hmms).items():
+                after = self._boundary(target, phones[at], tuple(rights))
+                arcs.append((hmm, nats - paid, label, after))
+        for phones, nats, after in branches:
+            hmm = triphone(model, phones, at, left, _NO_CONTEXT)
+            arcs.append((hmm, nats - paid, _phone_label(phones[at]), after))
         return arcs
 
-    def _fan_out(self, way: _Way, position: int, left: int, nats: float) -> list[Arc]:
-        phone, variants = way.phones[-1], defaultdict(list)
-        for right in self._rights(way.target):
-            variants[self._model.triphones.item(position, phone, left, right)].append(right)
-        label = way.word << WORD_SHIFT | _phone_label(phone)
-        return [
-            (hmm, nats, label, self._crossing(way.target, phone, tuple(rights)))
-            for hmm, rights in variants.items()
-        ]
+
+def _by_phone(
+    pronunciations: list[_Pronunciation], at: int
+) -> tuple[list[_Pronunciation], dict[int, list[_Pronunciation]]]:
+    """Those that end before phone `at`, and the others by that phone."""
+    ended, others = [], defaultdict(list)
+    for each in pronunciations:
+        (others[each.phones[at]] if len(each.phones) > at else ended).append(each)
+    return ended, others

@@ -16,8 +16,9 @@ from fixvox.compiler.graph.phones import (
     WORD_SHIFT,
     StaticGraph,
 )
+from fixvox.compiler.graph.triphones import triphone
 from fixvox.errors import FormatError
-from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST, AcousticModel
+from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.text.lexicon import Phones
 
 STRAY = ""  # the word for speech that is not in the text; the others are spelt as their numbers
@@ -39,7 +40,8 @@ class TextGraph(StaticGraph):
     """Words in order. Between any two, a path may leave the text, pass any amount of other speech,
     skip words at `skip_nats` each, and come back. Unless the audio `ends`, it may stop anywhere.
 
-    One is built for every few seconds of audio, which PhoneGraph is too general to do quickly.
+    One is built for every few seconds of audio. It shares no suffixes and no right-context
+    variants, as PhoneGraph does, because finding them takes longer than they save.
     """
 
     def __init__(
@@ -72,38 +74,40 @@ class TextGraph(StaticGraph):
 
 def _word_rows(model: AcousticModel, words: Sequence[list[Phones]]) -> _Rows:
     """Each phone in each of its contexts. A word's pronunciations share their first phones."""
-    silence, triphone = model.silence, model.triphones.item
+    silence = model.silence
     lists: dict[Hashable, int] = defaultdict(count((len(words) + 1) * _GAP_LISTS).__next__)
 
-    def crossing(gap: int, left: int, right: int) -> int:
+    def boundary(gap: int, left: int, right: int) -> int:
         if silence in (left, right):
             return gap * _GAP_LISTS + (_PAUSE if right == silence else _AFTER_SILENCE)
         return lists[gap, left, right]
 
     rows: list[tuple[int, int, float, int, int]] = []
-    for n, ways in enumerate(words):
-        lefts = {silence, *[way[-1] for way in words[n - 1]]} if n else {silence}
-        rights = {silence, *[way[0] for following in words[n + 1 : n + 2] for way in following]}
-        for way in ways:
-            entries = [(crossing(n, left, way[0]), left) for left in lefts]
-            phone, nats, position = way[0], tuning.GRAMMAR_WORD_NATS, FIRST
-            for at in range(1, len(way)):
-                right, rest = way[at], lists[n, way[: at + 1]]
+    for n, pronunciations in enumerate(words):
+        lefts = {silence, *[phones[-1] for phones in words[n - 1]]} if n else {silence}
+        rights = {silence, *[phones[0] for word in words[n + 1 : n + 2] for phones in word]}
+        for phones in pronunciations:
+            entries = [(boundary(n, left, phones[0]), left) for left in lefts]
+            nats, last = tuning.GRAMMAR_WORD_NATS, len(phones) - 1
+            for at in range(last):
+                label, rest = phones[at] + 1, lists[n, phones[: at + 2]]
                 for own, left in entries:
                     rows.append(
-                        (own, triphone(position, phone, left, right), nats, phone + 1, rest)
+                        (own, triphone(model, phones, at, left, silence), nats, label, rest)
                     )
-                entries, phone, nats, position = [(rest, phone)], right, 0.0, INSIDE
-            label, position = n + 1 << WORD_SHIFT | phone + 1, LAST if len(way) > 1 else ALONE
+                entries, nats = [(rest, silence)], 0.0
+            label = n + 1 << WORD_SHIFT | phones[last] + 1
             for right in rights:
-                rest = crossing(n + 1, phone, right)
+                rest = boundary(n + 1, phones[last], right)
                 for own, left in entries:
-                    rows.append((own, triphone(position, phone, left, right), nats, label, rest))
+                    rows.append(
+                        (own, triphone(model, phones, last, left, right), nats, label, rest)
+                    )
     return np.fromiter(chain.from_iterable(dict.fromkeys(rows)), np.float64).reshape(-1, 5)
 
 
 def _gap_rows(model: AcousticModel, words: int, skip_nats: float, ends: bool) -> _Rows:
-    """The ways to pause, stray, skip and stop, which are alike in each gap."""
+    """The arcs that pause, stray, skip and stop, which are alike in each gap."""
     quiet, anything = len(model.hmm_phone), len(model.hmm_phone) + 1
     everywhere = [
         (_AFTER_SILENCE, EMPTY, 0, 0, _PAUSE),

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.compiler.graph.costs import Costs, structs
 from fixvox.compiler.graph.hmms import HmmSet, check_phone_count
+from fixvox.compiler.graph.triphones import right_context_variants
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.states import Numbers, ngram_states
 from fixvox.compiler.lm.tree import pronunciation_tree
@@ -40,14 +41,14 @@ class NgramGraph:
         marks = [folded.index(mark) if mark in folded else None for mark in ("<s>", "</s>")]
         kept = [
             n
-            for n, ways in enumerate(said)
-            if ways and lm.orders[0].cost[n] < 2 * tuning.NEVER_NATS
+            for n, found in enumerate(said)
+            if found and lm.orders[0].cost[n] < 2 * tuning.NEVER_NATS
         ]
         if not kept:
             raise FormatError("the language model has no word that can be pronounced")
-        _tell_left_out(word for word, ways in zip(lm.vocabulary, said, strict=True) if not ways)
+        _tell_left_out(word for word, found in zip(lm.vocabulary, said, strict=True) if not found)
         self._owners = np.repeat(np.arange(len(kept)), [len(said[n]) for n in kept])
-        self._tree = pronunciation_tree(model, [way for n in kept for way in said[n]])
+        self._tree = pronunciation_tree(model, [phones for n in kept for phones in said[n]])
         kept += [mark for mark in marks if mark is not None]
         numbers = np.full(len(said), -1)
         numbers[kept] = np.arange(len(kept))
@@ -115,12 +116,12 @@ class NgramGraph:
                 f"counted once for each pronunciation, and {_MAX_TREE_NODES:,} tree nodes"
             )
         firsts, target, nats, leaf = self._successors(owners, target_ends)
-        variant = np.r_[np.diff(self._owners, prepend=-1)[tree.order] == 0, False][: len(owners)]
+        alternate = np.r_[np.diff(self._owners, prepend=-1)[tree.order] == 0, False][: len(owners)]
         nats = np.r_[states.unigram_cost[owners], nats].clip(0, tuning.NEVER_NATS)
         nats = (
             nats * tuning.LANGUAGE_WEIGHT
             + tuning.DICTATION_WORD_NATS
-            + tuning.ALTERNATE_PRONUNCIATION_NATS * np.r_[variant, variant[leaf]]
+            + tuning.ALTERNATE_PRONUNCIATION_NATS * np.r_[alternate, alternate[leaf]]
         )
         unigram, cost = np.split(costs.language(nats), [len(owners)])
         del nats, leaf
@@ -167,14 +168,19 @@ class NgramGraph:
         states = self._states
         by_word = np.argsort(owners, kind="stable").astype(np.int32)
         counts = np.bincount(owners, minlength=len(self.words)).astype(np.int32)
-        ways = counts[states.word]
-        shifts = np.cumsum(counts, dtype=np.int32)[states.word] - np.cumsum(ways, dtype=np.int32)
-        leaf = by_word[np.arange(ways.sum(), dtype=np.int32) + shifts.repeat(ways)]
+        copies = counts[states.word]
+        shifts = np.cumsum(counts, dtype=np.int32)[states.word] - np.cumsum(copies, dtype=np.int32)
+        leaf = by_word[np.arange(copies.sum(), dtype=np.int32) + shifts.repeat(copies)]
         target = target_ends.astype(np.int32)[leaf]
-        target -= (states.word_states[states.word] - states.target).repeat(ways)
-        order = np.argsort(states.source.astype(np.int64).repeat(ways) << 24 | target)
-        sizes = np.bincount(states.source, ways, len(states.backoff_state)).astype(np.int64)
-        return np.r_[0, sizes.cumsum()], target[order], states.cost.repeat(ways)[order], leaf[order]
+        target -= (states.word_states[states.word] - states.target).repeat(copies)
+        order = np.argsort(states.source.astype(np.int64).repeat(copies) << 24 | target)
+        sizes = np.bincount(states.source, copies, len(states.backoff_state)).astype(np.int64)
+        return (
+            np.r_[0, sizes.cumsum()],
+            target[order],
+            states.cost.repeat(copies)[order],
+            leaf[order],
+        )
 
     def _tree_nodes(
         self, owners: Numbers, target_ends: Numbers, unigram: NDArray[np.float64], costs: Costs
@@ -200,10 +206,7 @@ class NgramGraph:
         count, numbers = len(self._model.phones), self.hmms.numbers
         fan_outs, variants, rights = [], list[tuple[int, int, int]](), list[int]()
         for index, row in enumerate(self._tree.last_hmms.reshape(-1, count).tolist()):
-            groups = defaultdict(list)
-            for right, hmm in enumerate(row):
-                if hmm >= 0:
-                    groups[numbers[hmm]].append(right)
+            groups = right_context_variants((r, numbers[h]) for r, h in enumerate(row) if h >= 0)
             probe = _commonest(probes[hmm] for hmm, group in groups.items() for _ in group)
             fan_outs.append((len(variants), index // count % count, probe))
             for hmm, group in groups.items():
@@ -265,10 +268,10 @@ def _pronunciations(model: AcousticModel, lexicon: Lexicon, word: str) -> list[P
     if _MARK.fullmatch(word):
         return []
     try:
-        ways = lexicon.known(word) or lexicon.pronounce(word)[: tuning.DICTATION_GUESSES]
+        found = lexicon.known(word) or lexicon.pronounce(word)[: tuning.DICTATION_GUESSES]
     except FormatError:  # punctuation, or a script that the dictionary does not use
         return []
-    return [way for way in ways if way[0] not in model.fillers]
+    return [phones for phones in found if phones[0] not in model.fillers]
 
 
 def _tell_left_out(unsaid: Iterable[str]) -> None:

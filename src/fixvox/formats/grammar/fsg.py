@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fixvox.errors import FormatError
-from fixvox.formats.dictionary import without_variant
+from fixvox.formats.dictionary import without_alternate
 
 _BEGIN = re.compile(r"^[^\S\n]*FSG_BEGIN(?!\S).*", re.IGNORECASE | re.MULTILINE)
 _FILLER = re.compile(r"</?s>|<sil>|\[\w+\]|\+\+\w+\+\+", re.IGNORECASE)
@@ -95,7 +95,7 @@ class _Reader:
 
 def _word(text: str) -> str:
     """Sphinx saves its fillers and second pronunciations too; fixvox adds both by itself."""
-    return "" if _FILLER.fullmatch(text) else without_variant(text)
+    return "" if _FILLER.fullmatch(text) else without_alternate(text)
 
 
 def _whole_number(text: str) -> int:
