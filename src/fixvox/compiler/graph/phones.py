@@ -263,7 +263,8 @@ def _by_phone(
     pronunciations: list[_Pronunciation], at: int
 ) -> tuple[list[_Pronunciation], dict[int, list[_Pronunciation]]]:
     """Those that end before phone `at`, and the others by that phone."""
-    ended, others = [], defaultdict(list)
+    ended: list[_Pronunciation] = []
+    others: dict[int, list[_Pronunciation]] = defaultdict(list)
     for each in pronunciations:
         (others[each.phones[at]] if len(each.phones) > at else ended).append(each)
     return ended, others
