@@ -1,8 +1,4 @@
-"""Describes the extension modules to cffi.
-
-Python sees what the headers put between `/* cffi: begin */` and `/* cffi: end */`. A part that
-begins with `/* cffi: begin decoder */` is left out of the float64 module, which has no decoder.
-"""
+"""Describes the extension modules to cffi."""
 
 import re
 import sys
@@ -11,30 +7,30 @@ from pathlib import Path
 from cffi import FFI
 
 ROOT = Path("csrc")
-SEARCH = ("search", "lm", "utterance")
-INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
+# All that Python sees of the core.
+HEADERS = ("include/fixvox.h", "base/format.h", "base/tuning.h", "api/host.h", "api/trace.h")
 OPTIMISE = ["/O2"] if sys.platform == "win32" else ["-O3", "-std=c99", "-fvisibility=hidden"]
 
-
-def in_include_order(headers: list[Path]) -> list[Path]:
-    """These headers and those that they include, each after the ones that it needs."""
-    ordered: dict[Path, None] = {}
-    for header in headers:
-        names = INCLUDE.findall(header.read_text())
-        needed = [ROOT / ("include/fixvox.h" if n == "fixvox.h" else n) for n in names]
-        ordered |= dict.fromkeys([*in_include_order(needed), header])
-    return list(ordered)
+COSTS = re.compile(r"^#ifndef FV_FLOAT_COSTS\n(.*?)^#else\n(.*?)^#endif", re.DOTALL | re.MULTILINE)
+FOR_THE_COMPILER = re.compile(
+    r'/\*(?s:.*?)\*/|^#(?!define \w+ +\d).*|^extern "C" \{|^\}$', re.MULTILINE
+)
+PROTOTYPE = re.compile(r"^\w[\w *]*\b(fv_\w+)\([^;]*\);", re.MULTILINE)
 
 
-def extension(name: str, sources: list[Path], headers: list[Path], macros: list[str]) -> FFI:
-    suffix = "" if "FV_FLOAT_COSTS" in macros else "(?: decoder)?"
-    exported = re.compile(rf"/\* cffi: begin{suffix} \*/(.*?)/\* cffi: end \*/", re.DOTALL)
-    headers = [h for h in in_include_order(headers) if exported.search(h.read_text())]
+def extension(name: str, patterns: list[str], macros: list[str]) -> FFI:
+    """It declares the functions that its sources define."""
+    sources = sorted({path for pattern in patterns for path in ROOT.glob(pattern)})
+    code = "".join(source.read_text() for source in sources)
+    defined = set(re.findall(r"^\w[\w *]*\b(fv_\w+)\(", code, re.MULTILINE))
+    text = "".join((ROOT / header).read_text() for header in HEADERS)
+    text = COSTS.sub(r"\2" if "FV_FLOAT_COSTS" in macros else r"\1", text)
+    text = FOR_THE_COMPILER.sub("", text)
     ffi = FFI()
-    ffi.cdef("\n".join(part for h in headers for part in exported.findall(h.read_text())))
+    ffi.cdef(PROTOTYPE.sub(lambda match: match[0] * (match[1] in defined), text))
     ffi.set_source(
         name,
-        "".join(f'#include "{h.relative_to(ROOT).as_posix()}"\n' for h in headers),
+        "".join(f'#include "{header}"\n' for header in HEADERS),
         sources=[source.as_posix() for source in sources],
         depends=[header.as_posix() for header in ROOT.rglob("*.h")],
         include_dirs=[ROOT.as_posix(), (ROOT / "include").as_posix()],
@@ -44,17 +40,15 @@ def extension(name: str, sources: list[Path], headers: list[Path], macros: list[
     return ffi
 
 
-core = extension(
-    "fixvox._core", sorted(ROOT.rglob("*.c")), sorted(ROOT.rglob("*.h")), ["FV_HOSTED"]
-)
+core = extension("fixvox._core", ["**/*.c"], ["FV_HOSTED"])
 
-# The same search with float64 costs, for the reference.
+# The tasks alone, with float64 costs, for the reference.
 core64 = extension(
     "fixvox._core64",
     [
-        *sorted(path for stage in SEARCH for path in ROOT.glob(f"{stage}/*.c")),
-        *(ROOT / name for name in ("base/image.c", "kernels/isa.c", "kernels/portable/search.c")),
+        *(f"{layer}/*.c" for layer in ("base", "lm", "search", "utterance")),
+        *(f"api/{name}.c" for name in ("decoder", "result", "host", "trace_search")),
+        "kernels/portable/search.c",
     ],
-    sorted(path for stage in SEARCH for path in ROOT.glob(f"{stage}/*.h")),
     ["FV_HOSTED", "FV_FLOAT_COSTS", "FV_PORTABLE_ONLY"],
 )

@@ -1,13 +1,23 @@
 /* Reads the decoder's current result. */
 #include "api/decoder.h"
-#include "base/place.h"
 
 enum { ALL_WORDS = -1 };
 
-static const fv_item *word_at(const fv_transcriber *t, uint32_t index) {
-    for (uint32_t i = 0; i < t->result.words; i++)
-        if (t->transcript.items[i].word && index-- == 0) return t->transcript.items + i;
+/* A word's phones are the items before it. */
+static const fv_item *word_at(const fv_decoder *d, uint32_t index, uint32_t *phones) {
+    const fv_item *item = d ? d->transcriber.transcript.items : NULL;
+    *phones = 0;
+    for (uint32_t left = d ? d->transcriber.result.words : 0; left; left--, item++) {
+        if (item->word && index-- == 0) return item;
+        *phones = item->word ? 0 : *phones + 1;
+    }
     return NULL;
+}
+
+/* Items count frames modulo 2^32. */
+static uint64_t whole_frame(const fv_decoder *d, uint32_t frame) {
+    uint64_t now = d->transcriber.search.frame;
+    return now - (uint32_t)((uint32_t)now - frame);
 }
 
 FV_RARE void fv_get_result(const fv_decoder *d, fv_result *out) {
@@ -20,15 +30,30 @@ FV_RARE void fv_get_result(const fv_decoder *d, fv_result *out) {
 }
 
 FV_RARE fv_status fv_get_word(const fv_decoder *d, uint32_t index, fv_word *out) {
-    if (!d || !out) return FV_ERROR_ARGUMENT;
-    const fv_transcriber *t = &d->transcriber;
-    const fv_item *item = word_at(t, index);
-    if (!item) return FV_ERROR_ARGUMENT;
-    out->end = t->search.frame - (uint32_t)((uint32_t)t->search.frame - item->end);
-    out->start = out->end - (uint32_t)(item->end - item->start);
-    out->text = fv_spelling(&t->vocabulary, item->word - 1);
-    out->confidence = item->confidence;
+    uint32_t phones;
+    const fv_item *item = word_at(d, index, &phones);
+    if (!item || !out) return FV_ERROR_ARGUMENT;
+    *out = (fv_word){whole_frame(d, item->start), whole_frame(d, item->end),
+                     fv_spelling(&d->transcriber.vocabulary, item->word - 1), item->confidence,
+                     (uint16_t)phones};
     return FV_OK;
+}
+
+FV_RARE fv_status fv_get_phone(const fv_decoder *d, uint32_t word, uint32_t index, fv_phone *out) {
+    uint32_t phones;
+    const fv_item *item = word_at(d, word, &phones);
+    if (!item || index >= phones || !out) return FV_ERROR_ARGUMENT;
+    item -= phones - index;
+    *out = (fv_phone){whole_frame(d, item->start), whole_frame(d, item->end), item->phone};
+    return FV_OK;
+}
+
+FV_RARE uint32_t fv_word_slot(const fv_decoder *d, uint32_t word, uint32_t slot) {
+    uint32_t phones, slots = fv_slot_count(d);
+    const fv_item *item = word_at(d, word, &phones);
+    for (; item && slot < slots; slot++)
+        if (fv_fills_slot(&d->transcriber.vocabulary, item->word - 1, slot)) return slot;
+    return slots;
 }
 
 static size_t append(char *out, size_t capacity, size_t length, const char *text) {

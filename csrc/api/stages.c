@@ -34,6 +34,10 @@ FV_RARE void fv_mfcc_reset(fv_mfcc *m) {
     if (m) fv_frontend_reset(&m->frontend);
 }
 
+void fv_mfcc_set_narrowband(fv_mfcc *m) {
+    if (m) fv_frontend_narrowband(&m->frontend);
+}
+
 uint32_t fv_mfcc_count(const fv_mfcc *m) { return m ? m->frontend.cepstra : 0; }
 
 uint32_t fv_mfcc_step(const fv_mfcc *m, uint32_t index) {

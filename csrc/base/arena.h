@@ -8,14 +8,12 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-/* cffi: begin */
 typedef struct {
     uint8_t *base;
     uint64_t used;
     void *scratch; /* the largest scratch buffer so far */
     uint64_t scratch_bytes;
 } fv_arena;
-/* cffi: end */
 
 /* Sizes must not depend on the target: no pointers, size_t or enums in what is carved. */
 static inline void *fv_arena_take(fv_arena *arena, uint64_t count, size_t item_bytes) {
@@ -24,6 +22,7 @@ static inline void *fv_arena_take(fv_arena *arena, uint64_t count, size_t item_b
     uint64_t start = (arena->used + align - 1) & ~(align - 1);
     arena->used = start + bytes;
 #ifdef FV_ARENA_GAPS
+    if (arena->base) ASAN_UNPOISON_MEMORY_REGION(arena->base + start, bytes); /* a task's reuse */
     if (arena->base) ASAN_POISON_MEMORY_REGION(arena->base + arena->used, FV_ARENA_GAPS);
     arena->used += FV_ARENA_GAPS;
 #endif

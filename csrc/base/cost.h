@@ -1,17 +1,16 @@
-/* Costs and tokens. The search touches them through this file alone, so that the float64
+/* Costs and tokens. The search works on them through this file alone, so that the float64
  * reference can compile the same search with FV_FLOAT_COSTS. */
 #ifndef FV_COST_H
 #define FV_COST_H
 
 #include "base/fixed.h"
+#include "base/format.h"
 
 #ifndef FV_FLOAT_COSTS
 
-typedef uint16_t fv_cost; /* a negated log probability */
-typedef uint8_t fv_step;  /* the cost of an HMM transition */
 typedef int32_t fv_sum;   /* holds a few costs added or subtracted */
 typedef int64_t fv_total; /* holds the cost of any length of audio */
-#define FV_NO_COST 0xFFFF
+#define FV_NO_COST FV_HIGHEST_COST
 
 /* A cost above a 16-bit tag: one unsigned minimum picks both, and settles ties. */
 typedef uint32_t fv_token;
@@ -26,8 +25,8 @@ static inline fv_cost fv_cost_add(fv_cost a, fv_cost b) { return fv_add_saturate
 
 #else
 
-typedef double fv_cost, fv_step, fv_sum, fv_total;
-#define FV_NO_COST 1e9
+typedef double fv_sum, fv_total;
+#define FV_NO_COST ((double)FV_HIGHEST_COST)
 
 typedef struct {
     double cost;
@@ -45,7 +44,6 @@ static inline fv_cost fv_cost_add(fv_cost a, fv_cost b) { return FV_MIN(a + b, F
 #endif
 
 #define FV_DEAD_TOKEN fv_token_of(FV_NO_COST, 0xFFFF)
-#define FV_NO_STEP 255 /* a skip that the model forbids */
 
 static inline fv_cost fv_cost_of(fv_sum sum) {
     return (fv_cost)(sum < 0 ? 0 : sum > FV_NO_COST ? FV_NO_COST : sum);

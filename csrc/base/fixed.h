@@ -2,6 +2,8 @@
 #ifndef FV_FIXED_H
 #define FV_FIXED_H
 
+#include "base/tuning.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -5,30 +5,7 @@
 
 #include "base/cost.h"
 
-#define FV_EMPTY_ARC 0xFFFE
-#define FV_FINAL_ARC 0xFFFF /* empty, and an utterance may end on it */
-#define FV_WIDEST_LIST 255
-#define FV_MAX_ARCS (1u << 24)
 #define FV_NO_ROW 0xFFFF
-
-/* What a path notes on leaving an arc; zero for nothing. */
-#define FV_LABEL_PHONE 0x7Fu  /* the phone's number plus one, where phones are noted */
-#define FV_LABEL_FILLER 0x80u /* silence or noise; the phone's bits then hold its kind of pause */
-#define FV_LABEL_WORD_SHIFT 8 /* the number, plus one, of the word that ends here */
-
-typedef struct {
-    uint32_t next; /* the first arc of the list that follows */
-    uint32_t label;
-    uint16_t hmm;
-    uint8_t count; /* arcs in that list; in an n-gram graph, 0 until it is expanded */
-    uint8_t index; /* this arc's place in its own list, in an n-gram graph */
-} fv_arc;
-
-/* One emitting state. A phone's exit cost is charged on entry, as its first `move`. */
-typedef struct {
-    uint16_t column; /* of its senone among the scores */
-    fv_step stay, move;
-} fv_state;
 
 typedef struct {
     const fv_arc *arcs;

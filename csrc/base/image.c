@@ -29,10 +29,36 @@ static fv_status check_directory(const fv_image_header *header) {
     return FV_OK;
 }
 
-fv_status fv_image_open(fv_image *image, const void *bytes, size_t size) {
+static int is_named(const fv_section *section, const char *name) {
+    return memcmp(section->name, name, sizeof section->name) == 0;
+}
+
+/* Takes in the sections up to the next task. */
+static void extend_part(fv_image *part) {
+    while (part->end < part->header->sections &&
+           !is_named(directory_of(part->header) + part->end, "task"))
+        part->end++;
+}
+
+fv_image fv_image_model(const fv_image_header *verified, fv_isa isa) {
+    fv_image model = {verified, 0, 0, isa};
+    extend_part(&model);
+    return model;
+}
+
+const char *fv_image_next_task(fv_image *part) {
+    uint32_t bytes;
+    if (part->end == part->header->sections) return NULL;
+    part->first = part->end++;
+    extend_part(part);
+    const char *name = FV_LIST(part, "task", char, &bytes);
+    return bytes && name[bytes - 1] == '\0' ? name : "";
+}
+
+fv_status fv_image_open(fv_image *model, const void *bytes, size_t size) {
     const fv_image_header *header = bytes;
     uint64_t checksum[2];
-    if (!image || !bytes) return FV_ERROR_ARGUMENT;
+    if (!bytes) return FV_ERROR_ARGUMENT;
     if ((uintptr_t)bytes % FV_ALIGN) return FV_ERROR_ALIGNMENT;
     FV_REQUIRE(size >= sizeof *header);
     if (header->magic == SWAPPED_MAGIC) return FV_ERROR_BYTE_ORDER;
@@ -42,30 +68,21 @@ fv_status fv_image_open(fv_image *image, const void *bytes, size_t size) {
     fv_image_checksum(header, checksum);
     if (memcmp(checksum, header->checksum, sizeof checksum)) return FV_ERROR_CHECKSUM;
     FV_TRY(check_directory(header));
-    image->header = header;
-    image->overlay = NULL;
-    image->isa = fv_isa_best();
+    *model = fv_image_model(header, fv_isa_best());
     return FV_OK;
-}
-
-static const void *find_section(const fv_image_header *header, const char *name, uint32_t *bytes) {
-    for (uint32_t i = 0; header && i < header->sections; i++) {
-        const fv_section *section = directory_of(header) + i;
-        if (memcmp(section->name, name, sizeof section->name) == 0) {
-            *bytes = section->bytes;
-            return (const uint8_t *)header + section->offset;
-        }
-    }
-    return NULL;
 }
 
 const void *fv_image_list(const fv_image *image, const char *name, size_t item_bytes,
                           uint32_t *count) {
-    uint32_t bytes = 0;
-    const void *data = find_section(image->overlay, name, &bytes);
-    if (!data) data = find_section(image->header, name, &bytes);
-    *count = (uint32_t)(bytes / item_bytes);
-    return bytes % item_bytes ? NULL : data;
+    *count = 0;
+    for (uint32_t i = image->first; i < image->end; i++) {
+        const fv_section *section = directory_of(image->header) + i;
+        if (!is_named(section, name)) continue;
+        *count = (uint32_t)(section->bytes / item_bytes);
+        return section->bytes % item_bytes ? NULL
+                                           : (const uint8_t *)image->header + section->offset;
+    }
+    return NULL;
 }
 
 const void *fv_image_array(const fv_image *image, const char *name, size_t item_bytes,

@@ -1,46 +1,25 @@
-/* The image container: a checksummed directory of named arrays. See docs/reference/image-format.md.
+/* Finds the named arrays of an image.
  */
 #ifndef FV_IMAGE_H
 #define FV_IMAGE_H
 
+#include "base/isa.h"
 #include "fixvox.h"
 
-/* cffi: begin */
-#define FV_IMAGE_MAGIC 0x58564946 /* "FIVX" */
-#define FV_IMAGE_VERSION 1
-
-typedef struct {
-    uint32_t magic, version, bytes, sections;
-    uint64_t checksum[2]; /* of `sections`, and of everything after this header */
-} fv_image_header;
-
-typedef struct {
-    char name[4];
-    uint32_t offset, bytes;
-} fv_section;
-
-typedef enum {
-    FV_ISA_PORTABLE,
-    FV_ISA_AVX2,
-    FV_ISA_AVX512,
-    FV_ISA_NEON,
-    FV_ISA_DSP,
-    FV_ISA_HELIUM
-} fv_isa;
-
-/* A verified image, and the kernel set that stages opened on it will use. */
+/* One part of a verified image, the model or a task, and the kernel set that it will use. */
 typedef struct {
     const fv_image_header *header;
-    const fv_image_header *overlay; /* optional: a second image whose sections come first */
+    uint32_t first, end; /* in the directory */
     fv_isa isa;
 } fv_image;
 
-fv_status fv_image_open(fv_image *image, const void *bytes, size_t size);
+/* Verifies an image, and gives its model. */
+fv_status fv_image_open(fv_image *model, const void *bytes, size_t size);
+fv_image fv_image_model(const fv_image_header *verified, fv_isa isa);
 void fv_image_checksum(const fv_image_header *header, uint64_t checksum[2]);
 
-int fv_isa_available(fv_isa isa); /* built in, and this CPU runs it */
-fv_isa fv_isa_best(void);
-/* cffi: end */
+/* Moves from any part to the task that follows it. Returns its name, or NULL if there is none. */
+const char *fv_image_next_task(fv_image *part);
 
 /* The named section and its number of items; NULL if it is absent or not whole items. */
 const void *fv_image_list(const fv_image *image, const char *name, size_t item_bytes,

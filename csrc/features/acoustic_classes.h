@@ -4,10 +4,6 @@
 
 #include "frontend/frontend.h"
 
-/* cffi: begin */
-#define FV_MAX_CLASSES 64
-#define FV_SIGMA_BITS 9 /* from here on, cepstra count in steps of 2^-9 standard deviations */
-
 typedef struct {
     const struct fv_frontend_kernels *kernels;
     const int16_t *centres; /* [class][width] */
@@ -15,7 +11,6 @@ typedef struct {
     int32_t *scores;        /* of the last call, without the biases */
     uint32_t count, width;  /* a cepstrum is padded with zeros to this width */
 } fv_classes;
-/* cffi: end */
 
 /* `centres` and `biases` name the sections. */
 fv_status fv_classes_open(fv_classes *c, const fv_image *image, fv_arena *arena, unsigned cepstra,

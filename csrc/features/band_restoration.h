@@ -6,13 +6,11 @@
 
 #include "features/adaptation.h"
 
-/* cffi: begin */
 typedef struct {
     const fv_matrix *common;    /* "frem": the part of the correction that is linear; may be NULL */
     const int16_t *corrections; /* "frec": [class][FV_ADAPTED] */
     fv_classes classes;         /* "frew" and "freb", whose scores are base-2 logarithms */
 } fv_restoration;
-/* cffi: end */
 
 fv_status fv_restoration_open(fv_restoration *r, const fv_image *image, fv_arena *arena,
                               unsigned cepstra);

@@ -7,34 +7,6 @@
 
 #include "features/acoustic_classes.h"
 
-/* cffi: begin */
-#define FV_UNMUTING_FRAMES 3 /* until a window holds no more of the digital silence before it */
-
-/* Section "fmea". Levels are values of C0. */
-typedef struct {
-    uint16_t memory;           /* loud frames that a causal mean averages over */
-    int16_t quietest;          /* any lower level is digital silence */
-    uint16_t window;           /* a loud frame is within this of the peak... */
-    uint16_t margin;           /* ...and this far above the floor */
-    uint16_t headroom;         /* from the expected mean up to the peak */
-    uint16_t footroom;         /* from steady noise up to the expected mean, if nothing is louder */
-    uint16_t activity;         /* this far above the floor, the peak decays */
-    uint16_t jump;             /* a mean this far from the expected one is forgotten */
-    uint16_t rise;             /* of the floor, each frame */
-    uint16_t wobble;           /* a steady level stays this near to where it began... */
-    uint16_t steady_frames;    /* ...for this long */
-    uint16_t smoothing, decay; /* Q16, each frame */
-    uint16_t trust;            /* Q16: the part of its class that is taken out of a frame */
-} fv_mean_parameters;
-
-/* Section "fpri": one for each coefficient. */
-typedef struct {
-    int16_t expected; /* the mean before any evidence; C0's comes from the levels instead */
-    uint16_t frames;  /* what that is worth */
-    int16_t offset;   /* stands in for the part of the class that is not trusted */
-    int16_t silence;  /* the model's own, less the mean */
-} fv_mean_prior;
-
 typedef struct {
     const fv_mean_parameters *parameters;
     const fv_mean_prior *priors;
@@ -47,7 +19,6 @@ typedef struct {
     uint16_t steady; /* frames since the level left its anchor; 0 before the first */
     uint8_t noise_heard, unmuting;
 } fv_mean;
-/* cffi: end */
 
 fv_status fv_mean_open(fv_mean *m, const fv_image *image, fv_arena *arena, unsigned cepstra);
 void fv_mean_reset(fv_mean *m);

@@ -13,7 +13,7 @@ enum { LDA_BITS = 15 };
 #ifdef FV_OMIT_ADAPTATION
 #define IF_ADAPTING(f, call) ((void)0)
 #else
-#define IF_ADAPTING(f, call) ((f)->adaptation.parameters ? (call) : (void)0)
+#define IF_ADAPTING(f, call) ((f)->adapting ? (call) : (void)0)
 #endif
 
 static fv_status open_terms(fv_features *f, const fv_image *image) {
@@ -44,6 +44,7 @@ fv_status fv_features_open(fv_features *f, const fv_image *image, fv_arena *aren
     f->kinds = FV_TAKE(arena, int16_t, p->kinds * f->mean.classes.width);
 #ifdef FV_OMIT_ADAPTATION
     f->restoration.common = NULL;
+    f->adaptation.parameters = NULL;
     return FV_ARRAY(image, "fada", fv_adaptation_parameters, 1) ? FV_ERROR_UNSUPPORTED : FV_OK;
 #else
     FV_TRY(fv_restoration_open(&f->restoration, image, arena, p->cepstra));
@@ -57,10 +58,9 @@ void fv_features_reset(fv_features *f) {
     f->fixed = !f->parameters->remove_mean;
     memset(f->kinds, 0, f->parameters->kinds * f->mean.classes.width * sizeof *f->kinds);
     fv_mean_reset(&f->mean);
+    f->adapting = f->adaptation.parameters != NULL;
     IF_ADAPTING(f, fv_adaptation_reset(&f->adaptation));
 }
-
-void fv_features_narrowband(fv_features *f, int on) { f->narrowband = on != 0; }
 
 /* Puts a cepstrum in the ring's newest entry, in the steps that all further work uses. */
 static int16_t *rescale_cepstrum(const fv_features *f, const int16_t *cepstrum) {

@@ -1,4 +1,5 @@
 /* Stage 2: pre-emphasis, window and a real FFT in 16-bit block floating point. */
+#include "frontend/frontend.h"
 #include "kernels/frontend_kernels.h"
 
 #ifdef FV_OMIT_NARROW_FFT

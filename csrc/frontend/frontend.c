@@ -1,4 +1,5 @@
 /* Cuts samples into frames, and takes each frame through the stages. */
+#include "frontend/frontend.h"
 #include "kernels/frontend_kernels.h"
 
 static size_t sample_capacity(const fv_frontend_parameters *p) {
@@ -31,8 +32,8 @@ void fv_frontend_reset(fv_frontend *f) {
     f->heard = p->filters;
 }
 
-void fv_frontend_narrowband(fv_frontend *f, int on) {
-    f->heard = on ? f->parameters->telephone_filters : f->parameters->filters;
+void fv_frontend_narrowband(fv_frontend *f) {
+    f->heard = f->parameters->telephone_filters;
     f->bands_started = 0;
 }
 

@@ -6,53 +6,10 @@
 #include "base/arena.h"
 #include "base/image.h"
 
-/* cffi: begin */
-#define FV_MAX_FFT_SIZE 4096
-#define FV_MAX_FILTERS 128
-#define FV_MAX_CEPSTRA 64
-#define FV_LOG_TABLE_BITS 5
-#define FV_TWIDDLE_BITS 14
-#define FV_BAND_BITS 13    /* fraction bits of "fban" and "fbab" */
-#define FV_STEP_BITS 22    /* fraction bits of fv_cepstrum_row.step */
-#define FV_WINDOW_BLOCK 32 /* windows are padded with zeros to a multiple of this */
-#define FV_FILTER_BLOCK 8  /* likewise mel filters, and the rows of the DCT */
-
-/* Section "fpar". */
-typedef struct {
-    uint32_t sample_rate;
-    uint16_t frame_shift, window_length, fft_size, filters, cepstra;
-    int16_t emphasis; /* Q15 */
-    uint8_t dither, remove_dc, remove_noise;
-    uint8_t audio_bits, audio_shift; /* a sample keeps `bits` bits, in steps of 2^shift */
-    uint8_t fft_bits, fft_fixed, logspec_bits;
-    uint8_t mfcc_bits;
-    uint16_t telephone_filters; /* the bands below 4 kHz; "fban" and "fbab" predict the rest */
-    uint8_t energy_bits;        /* fraction bits of a band's energy */
-    int16_t energy_shift;       /* from a filter's sum to that format, at FFT exponent 0 */
-    uint32_t energy_floor;      /* added before the logarithm, with 16 more fraction bits */
-    int32_t log_centre;         /* the Q16 log2 energy, in that format, whose code is 0 */
-    int32_t log_gain;           /* codes per octave, Q16 */
-} fv_frontend_parameters;
-
-/* Section "fmel". The weights of all filters follow one another in "fwgt". */
-typedef struct {
-    uint16_t first, bins;
-} fv_mel_filter;
-
-/* Section "frow": cepstrum = (row of "fdct" . log spectrum + bias) >> shift, from `low` up. */
-typedef struct {
-    int64_t bias;
-    uint32_t step; /* what 1 is worth in the model's units; the core does not read it */
-    int16_t low;
-    uint16_t shift;
-} fv_cepstrum_row;
-
 /* What noise suppression remembers of one band, as energies. */
 typedef struct {
     uint64_t power, noise, floor, peak;
 } fv_band;
-
-typedef enum { FV_STAGE_AUDIO, FV_STAGE_FFT, FV_STAGE_LOGSPEC, FV_STAGE_MFCC } fv_frontend_stage;
 
 typedef struct {
     uint32_t cepstra; /* values in one cepstrum */
@@ -83,7 +40,7 @@ fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *aren
 void fv_frontend_reset(fv_frontend *f);
 
 /* After a reset: says that the audio holds nothing above 4 kHz, as from a telephone. */
-void fv_frontend_narrowband(fv_frontend *f, int on);
+void fv_frontend_narrowband(fv_frontend *f);
 
 /* Takes samples until a frame is complete; then writes its cepstrum and returns 1. */
 int fv_frontend_push(fv_frontend *f, const int16_t *pcm, size_t count, size_t *used,
@@ -103,7 +60,6 @@ void fv_frontend_audio(fv_frontend *f, const int16_t *pcm, size_t count, int16_t
 void fv_frontend_fft(fv_frontend *f);
 void fv_frontend_logspec(fv_frontend *f);
 void fv_frontend_mfcc(fv_frontend *f, int16_t *cepstrum);
-/* cffi: end */
 
 /* Each stage validates its own part of the image. */
 fv_status fv_frontend_open_fft(fv_frontend *f, const fv_image *image, fv_arena *arena);

@@ -2,6 +2,7 @@
  *
  * Energies span 60 bits between digital silence and a full-scale tone, and the noise estimate moves
  * by 0.5 % a frame, so they are linear 64-bit values until the one logarithm at the end. */
+#include "frontend/frontend.h"
 #include "kernels/frontend_kernels.h"
 
 #define ENERGY_MAX (((uint64_t)1 << 62) - 1)
@@ -9,11 +10,8 @@
 
 enum {
     GAIN_BITS = 14,
-    GAIN_LIMIT = 20,
-    GAIN_REACH = 4,      /* bands on each side over which the gain is averaged */
-    MEAN_GAIN_BITS = 16, /* 20 in this format takes 21 bits... */
-    LOUD_BITS = 40,      /* ...so an energy above this many... */
-    LOUD_SHIFT = 22      /* ...gives up these before the product */
+    LOUD_BITS = 40, /* a gain takes 21 bits, so an energy above this many... */
+    LOUD_SHIFT = 22 /* ...gives up these before the product */
 };
 
 static fv_status check_filters(const fv_frontend *f, uint32_t weights) {
@@ -73,28 +71,30 @@ static void measure_bands(fv_frontend *f) {
 /* A lower envelope: it rises slowly and falls fast. No branch here would be predictable. */
 static inline uint64_t envelope(uint64_t level, uint64_t target) {
     uint64_t lower = FV_MIN(level, target);
-    return level + fv_multiply_64x32(target - lower, THOUSANDTHS(5)) - (level - lower) / 2;
+    return level + fv_multiply_64x32(target - lower, THOUSANDTHS(FV_ENVELOPE_RISE)) -
+           (level - lower) / 2;
 }
 
 /* signal / power in Q14, held to 1/20..20. A 13-bit divisor keeps the division to 32 bits. */
 static inline uint32_t gain_ratio(uint64_t signal, uint64_t power) {
     int shift = fv_top_bit(power | 1 << 12) - 12;
     uint32_t divisor = (uint32_t)(power >> shift) | (power == 0);
-    uint32_t dividend = (uint32_t)FV_MIN(signal >> shift, divisor * GAIN_LIMIT);
+    uint32_t dividend = (uint32_t)FV_MIN(signal >> shift, divisor * FV_GAIN_LIMIT);
     uint32_t gain = ((dividend << GAIN_BITS) + divisor / 2) / divisor;
-    return FV_MAX(gain, (1 << GAIN_BITS) / GAIN_LIMIT);
+    return FV_MAX(gain, (1 << GAIN_BITS) / FV_GAIN_LIMIT);
 }
 
 /* Follows one band's noise, and returns the gain that would leave its signal alone. */
 static inline uint32_t track_band(fv_band *band, uint64_t energy, uint64_t one) {
-    uint64_t power = fv_multiply_64x32(band->power, THOUSANDTHS(700)) +
-                     fv_multiply_64x32(energy, THOUSANDTHS(300));
+    uint64_t power = fv_multiply_64x32(band->power, THOUSANDTHS(FV_POWER_MEMORY)) +
+                     fv_multiply_64x32(energy, THOUSANDTHS(1000 - FV_POWER_MEMORY));
     uint64_t noise = envelope(band->noise, power);
     uint64_t signal = FV_MAX(power, noise + one) - noise;
     uint64_t floor = envelope(band->floor, signal);
-    uint64_t peak = fv_multiply_64x32(band->peak, THOUSANDTHS(850));
-    uint64_t masked = 0 - (uint64_t)(signal < fv_multiply_64x32(peak, THOUSANDTHS(850)));
-    uint64_t heard = signal ^ ((signal ^ fv_multiply_64x32(peak, THOUSANDTHS(200))) & masked);
+    uint64_t peak = fv_multiply_64x32(band->peak, THOUSANDTHS(FV_PEAK_DECAY));
+    uint64_t masked = 0 - (uint64_t)(signal < fv_multiply_64x32(peak, THOUSANDTHS(FV_PEAK_DECAY)));
+    uint64_t heard =
+        signal ^ ((signal ^ fv_multiply_64x32(peak, THOUSANDTHS(FV_MASKED_LEVEL))) & masked);
     *band = (fv_band){power, noise, floor, FV_MAX(peak, signal)};
     return gain_ratio(FV_MAX(heard, floor), power);
 }
@@ -103,7 +103,7 @@ static void track_bands(fv_frontend *f, uint32_t *gains) {
     unsigned count = f->heard;
     uint64_t one = (uint64_t)1 << f->parameters->energy_bits;
     for (unsigned i = 0; i < count && !f->bands_started; i++) {
-        uint64_t least = fv_multiply_64x32(f->energies[i], THOUSANDTHS(1000 / GAIN_LIMIT));
+        uint64_t least = fv_multiply_64x32(f->energies[i], THOUSANDTHS(1000 / FV_GAIN_LIMIT));
         f->bands[i] = (fv_band){f->energies[i], least, least, 0};
     }
     f->bands_started = 1;
@@ -137,9 +137,9 @@ static void log_suppressed(fv_frontend *f) {
     uint32_t *gains = (uint32_t *)f->work, sum = 0; /* the spectrum is spent */
     track_bands(f, gains);
     for (unsigned i = 0; i < count; i++) {
-        while (end < count && end <= i + GAIN_REACH) sum += gains[end++];
-        if (i > GAIN_REACH) sum -= gains[first++];
-        uint32_t gain = (sum << (MEAN_GAIN_BITS - GAIN_BITS)) / (end - first);
+        while (end < count && end <= i + FV_GAIN_REACH) sum += gains[end++];
+        if (i > FV_GAIN_REACH) sum -= gains[first++];
+        uint32_t gain = (sum << (FV_MEAN_GAIN_BITS - GAIN_BITS)) / (end - first);
         f->logspec[i] = log_code(f, f->energies[i], gain);
     }
 }
@@ -160,6 +160,6 @@ void fv_frontend_logspec(fv_frontend *f) {
         log_suppressed(f);
     else
         for (unsigned i = 0; i < f->heard; i++)
-            f->logspec[i] = log_code(f, f->energies[i], 1 << MEAN_GAIN_BITS);
+            f->logspec[i] = log_code(f, f->energies[i], 1 << FV_MEAN_GAIN_BITS);
     if (f->heard < f->parameters->filters) predict_bands(f);
 }

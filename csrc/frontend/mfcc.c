@@ -1,4 +1,5 @@
 /* Stage 4: the DCT, with the lifter and each coefficient's step folded into its matrix. */
+#include "frontend/frontend.h"
 #include "kernels/frontend_kernels.h"
 
 int fv_frontend_rows_fit(const int16_t *matrix, unsigned width, unsigned rows) {

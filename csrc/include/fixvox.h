@@ -9,7 +9,6 @@
 extern "C" {
 #endif
 
-/* cffi: begin */
 /* Images and arenas start at a multiple of this. */
 #define FV_ALIGN 16
 
@@ -43,8 +42,13 @@ typedef struct {
     uint64_t start, end; /* frames since the reset; the end is the first frame after the word */
     const char *text;    /* UTF-8, inside the image */
     uint16_t confidence;
+    uint16_t phones; /* 0 unless the task is an alignment */
 } fv_word;
-/* cffi: end */
+
+typedef struct {
+    uint64_t start, end;
+    uint32_t number; /* among the acoustic model's base phones */
+} fv_phone;
 
 /* Aligns an array to FV_ALIGN, as in: static FV_ALIGNED unsigned char arena[...]; */
 #ifndef FV_ALIGNED
@@ -57,7 +61,6 @@ typedef struct {
 #endif
 #endif
 
-/* cffi: begin decoder */
 /* The arena that an image needs, the same on every target; 0 for a bad image. */
 size_t fv_decoder_size(const void *image, size_t image_bytes);
 
@@ -66,9 +69,17 @@ size_t fv_decoder_size(const void *image, size_t image_bytes);
 fv_status fv_decoder_init(fv_decoder **out, void *arena, size_t arena_bytes, const void *image,
                           size_t image_bytes);
 
-/* As if new, with the image's own threshold. */
+/* Starts a new stream for the current task, with that task's own threshold. */
 void fv_reset(fv_decoder *d);
 void fv_set_threshold(fv_decoder *d, uint32_t threshold);
+
+/* An image holds one or more tasks, and a decoder starts in the first. */
+uint32_t fv_task_count(const fv_decoder *d);
+const char *fv_task_name(const fv_decoder *d, uint32_t task); /* NULL past the last */
+
+/* Drops the utterance under way, and goes on in a task, with that task's own threshold. The clock
+ * runs on, and what is known of the microphone and the speaker stays. */
+fv_status fv_select_task(fv_decoder *d, uint32_t task);
 
 /* After a reset: the samples were made from 8 kHz audio, so the missing band is estimated. */
 void fv_set_narrowband(fv_decoder *d);
@@ -91,11 +102,15 @@ void fv_partial(fv_decoder *d);
 void fv_get_result(const fv_decoder *d, fv_result *out);
 size_t fv_text(const fv_decoder *d, char *out, size_t capacity); /* empty if rejected */
 fv_status fv_get_word(const fv_decoder *d, uint32_t index, fv_word *out);
+fv_status fv_get_phone(const fv_decoder *d, uint32_t word, uint32_t index, fv_phone *out);
 
 /* A slot is a tag of the grammar. Its text is the words that it matched; empty if rejected. */
 uint32_t fv_slot_count(const fv_decoder *d);
 const char *fv_slot_name(const fv_decoder *d, uint32_t slot); /* NULL past the last */
 size_t fv_slot_text(const fv_decoder *d, uint32_t slot, char *out, size_t capacity);
+
+/* The first slot from `slot` on that a word fills, rejected or not; else fv_slot_count. */
+uint32_t fv_word_slot(const fv_decoder *d, uint32_t word, uint32_t slot);
 
 /* The front end alone: samples to cepstra, before any mean is removed. */
 typedef struct fv_mfcc fv_mfcc;
@@ -104,6 +119,7 @@ size_t fv_mfcc_size(const void *image, size_t image_bytes);
 fv_status fv_mfcc_init(fv_mfcc **out, void *arena, size_t arena_bytes, const void *image,
                        size_t image_bytes);
 void fv_mfcc_reset(fv_mfcc *m);
+void fv_mfcc_set_narrowband(fv_mfcc *m);
 
 /* The coefficients in a cepstrum, and what 1 is worth in each, in units of 2^-22. */
 uint32_t fv_mfcc_count(const fv_mfcc *m);
@@ -127,7 +143,6 @@ uint32_t fv_acoustic_columns(const fv_acoustic *a);
 /* Takes a cepstrum and returns the costs of an earlier frame, or NULL while none is due. They last
  * until the next call. At the end of the audio, pass NULL until NULL comes back. */
 const uint16_t *fv_acoustic_score(fv_acoustic *a, const int16_t *cepstrum);
-/* cffi: end */
 
 #ifdef __cplusplus
 }

@@ -7,8 +7,7 @@
 #define FV_FRONTEND_KERNELS_H
 
 #include "base/fixed.h"
-#include "frontend/frontend.h"
-#include "kernels/isa.h"
+#include "base/isa.h"
 
 #define FV_TWIDDLE_ONE (1 << FV_TWIDDLE_BITS)
 

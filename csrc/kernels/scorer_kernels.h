@@ -3,8 +3,7 @@
 #define FV_SCORER_KERNELS_H
 
 #include "base/fixed.h"
-#include "kernels/isa.h"
-#include "scorer/scorer.h"
+#include "base/isa.h"
 
 /* A block holds `count` Gaussians as rows of `count` words: first their constant terms, then a row
  * for each dimension, with an int8 mean in the high byte and a uint8 precision (1/sigma) below. */

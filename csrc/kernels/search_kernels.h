@@ -3,14 +3,11 @@
 #define FV_SEARCH_KERNELS_H
 
 #include "base/graph.h"
-#include "kernels/isa.h"
+#include "base/isa.h"
 
 /* Vector kernels may touch this many items past the end of a frame's costs, and of `passed`. */
 #define FV_SEARCH_SPARE 64
 #define FV_SPARE_FORKS 4
-
-/* Three states without skips take four lanes, which is what vector kernels handle. */
-#define FV_PLAIN_LANES 4
 
 /* A senone in one frame: its cost, and that plus an estimate of the frames to come. */
 typedef struct {
@@ -28,14 +25,13 @@ typedef struct {
     uint32_t count, lanes;
 } fv_rows;
 
+static inline uint32_t fv_emitting_states(const fv_rows *rows) {
+    return rows->lanes == FV_PLAIN_LANES ? FV_PLAIN_LANES - 1 : rows->lanes / 2;
+}
+
 typedef struct {
     fv_cost cost, key;
 } fv_best;
-
-/* Adjacent columns that are the same state of the same phone. */
-typedef struct {
-    uint16_t first, count, group;
-} fv_run;
 
 typedef struct {
     /* One Viterbi step. Tokens that cost `dead` or more die, and the rest lose `shift`. */

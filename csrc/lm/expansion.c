@@ -3,7 +3,6 @@
 #ifndef FV_OMIT_NGRAM
 
 #define ALL_UNIGRAMS UINT32_MAX /* in place of a successor */
-#define EXPAND_BATCH 64
 
 typedef struct {
     fv_cache_cell *cells;
@@ -238,7 +237,7 @@ static void expand_arc(fv_expander *cache, uint32_t index, fv_list_key key) {
 /* Expanding is a chain of cache misses. Taken a link at a time over many arcs, they overlap. */
 static void prefetch_for(const fv_expander *cache, const fv_list_key *keys, uint32_t count) {
     const fv_ngram *model = &cache->model;
-    uint32_t states[EXPAND_BATCH], fan_outs = 0;
+    uint32_t states[FV_EXPANSION_BATCH], fan_outs = 0;
     for (const fv_list_key *key = keys; key < keys + count; key++) {
         FV_PREFETCH(cache->lists + hash_of(cache, key->what, key->where));
         if (kind_of(*key) == BRANCH) {
@@ -259,10 +258,10 @@ static void prefetch_for(const fv_expander *cache, const fv_list_key *keys, uint
 
 void fv_expand(fv_expander *cache, const fv_fork *forks, uint32_t count, fv_cost word_limit) {
     for (const fv_fork *end = forks + count; forks < end;) {
-        fv_fork unexpanded[EXPAND_BATCH];
-        fv_list_key keys[EXPAND_BATCH];
+        fv_fork unexpanded[FV_EXPANSION_BATCH];
+        fv_list_key keys[FV_EXPANSION_BATCH];
         uint32_t found = 0, wanted = 0;
-        for (; forks < end && found < EXPAND_BATCH; forks++) {
+        for (; forks < end && found < FV_EXPANSION_BATCH; forks++) {
             unexpanded[found] = *forks;
             found += cache->cells[forks->place].arc.count == 0;
         }
@@ -278,14 +277,16 @@ void fv_expand(fv_expander *cache, const fv_fork *forks, uint32_t count, fv_cost
 }
 
 int fv_expander_make_room(fv_expander *cache, uint32_t *arcs, uint32_t count) {
-    if (!fuller_than(cache, 7)) return 0;
+    if (!fuller_than(cache, FV_CACHE_FULL_EIGHTHS)) return 0;
     for (uint32_t row = 0; row < count; row++) {
         cache->saved_keys[row] = key_of_list_with(cache, arcs[row]);
         arcs[row] = cache->cells[arcs[row]].arc.index;
     }
     fv_expander_reset(cache);
     for (uint32_t row = 0; row < count; row++) {
-        uint32_t list = fuller_than(cache, 6) ? 0 : list_for(cache, cache->saved_keys[row]);
+        uint32_t list = fuller_than(cache, FV_CACHE_REFILL_EIGHTHS)
+                            ? 0
+                            : list_for(cache, cache->saved_keys[row]);
         arcs[row] = arcs[row] < fv_list_count(list) ? fv_list_first(list) + arcs[row] : 0;
     }
     return 1;

@@ -9,51 +9,6 @@
 #include "base/graph.h"
 #include "base/image.h"
 
-/* cffi: begin */
-typedef struct {
-    uint32_t phones, silence;
-    uint32_t start_state;
-    uint32_t cost_bits;    /* the low bits of a successor or back-off hold its cost code */
-    uint32_t cost_step;    /* cost per code */
-    uint32_t backoff_zero; /* the back-off code that means no cost */
-} fv_ngram_params;
-/* cffi: end */
-
-#define FV_MAX_PHONES 127
-#define FV_MAX_ORDER 5
-#define FV_MAX_TREE_NODES (1u << 22)
-#define FV_UNIGRAMS 0 /* the state with no history; its costs are in the tree */
-
-/* Nodes 0..phones-1 are the words' first phones, and node `phones` is the end of a sentence. */
-typedef struct {
-    uint32_t span;   /* the end of its targets << 8 | its number of children; a leaf has none */
-    uint32_t link;   /* its first child; for a leaf, the word */
-    uint16_t sound;  /* its HMM; under a first phone, the second phone; for a leaf, its fan-out */
-    fv_cost unigram; /* the least unigram cost below it */
-} fv_tree_node;
-
-typedef struct {
-    uint32_t first;   /* of its successors, which are target << cost_bits | cost code */
-    uint32_t backoff; /* state << cost_bits | cost code */
-} fv_ngram_state;
-
-/* One HMM of a word's last phone, and the phones that may follow it. Variants with the same
- * phone and left context form a fan-out; the last variant stands for any phone after silence. */
-typedef struct {
-    uint32_t first; /* of its right contexts; the next variant's `first` ends them */
-    uint16_t hmm, probe;
-} fv_variant;
-
-typedef struct {
-    uint32_t first; /* of its variants; the next fan-out's `first` ends them */
-    uint16_t phone, probe;
-} fv_fan_out;
-
-typedef struct {
-    uint32_t hmm;
-    fv_cost cost;
-} fv_filler;
-
 typedef struct {
     const fv_ngram_params *params;
     const fv_tree_node *tree;

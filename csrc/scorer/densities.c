@@ -1,7 +1,7 @@
 /* Stages 5 to 7: each codebook's best Gaussians, from plain or compressed parameters. */
 #include "scorer/scorer_steps.h"
 
-void fv_scorer_place(fv_scorer *scorer, const int16_t *feature) {
+void fv_scorer_project(fv_scorer *scorer, const int16_t *feature) {
     int whole = scorer->params->distance == FV_DISTANCE_BYTES;
     for (uint32_t d = 0; d < scorer->dimensions; d++) {
         int64_t x = ((int64_t)feature[d] * scorer->axes[d].gain >> 16) + scorer->axes[d].offset;

@@ -87,7 +87,7 @@ void fv_scorer_mix(fv_scorer *scorer, const uint8_t *wanted, uint16_t *scores) {
 void fv_scorer_run(fv_scorer *scorer, const int16_t *feature, const uint8_t *wanted,
                    uint16_t *scores) {
     size_t picks;
-    fv_scorer_place(scorer, feature);
+    fv_scorer_project(scorer, feature);
     picks = fv_scorer_pick(scorer, wanted) * scorer->params->top_n;
     for (uint32_t stream = 0; stream < scorer->streams; stream++)
         scorer->kernels->normalize(scorer->params, scorer->least[stream],

@@ -3,6 +3,7 @@
 #define FV_SCORER_STEPS_H
 
 #include "kernels/scorer_kernels.h"
+#include "scorer/scorer.h"
 
 static inline int fv_scorer_wants(const fv_scorer *scorer, const uint8_t *wanted, uint32_t book) {
     return !wanted || wanted[book] || book + scorer->params->garbage == scorer->codebooks;
@@ -43,7 +44,7 @@ static inline int32_t fv_log_mahalanobis(const fv_scorer *scorer, int32_t euclid
 }
 
 /* Fills `point`. */
-void fv_scorer_place(fv_scorer *scorer, const int16_t *feature);
+void fv_scorer_project(fv_scorer *scorer, const int16_t *feature);
 
 /* Stages 5 to 7: fills `picks` with densities, and `least` with each stream's best.
  * Returns the number of codebooks that were wanted. */

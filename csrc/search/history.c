@@ -34,8 +34,8 @@ void fv_history_rank(const fv_history *history, uint32_t first) {
 #endif
     for (fv_backpointer *backpointer = begin; backpointer < end; backpointer++) {
         int32_t rival = backpointer->label >> FV_LABEL_WORD_SHIFT == leader ? second : best;
-        int32_t lead = (rival - (int32_t)(backpointer->cost - begin->cost)) >> FV_LEAD_SHIFT;
-        backpointer->lead = (int8_t)fv_clamp(lead, INT8_MIN, INT8_MAX);
+        int32_t margin = (rival - (int32_t)(backpointer->cost - begin->cost)) >> FV_MARGIN_SHIFT;
+        backpointer->margin = (int8_t)fv_clamp(margin, INT8_MIN, INT8_MAX);
     }
 }
 

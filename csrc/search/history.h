@@ -11,13 +11,9 @@ typedef struct {
     uint32_t cost;  /* of the path so far, less the garbage model's, modulo 2^32 */
     uint32_t label;
     uint16_t previous;
-    uint8_t gap; /* how far the path was behind the best one */
-    int8_t lead; /* how far it was ahead of the best other word that ended in this frame */
+    uint8_t gap;   /* how far the path was behind the best one */
+    int8_t margin; /* how far it was ahead of the best other word that ended in this frame */
 } fv_backpointer;
-
-/* The low bits of a cost that `gap` and `lead` leave out. */
-#define FV_GAP_SHIFT 2
-#define FV_LEAD_SHIFT 2
 
 typedef struct {
     fv_backpointer *backpointers;
@@ -31,7 +27,7 @@ typedef int (*fv_path_taker)(void *taker, const fv_backpointer *backpointer);
 void fv_history_open(fv_history *history, uint32_t capacity, fv_arena *arena);
 void fv_history_reset(fv_history *history, const fv_backpointer *root);
 
-/* Sets the leads of the back-pointers from `first` on, which are those of one frame. */
+/* Sets the margins of the back-pointers from `first` on, which are those of one frame. */
 void fv_history_rank(const fv_history *history, uint32_t first);
 
 /* Hands out the back-pointers that all live tokens share, frees them and the unreachable ones, and

@@ -8,15 +8,6 @@
 
 #include "search/search.h"
 
-/* cffi: begin */
-typedef struct {
-    uint32_t block, horizon; /* frames searched after one pass, and frames seen beyond them */
-    uint32_t phones, states; /* group p * states + s is state s of phone p */
-    uint32_t state_cost, phone_cost; /* of moving on */
-    uint32_t silence, hush_frames;   /* the phone; how long it is quiet before silence must win */
-} fv_lookahead_params;
-/* cffi: end */
-
 typedef struct {
     const fv_lookahead_params *params; /* NULL: frames pass straight through */
     const fv_search_kernels *kernels;

@@ -1,7 +1,5 @@
 #include "search/search.h"
 
-enum { BEAM_BINS = 32 };
-
 /* For a frame whose scores are not known yet: static graphs probe column 0. */
 static const fv_score NO_HEURISTIC[1] = {{0, 0}};
 
@@ -27,16 +25,15 @@ void fv_search_restart(fv_search *search) {
     fv_history_reset(&search->history, &root);
 }
 
-void fv_search_reset(fv_search *search) {
+void fv_search_reset(fv_search *search, uint64_t frame) {
     search->cost = search->garbage = 0;
-    search->frame = 0;
+    search->frame = frame;
     search->rows.count = 0;
     memset(search->graph.arc_rows, 0xFF, search->static_arcs * sizeof *search->graph.arc_rows);
     memset(search->fork_index, 0, (search->fork_mask + 1) * sizeof *search->fork_index);
 #ifndef FV_OMIT_NGRAM
     if (!search->static_arcs) fv_expander_reset(&search->cache);
 #endif
-    fv_search_restart(search);
 }
 
 /* ---- Pruning ---- */
@@ -44,14 +41,14 @@ void fv_search_reset(fv_search *search) {
 /* The widest beam that leaves at most max_hmms, give or take a bin. */
 static fv_sum narrowed_beam(const fv_search *search) {
     uint32_t beam = search->params->beam, shift = 0, left = 0, bin = 0;
-    uint16_t counts[BEAM_BINS + 1] = {0};
+    uint16_t counts[FV_BEAM_BINS + 1] = {0};
     if (search->rows.count <= search->params->max_hmms) return (fv_sum)beam;
-    while (beam >> shift >= BEAM_BINS) shift++;
+    while (beam >> shift >= FV_BEAM_BINS) shift++;
     for (uint32_t row = 0; row < search->rows.count; row++) {
         uint32_t behind = (uint32_t)(search->rows.keys[row] - search->best.key) >> shift;
-        counts[FV_MIN(behind, BEAM_BINS)]++;
+        counts[FV_MIN(behind, FV_BEAM_BINS)]++;
     }
-    for (; bin < BEAM_BINS && left + counts[bin] <= search->params->max_hmms; bin++)
+    for (; bin < FV_BEAM_BINS && left + counts[bin] <= search->params->max_hmms; bin++)
         left += counts[bin];
     uint32_t share = ((search->params->max_hmms - left) << shift) / FV_MAX(counts[bin], 1u);
     return (fv_sum)FV_MIN(beam, (bin << shift) + share);
@@ -212,8 +209,8 @@ static void follow_forks(fv_search *search, const fv_score *scores, fv_sum limit
         expand_passed(search, count, FV_NO_COST);
         for (uint32_t i = 0; i < count; i++) cross_empty_arc(search, search->passed[i], scanned);
         if (search->rows.count > params->rows - (params->rows - params->max_hmms) / 4) {
-            limit -= beam / 8;
-            beam -= beam / 8;
+            limit -= beam / FV_CROWDED_NARROWING;
+            beam -= beam / FV_CROWDED_NARROWING;
         }
     }
 }

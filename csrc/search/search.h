@@ -7,23 +7,6 @@
 #include "lm/expansion.h"
 #include "search/history.h"
 
-/* cffi: begin */
-typedef struct {
-    uint32_t columns;     /* scores in a frame */
-    uint32_t lanes;       /* of each HMM */
-    uint32_t start;       /* the first list of a static graph: its first arc << 8 | its length */
-    uint32_t final_probe; /* the column that arcs on the way to an end are tagged with */
-    uint32_t beam, word_beam;
-    uint32_t ceiling;  /* the largest path score, counted from the best */
-    uint32_t max_hmms; /* past this many, the beam narrows */
-    uint32_t rows;     /* the most that can be active */
-    uint32_t forks;    /* the most lists that one frame can visit */
-    uint32_t batch;    /* arcs tried at once */
-    uint32_t backpointers;
-    uint32_t cache_arcs; /* of an n-gram graph; a power of two */
-} fv_search_params;
-/* cffi: end */
-
 /* What is known about the coming frame while entering it. */
 typedef struct {
     const fv_score *scores; /* only heuristics are read */
@@ -53,7 +36,9 @@ typedef struct {
 } fv_search;
 
 fv_status fv_search_open(fv_search *search, const fv_image *image, uint32_t words, fv_arena *arena);
-void fv_search_reset(fv_search *search);
+
+/* Empties every table. A restart must follow. */
+void fv_search_reset(fv_search *search, uint64_t frame);
 
 /* Drops all paths; the next frame starts from the graph's start. */
 void fv_search_restart(fv_search *search);

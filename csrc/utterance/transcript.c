@@ -7,11 +7,11 @@ enum { MOST_AVERAGED = 1 << 16 };
 static void begin_word(fv_transcript *transcript, uint32_t frame) {
     transcript->word_start = frame;
     memset(&transcript->word, 0, sizeof transcript->word);
-    transcript->word.clutter = transcript->utterance.clutter;
+    transcript->word.filler_llr = transcript->utterance.filler_llr;
 }
 
 void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) {
-    transcript->count = transcript->words = transcript->sureness = 0;
+    transcript->count = transcript->words = transcript->confidence_sum = 0;
     transcript->voice = transcript->spoken = 0;
     transcript->spoken_end = root->frame;
     transcript->last = *root;
@@ -21,26 +21,23 @@ void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) 
 
 static uint16_t weigh(const fv_transcript *transcript, const fv_evidence *evidence,
                       const int16_t *weights) {
-    int16_t clues[FV_CLUES];
-    fv_clues(evidence, transcript->confidence->unit, transcript->voice, clues);
+    int16_t features[FV_CONFIDENCE_FEATURES];
+    fv_confidence_features(evidence, transcript->confidence->unit, transcript->voice, features);
 #ifdef FV_HOSTED
-    fv_clue_log *log = transcript->log;
-    if (log && log->count < log->capacity) {
-        fv_clue_row *row = log->rows + log->count++;
-        row->end = transcript->spoken_end;
-        row->whole_utterance = evidence == &transcript->utterance;
-        memcpy(row->clues, clues, sizeof clues);
-    }
+    if (transcript->observer)
+        transcript->observer(transcript->observer_context, transcript->spoken_end,
+                             evidence == &transcript->utterance, features);
 #endif
-    return fv_confidence(weights, clues);
+    return fv_confidence(weights, features);
 }
 
 static void end_word(fv_transcript *transcript, uint32_t word, uint32_t frame) {
     uint16_t confidence = weigh(transcript, &transcript->word, transcript->confidence->word);
     transcript->items[transcript->count++] =
         (fv_item){transcript->word_start, frame, word, confidence, 0};
-    transcript->sureness += confidence;
-    if (++transcript->words == MOST_AVERAGED) transcript->words /= 2, transcript->sureness /= 2;
+    transcript->confidence_sum += confidence;
+    if (++transcript->words == MOST_AVERAGED)
+        transcript->words /= 2, transcript->confidence_sum /= 2;
     begin_word(transcript, frame);
 }
 
@@ -72,16 +69,23 @@ int fv_transcript_take(void *taker, const fv_backpointer *backpointer) {
     return 1;
 }
 
+void fv_transcript_trace_back(const fv_transcript *settled, const fv_history *history,
+                              fv_token token, fv_transcript *hypothesis) {
+    *hypothesis = *settled;
+    hypothesis->observer = NULL;
+    fv_history_replay(history, fv_token_tag(token), fv_transcript_take, hypothesis);
+}
+
 uint16_t fv_transcript_confidence(const fv_transcript *transcript) {
     if (!transcript->words) return 0;
     return weigh(transcript, &transcript->utterance, transcript->confidence->utterance);
 }
 
 uint16_t fv_transcript_mean(const fv_transcript *transcript) {
-    return (uint16_t)(transcript->sureness / FV_MAX(transcript->words, 1u));
+    return (uint16_t)(transcript->confidence_sum / FV_MAX(transcript->words, 1u));
 }
 
-void fv_transcript_vouch(fv_transcript *transcript, uint32_t confidence) {
+void fv_transcript_raise_words(fv_transcript *transcript, uint32_t confidence) {
     for (fv_item *item = transcript->items; item < transcript->items + transcript->count; item++)
         item->confidence =
             (uint16_t)(confidence + (FV_CERTAIN - confidence) * item->confidence / FV_CERTAIN);

@@ -5,7 +5,6 @@
 #include "search/history.h"
 #include "utterance/confidence.h"
 
-/* cffi: begin */
 /* A word; or, where phones are kept, one phone of the next word. */
 typedef struct {
     uint32_t start, end; /* frames, modulo 2^32 */
@@ -13,27 +12,20 @@ typedef struct {
     uint16_t confidence, phone;
 } fv_item;
 
-/* What one confidence was computed from. */
-typedef struct {
-    uint32_t end; /* of the word, or of the utterance's last word */
-    uint32_t whole_utterance;
-    int16_t clues[FV_CLUES];
-} fv_clue_row;
-
-typedef struct {
-    fv_clue_row *rows;
-    uint32_t count, capacity;
-} fv_clue_log;
-/* cffi: end */
+/* Is shown what each confidence is computed from, to fit weights to. `end` is that of the last
+ * word. */
+typedef void (*fv_feature_observer)(void *context, uint32_t end, int whole_utterance,
+                                    const int16_t *features);
 
 typedef struct {
     const fv_confidence_params *confidence;
     fv_item *items;
     uint32_t count, capacity;
     uint32_t word_start, spoken_end; /* frames */
-    uint32_t words, sureness;        /* a count and its sum of confidences, halved when large */
-    int32_t voice;                   /* set by the owner; see fv_clues */
-    fv_clue_log *log;
+    uint32_t words, confidence_sum;  /* a count and its sum of confidences, halved when large */
+    int32_t voice;                   /* set by the owner; see fv_confidence_features */
+    fv_feature_observer observer;    /* on hosts; may be NULL */
+    void *observer_context;
     fv_backpointer last;
     fv_evidence word, utterance;
     uint8_t keep_phones, spoken;
@@ -45,11 +37,15 @@ void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root);
 /* An fv_path_taker. */
 int fv_transcript_take(void *transcript, const fv_backpointer *backpointer);
 
+/* The transcript as it would be if this path won. It writes only past the real one's items. */
+void fv_transcript_trace_back(const fv_transcript *settled, const fv_history *history,
+                              fv_token token, fv_transcript *hypothesis);
+
 /* The chance that all the words are right, and the share of them that is expected to be. */
 uint16_t fv_transcript_confidence(const fv_transcript *transcript);
 uint16_t fv_transcript_mean(const fv_transcript *transcript);
 
 /* A word is right if its utterance is; its own confidence is for the case that it is not. */
-void fv_transcript_vouch(fv_transcript *transcript, uint32_t confidence);
+void fv_transcript_raise_words(fv_transcript *transcript, uint32_t confidence);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "base/image.h"
 
-/* cffi: begin */
 typedef struct {
     uint32_t words, slots;
     const uint32_t *starts; /* in `text`, of each word and then each slot */
@@ -13,7 +12,6 @@ typedef struct {
 } fv_vocabulary;
 
 fv_status fv_vocabulary_open(fv_vocabulary *vocabulary, const fv_image *image);
-/* cffi: end */
 
 /* Slots are numbered after the words. */
 static inline const char *fv_spelling(const fv_vocabulary *vocabulary, uint32_t number) {

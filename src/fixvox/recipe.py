@@ -1,35 +1,48 @@
-"""What an image is made from: a model, a dictionary and a task, with defaults filled in."""
+"""What an image is made from: a model, a dictionary and tasks, with defaults filled in."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from fixvox.base.bundled import MODELS
+from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 from fixvox.formats.grammar.keywords import read_keywords
 
 PathLike = str | os.PathLike[str]
 
 
+C_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # what may become part of a name in exported C
+TASK_KINDS = ("lm", "grammar", "phrases", "keywords")
+
+
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Task:
     """One of `lm`, `grammar`, `phrases` and `keywords` is set."""
 
-    model: Path
-    dictionary: Path
-    words: Mapping[str, str | Sequence[str]] | None = None
+    name: str = ""
     lm: Path | None = None
     grammar: Path | None = None
     phrases: tuple[str, ...] | None = None
     keywords: tuple[str, ...] | None = None
 
     @property
-    def task(self) -> str:
+    def kind(self) -> str:
         return "dictation" if self.lm else "keywords" if self.keywords else "grammar"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    model: Path
+    dictionary: Path
+    words: Mapping[str, str | Sequence[str]] | None = None
+    tasks: tuple[Task, ...]
 
 
 @cache
@@ -47,22 +60,53 @@ def make_recipe(
     model: PathLike | None = None,
     dictionary: PathLike | None = None,
     words: Mapping[str, str | Sequence[str]] | None = None,
-    lm: PathLike | None = None,
-    grammar: PathLike | None = None,
-    phrases: Iterable[str] | None = None,
-    keywords: Iterable[str] | PathLike | None = None,
+    tasks: Mapping[str, Mapping[str, Any]] | None = None,
+    **task: Any,
 ) -> Recipe:
     """From the arguments of `Recognizer`."""
-    tasks = {"lm": lm, "grammar": grammar, "phrases": phrases, "keywords": keywords}
-    given = [name for name, value in tasks.items() if value is not None]
-    if len(given) > 1:
-        raise FixvoxError(f"give one task, not {' and '.join(given)}")
-    if isinstance(keywords, os.PathLike) or (isinstance(keywords, str) and "." in keywords):
-        keywords = read_keywords(Path(keywords))
+    if tasks is None:
+        made: tuple[Task, ...] = (_task("", **task),)
+    elif given := [kind for kind, value in task.items() if value is not None]:
+        raise FixvoxError(f"give tasks or {given[0]}, not both")
+    else:
+        made = _named_tasks(tasks)
     return Recipe(
         model=_path("model", model) or default_file("model"),
         dictionary=_path("dictionary", dictionary) or default_file("dictionary"),
         words=dict(words) if isinstance(words, Mapping) else words,
+        tasks=made,
+    )
+
+
+def _named_tasks(tasks: Mapping[str, Mapping[str, Any]]) -> tuple[Task, ...]:
+    if not isinstance(tasks, Mapping) or not 1 <= len(tasks) <= lib.FV_MAX_TASKS:
+        raise FixvoxError(f"tasks= takes a dict of 1 to {lib.FV_MAX_TASKS} tasks, by name")
+    for name, task in tasks.items():
+        if not (isinstance(name, str) and C_NAME.fullmatch(name)):
+            raise FixvoxError(
+                f"{name!r} cannot name a task: use a small letter and up to 39 more small "
+                "letters, digits or _"
+            )
+        if not isinstance(task, Mapping) or not set(task) <= set(TASK_KINDS):
+            raise FixvoxError(f"task {name} takes a dict with one of {', '.join(TASK_KINDS)}")
+    return tuple(_task(name, **task) for name, task in tasks.items())
+
+
+def _task(
+    name: str,
+    lm: PathLike | None = None,
+    grammar: PathLike | None = None,
+    phrases: Iterable[str] | None = None,
+    keywords: Iterable[str] | PathLike | None = None,
+) -> Task:
+    values = zip(TASK_KINDS, (lm, grammar, phrases, keywords), strict=True)
+    given = [kind for kind, value in values if value is not None]
+    if len(given) > 1:
+        raise FixvoxError(f"give one task, not {' and '.join(given)}")
+    if isinstance(keywords, os.PathLike) or (isinstance(keywords, str) and "." in keywords):
+        keywords = read_keywords(Path(keywords))
+    return Task(
+        name=name,
         lm=_path("lm", lm) if given else default_file("lm"),
         grammar=_path("grammar", grammar),
         phrases=_texts("phrases", phrases),

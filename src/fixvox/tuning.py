@@ -33,12 +33,40 @@ ALWAYS_ON_CAUTION = 0.4  # log odds taken off a small device's keywords: it hear
 
 # Endpointing. Longer pauses answer later, and cut fewer speakers short.
 
-GRAMMAR_PAUSE_SECONDS = (1.2, 0.6, 2.0)  # where a sentence may end, where it must, where it cannot
-SENTENCE_PAUSE_SECONDS = (0.6, 0.6, 0.6)  # likewise, in the other tasks
-BRIEF_PAUSE_SECONDS = 0.25  # enough after a convincing sentence that cannot go on
-CONVINCING_CONFIDENCE = 0.5  # of such a sentence
+
+class EndpointRule(NamedTuple):
+    """See fv_endpoint_rule. A pause is "open" where a sentence may end, "closed" where it must,
+    "inside" where it cannot, and "before" its first word."""
+
+    pause: str
+    ending: str
+    quiet_seconds: float = 0.0
+    wordless_seconds: float = 0.0
+    confidence: float = 0.0
+
+
+_SENTENCE_RULES = (
+    EndpointRule("open", "by_pause", quiet_seconds=0.6),
+    EndpointRule("open", "by_timeout", wordless_seconds=1.6),
+)
+ENDPOINT_RULES = {
+    "grammar": (
+        EndpointRule("open", "by_pause", quiet_seconds=1.2),
+        EndpointRule("open", "by_timeout", wordless_seconds=2.2),
+        EndpointRule("closed", "by_pause", quiet_seconds=0.6),
+        EndpointRule("closed", "early", quiet_seconds=0.25, confidence=0.5),
+        EndpointRule("closed", "by_timeout", wordless_seconds=1.6),
+        EndpointRule("inside", "by_pause", quiet_seconds=2.0),
+        EndpointRule("inside", "by_timeout", wordless_seconds=3.0),
+        EndpointRule("before", "by_pause", quiet_seconds=0.6),
+        EndpointRule("before", "by_timeout", wordless_seconds=1.6),
+    ),
+    "dictation": _SENTENCE_RULES,
+    "alignment": _SENTENCE_RULES,
+    "keywords": (),
+}
 FAINT_CONFIDENCE = 0.05  # below it, words are taken for noise within a pause
-PATIENCE_SECONDS = 1.0  # the most that noise can add to a pause
+IDLE_SECONDS = 1.0  # without a voice, after which a grammar drops paths that took noise for words
 VOICE_NATS = 1.2  # a frame, by which speech must beat quiet: higher misses soft voices
 SETTLE_FRAMES, KEYWORD_SETTLE_FRAMES = 256, 4  # between hand-outs of words: delay against time
 RESULT_ITEMS = {"grammar": 32, "keywords": 8, "dictation": 1024, "alignment": 1024}  # RAM

@@ -11,8 +11,8 @@ from fixvox.audio import read_blocks
 from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.frontend.mean import fit_mean_model
 from fixvox.compiler.image import pack
-from fixvox.core.frontend import Features, Frontend
 from fixvox.core.native import Image, available_isas
+from fixvox.core.stages import Features, Frontend
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.reference.features import features as reference_features

@@ -13,8 +13,8 @@ from fixvox import FixvoxError, Plan
 from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.frontend.mean import fit_mean_model
 from fixvox.compiler.image import pack
-from fixvox.core.frontend import Frontend, pointer
 from fixvox.core.native import Image, available_isas, ffi, lib
+from fixvox.core.stages import Frontend, pointer
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.formats.sphinx.acoustic_model import FeatureSettings

@@ -14,8 +14,8 @@ import pytest
 import fixvox
 from fixvox.audio import read_blocks
 from fixvox.base.bundled import CSRC, MODELS
-from fixvox.core.frontend import Features, Frontend, pointer
 from fixvox.core.native import Stage, ffi, lib
+from fixvox.core.stages import Features, Frontend, pointer
 from fixvox.export import parts
 from fixvox.export.device_image import device_image
 from fixvox.export.emulation.measure import measure, recordings_of, streamed

@@ -18,8 +18,8 @@ from fixvox import Plan
 from fixvox.audio import read_blocks
 from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.image import pack
-from fixvox.core.frontend import Frontend
 from fixvox.core.native import Image
+from fixvox.core.stages import Frontend
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.formats.sphinx.acoustic_model import AcousticModel, FeatureSettings

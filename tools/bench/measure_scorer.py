@@ -14,8 +14,8 @@ from fixvox.audio import read_blocks
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.compiler.scorer import compile_scorer
-from fixvox.core.frontend import Features, Frontend
 from fixvox.core.native import Image, Stage, available_isas, ffi, lib
+from fixvox.core.stages import Features, Frontend
 from fixvox.formats.lists import read_list
 from fixvox.lab.scorer_stages import ScorerStages, score_error
 from fixvox.plan import COST_UNIT, Plan

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.align.placement import Heard, Placement
 from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks
-from fixvox.compiler.alignment import WITHOUT_ADAPTATION, Overlays, alignment_plan, base_sections
+from fixvox.compiler.alignment import TextTasks, alignment_plan, model_sections
 from fixvox.compiler.graph.text import STRAY
 from fixvox.compiler.image import Sections, pack
 from fixvox.compiler.sources import Sources
@@ -37,20 +37,20 @@ class Aligner:
 
     def __init__(self, recipe: Recipe, plan: Plan) -> None:
         self.sources, self.plan = Sources(recipe), alignment_plan(plan)
-        self.overlays = self._prepare()
+        self.tasks = self._prepare()
+        self._idle: list[Decoder] = []
 
-    def _prepare(self) -> Overlays:
-        self._base = cached_image(
+    def _prepare(self) -> TextTasks:
+        self._image = cached_image(
             self.sources.recipe,
             ("alignment", self.plan),
-            lambda compiler: base_sections(compiler, self.plan),
+            lambda compiler: model_sections(compiler, self.plan),
         )
-        columns = np.frombuffer(self._base.sections["acol"], "<i4")
-        return Overlays(self.sources.model, self.plan, columns, exact=False)
+        columns = np.frombuffer(self._image.sections["acol"], "<i4")
+        return TextTasks(self.sources.model, self.plan, columns, exact=False)
 
-    def decoder(self, overlay: Sections, adapts: bool) -> Decoder:
-        overlay = overlay if adapts else overlay | WITHOUT_ADAPTATION
-        return IntegerDecoder(Image(pack(overlay), base=self._base), self.sources.model.phones)
+    def _new_decoder(self) -> Decoder:
+        return IntegerDecoder(self._image, self.sources.model.phones)
 
     def align(
         self,
@@ -63,7 +63,13 @@ class Aligner:
         settings, tokens = self.sources.model.settings, _tokens_of(text)
         rate = settings.sample_rate
         audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
-        alignment = _Alignment(self, tokens, audio.source_rate < tuning.NARROWBAND_BELOW_HZ)
+        try:
+            decoder = self._idle.pop()
+        except IndexError:
+            decoder = self._new_decoder()
+        alignment = _Alignment(
+            self, decoder, tokens, audio.source_rate < tuning.NARROWBAND_BELOW_HZ
+        )
         guessed = self.sources.lexicon.guessed
         own = {bare(token): guessed[token] for token in tokens if token in guessed}
         tell_guesses(own, len(own), stacklevel=4)
@@ -74,6 +80,7 @@ class Aligner:
             if progress:
                 progress((piece[0] + len(piece[1])) / rate)
         result = alignment.result()
+        self._idle.append(decoder)
         _tell_mismatches(audio.name, result)
         return result
 
@@ -81,8 +88,10 @@ class Aligner:
 class _Alignment:
     """One text on its way through one recording."""
 
-    def __init__(self, aligner: Aligner, tokens: list[str], narrowband: bool) -> None:
-        self._aligner, self._narrowband = aligner, narrowband
+    def __init__(
+        self, aligner: Aligner, decoder: Decoder, tokens: list[str], narrowband: bool
+    ) -> None:
+        self._aligner, self._decoder, self._narrowband = aligner, decoder, narrowband
         self._settings = aligner.sources.model.settings
         self._ways = [aligner.sources.lexicon.pronounce(token) for token in tokens]
         self._placed = Placement(tokens)
@@ -100,9 +109,9 @@ class _Alignment:
             path, score = self._careful_pass(placed.position, ends)
         if self._left_at is not None and _lost_seconds(path) >= tuning.ALIGN_LOST_SECONDS:
             path, score = self._try_going_back(path, self._left_at, ends)
-        while (clue := self._clue_after(path)) is not None:
+        while (resumption := self._resumption_after(path)) is not None:
             self._settle(_up_to_last_word(path), 0)
-            path, score = self._careful_pass(clue, ends)
+            path, score = self._careful_pass(resumption, ends)
             found = [step.index for step in path if step.index is not None]
             if not found:
                 break
@@ -123,8 +132,12 @@ class _Alignment:
 
     # Passes over the held audio
 
-    def _decode(self, decoder: Decoder) -> Result:
-        decoder.reset(0, self._narrowband, self._first_frame)
+    def _decode(self, task: Sections, adapts: bool) -> Result:
+        decoder = self._decoder
+        image = Image(pack(task), core=decoder.image.core)
+        decoder.reset(0, self._narrowband, self._first_frame, image)
+        if not adapts:
+            decoder.skip_adaptation()
         return decoder.whole(self._held)
 
     def _pass(self, first: int, careful: bool, ends: bool) -> tuple[list[Heard], int]:
@@ -136,8 +149,8 @@ class _Alignment:
         )
         while True:
             words = self._ways[first : first + count]
-            overlay = self._aligner.overlays.text(words, careful, ends)
-            result = self._decode(self._aligner.decoder(overlay, careful or self._narrowband))
+            task = self._aligner.tasks.text(words, careful, ends)
+            result = self._decode(task, adapts=careful or self._narrowband)
             path = [
                 Heard(None if w.text == STRAY else first + int(w.text), w) for w in result.words
             ]
@@ -205,7 +218,7 @@ class _Alignment:
             return position
         return self._left_at
 
-    def _clue_after(self, path: list[Heard]) -> int | None:
+    def _resumption_after(self, path: list[Heard]) -> int | None:
         """If the path ends lost: a word of the text from which to try again."""
         found = _up_to_last_word(path)
         reached = (found[-1].index or 0) + 1 if found else self._placed.position
@@ -214,9 +227,11 @@ class _Alignment:
             path
         ) < tuning.ALIGN_LOST_SECONDS or position + tuning.ALIGN_SPARE_WORDS >= len(self._ways):
             return None
-        decoder, numbers = self._free_decoder
+        task, numbers = self._word_loop
         since = path[len(found)].word.start
-        heard = [int(word.text) for word in self._decode(decoder).words if word.start >= since]
+        heard = [
+            int(word.text) for word in self._decode(task, adapts=True).words if word.start >= since
+        ]
         place = _place_of(np.array(heard), numbers[position:])
         return (
             None
@@ -225,14 +240,13 @@ class _Alignment:
         )
 
     @cached_property
-    def _free_decoder(self) -> tuple[Decoder, NDArray[np.intp]]:
-        """A decoder for the text's commonest words in any order, and the text in its numbers."""
+    def _word_loop(self) -> tuple[Sections, NDArray[np.intp]]:
+        """A task for the text's commonest words in any order, and the text in its numbers."""
         keys = [tuple(ways) for ways in self._ways]
         common = dict(Counter(keys).most_common(tuning.ALIGN_SEARCH_VOCABULARY))
-        overlay = self._aligner.overlays.any_order(list(map(list, common)), list(common.values()))
+        task = self._aligner.tasks.any_order(list(map(list, common)), list(common.values()))
         numbers = {key: n for n, key in enumerate(common)}
-        decoder = self._aligner.decoder(overlay, adapts=True)
-        return decoder, np.array([numbers.get(key, -1) for key in keys])
+        return task, np.array([numbers.get(key, -1) for key in keys])
 
 
 def _cut_if_endless(step: Heard, latest: float) -> Heard:

@@ -1,4 +1,4 @@
-"""Compiles for alignment: one base image that scores every senone, and an overlay for each text."""
+"""Compiles for alignment: one model that scores every senone, and a task for each text."""
 
 import math
 from collections.abc import Sequence
@@ -8,45 +8,46 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.compiler.build import Compiler, compile_acoustics
+from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.hmms import check_phone_count
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.graph.text import TextGraph
 from fixvox.compiler.graph.words import WordArc, WordGraph
-from fixvox.compiler.image import Sections
-from fixvox.compiler.tasks import compile_search, costs_for
+from fixvox.compiler.image import Sections, as_task
+from fixvox.compiler.tasks import compile_task
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
-from fixvox.plan import Plan
+from fixvox.plan import COST_UNIT, Plan
 from fixvox.text.lexicon import Phones
 
-WITHOUT_ADAPTATION: Sections = {"fada": np.empty(0, np.uint8)}  # in an overlay, hides the base's
-
-_TASK = "alignment"
+_KIND = "alignment"
 
 
 def alignment_plan(plan: Plan) -> Plan:
-    """Beams only widen: a narrow one, meant for decoding, would hide disagreements."""
-    least = tuning.TASK_DEFAULTS[_TASK]
+    """Beams only widen, with a path score that holds them: a narrow one, meant for decoding, would
+    hide disagreements."""
+    least = tuning.TASK_DEFAULTS[_KIND]
     beam, max_hmms = max(plan.beam or 0, least.beam), max(plan.max_hmms or 0, least.max_hmms)
-    return plan.replace(beam=beam, word_beam=None, max_hmms=max_hmms)
+    return plan.replace(beam=beam, word_beam=None, max_hmms=max_hmms, path=16)
 
 
-def base_sections(compiler: Compiler, plan: Plan) -> Sections:
-    """The front end and the scorer. Section "acol" has the column of each senone."""
-    senones = np.arange(len(compiler.sources.model.senone_codebook))
-    unit = costs_for(_TASK, plan, exact=False).unit
-    frontend, scorer = compile_acoustics(compiler.sources, plan, senones, unit)
-    return frontend.sections | scorer.sections | {"acol": scorer.columns.astype("<i4")}
+def model_sections(compiler: Compiler, plan: Plan) -> Sections:
+    """A model that scores every senone, with an empty text. "acol" has each senone's column."""
+    model = compiler.sources.model
+    senones = np.arange(len(model.senone_codebook))
+    frontend, scorer = compile_acoustics(compiler.sources, plan, senones, COST_UNIT)
+    task = TextTasks(model, plan, scorer.columns, exact=False).text([], careful=False, ends=True)
+    return frontend.sections | scorer.sections | {"acol": scorer.columns.astype("<i4")} | task
 
 
-class Overlays:
-    """Makes the search's sections. `columns` places the model's senones among the scores."""
+class TextTasks:
+    """Makes tasks for that model. `columns` places the model's senones among the scores."""
 
     def __init__(
         self, model: AcousticModel, plan: Plan, columns: NDArray[np.integer], exact: bool
     ) -> None:
         check_phone_count(model, "alignment")
         self._model, self._plan = model, plan
-        self._costs = costs_for(_TASK, plan, exact)
+        self._costs = Costs(COST_UNIT, plan.lm, exact)
         self._columns = columns
 
     def text(self, words: Sequence[list[Phones]], careful: bool, ends: bool) -> Sections:
@@ -63,5 +64,4 @@ class Overlays:
         return self._sections(phones, self._plan)
 
     def _sections(self, graph: StaticGraph, plan: Plan) -> Sections:
-        columns = self._columns
-        return compile_search(graph, _TASK, plan, self._costs, columns, len(columns) + 2)
+        return as_task(compile_task(graph, _KIND, plan, self._costs, self._columns))

@@ -1,14 +1,15 @@
 """Packs named arrays into the container that csrc/base/image.h reads."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.core.native import ffi, lib
+from fixvox.core.native import ffi, lib, section_key
 
 Sections = dict[str, NDArray[Any]]
-"""Arrays by their four-letter names."""
+"""Arrays in order, by `section_key`: the model's, then each task's, starting with "task"."""
 
 _LARGE_SECTION = 4096  # from this size, a section starts on a cache line
 
@@ -18,14 +19,23 @@ def c_struct(c_type: str, core: Any = ffi, /, **fields: Any) -> NDArray[np.uint8
     return np.frombuffer(core.buffer(core.new(f"{c_type} *", fields)), np.uint8)
 
 
-def pack(sections: Sections) -> bytearray:
+def text_section(text: str) -> NDArray[np.uint8]:
+    return np.frombuffer(text.encode(errors="replace"), np.uint8)
+
+
+def as_task(sections: Sections, name: str = "", number: int = 0) -> Sections:
+    own = {"task": text_section(name + "\0")} | sections
+    return {section_key(key, number): array for key, array in own.items()}
+
+
+def pack(sections: Mapping[str, NDArray[Any] | memoryview]) -> bytearray:
     """A whole image: header, directory and data."""
     start = ffi.sizeof("fv_image_header")
     end = start + len(sections) * ffi.sizeof("fv_section")
     entries = []
     for name, array in sections.items():
         end += -end % (64 if array.nbytes >= _LARGE_SECTION else 8)
-        entries.append((name.encode("latin-1"), end, array.nbytes))
+        entries.append((name[:4].encode("latin-1"), end, array.nbytes))
         end += array.nbytes
     image = bytearray(end + -end % 8)
     view = memoryview(image)
@@ -35,5 +45,5 @@ def pack(sections: Sections) -> bytearray:
         view[offset : offset + size] = array.tobytes()
     header = ffi.from_buffer("fv_image_header *", view)
     header[0] = [lib.FV_IMAGE_MAGIC, lib.FV_IMAGE_VERSION, len(image), len(entries)]
-    lib.fv_image_checksum(header, header.checksum)
+    lib.fv_image_seal(header)
     return image

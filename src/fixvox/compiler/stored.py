@@ -8,45 +8,67 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from fixvox.base.cache import cached, fingerprint
 from fixvox.base.progress import progress_bar
+from fixvox.compiler.build import STEPS, Compiler
+from fixvox.compiler.image import Sections, pack
+from fixvox.compiler.migration import is_released_earlier, migrated
 from fixvox.compiler.version import compiler_version
 from fixvox.core.native import Image, ffi, lib
 from fixvox.errors import FixvoxError, ImageError
 from fixvox.plan import Plan
 from fixvox.recipe import Recipe
 
-if TYPE_CHECKING:
-    from fixvox.compiler.build import Compiler
-    from fixvox.compiler.image import Sections
-
-_TASKS = ("dictation", "grammar", "keywords")
+_KINDS = ("dictation", "grammar", "keywords")
 _LARGEST_IMAGE = 1 << 32
 _OTHER_GRAMMAR = re.compile(r"<[^<>\s.]*+\.")  # a qualified name, with or without an import
+
+
+@dataclass(frozen=True)
+class TaskDescription:
+    name: str
+    kind: str
+    keywords: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Description:
     """What an image says of itself."""
 
-    task: str
+    tasks: tuple[TaskDescription, ...]
     plan: Plan
-    keywords: tuple[str, ...]
     phones: tuple[str, ...]
     guessed: dict[str, str]
     guessed_count: int
     notice: str
 
+    def task_number(self, name: str | None) -> int:
+        names = [task.name for task in self.tasks]
+        if name is not None and name not in names:
+            known = f"its tasks are {', '.join(names)}" if names[0] else "its one task has no name"
+            raise FixvoxError(f"the image has no task {name!r}; {known}")
+        return 0 if name is None else names.index(name)
+
 
 def describe(image: Image) -> Description:
     try:
         fields = json.loads(bytes(image.sections["meta"]))
+        tasks = tuple(
+            TaskDescription(
+                _text(task["name"]),
+                _KINDS[_KINDS.index(task["kind"])],
+                tuple(map(_text, task["keywords"])),
+            )
+            for task in fields["tasks"]
+        )
+        if len(tasks) != max(sum(key[:4] == "task" for key in image.sections), 1):
+            raise ValueError
         return Description(
-            _TASKS[_TASKS.index(fields["task"])],
+            tasks,
             Plan(**fields["plan"]),
-            tuple(map(_text, fields["keywords"])),
             tuple(map(_text, fields["phones"])),
             {_text(word): _text(phones) for word, phones in fields["guessed"].items()},
             operator.index(fields["guessed_count"]),
@@ -64,15 +86,12 @@ def _text(value: object) -> str:
 def cached_image(
     recipe: Recipe,
     key: tuple[object, ...],
-    compile_sections: Callable[["Compiler"], "Sections"],
+    compile_sections: Callable[[Compiler], Sections],
     load: Callable[[mmap.mmap], Image] = Image,
 ) -> Image:
     """`key` holds everything that the sections depend on, besides the recipe's acoustic model."""
 
     def build() -> bytearray:
-        from fixvox.compiler.build import STEPS, Compiler
-        from fixvox.compiler.image import pack
-
         with progress_bar("compiling the model", STEPS) as report:
             return pack(compile_sections(Compiler(recipe, report)))
 
@@ -80,8 +99,11 @@ def cached_image(
 
 
 def task_key(recipe: Recipe) -> tuple[object, ...]:
-    grammars = _grammar_files(recipe.grammar) if recipe.grammar else []
-    return recipe.dictionary, recipe.words, recipe.lm, recipe.phrases, recipe.keywords, *grammars
+    key: list[object] = [recipe.dictionary, recipe.words]
+    for task in recipe.tasks:
+        key += [task.name, task.lm, task.phrases, task.keywords]
+        key += _grammar_files(task.grammar) if task.grammar else []
+    return tuple(key)
 
 
 def compiled_image(recipe: Recipe, plan: Plan) -> Image:
@@ -99,16 +121,14 @@ def _grammar_files(path: Path) -> list[Path]:
 
 
 def with_threshold(image: Image, threshold: float | None) -> Image:
-    """The image with another default threshold; None keeps its own."""
+    """The image with another default threshold in every task; None keeps their own."""
     if threshold is None:
         return image
-    import numpy as np
-
-    from fixvox.compiler.image import pack
-
-    sections = {name: np.array(data) for name, data in image.sections.items()}
-    transcriber = ffi.from_buffer("fv_transcriber_params *", sections["tpar"])
-    transcriber.threshold = round(threshold * lib.FV_CERTAIN)
+    sections = {key: np.array(data) for key, data in image.sections.items()}
+    for params in (array for key, array in sections.items() if key[:4] == "tpar"):
+        ffi.from_buffer("fv_transcriber_params *", params).threshold = round(
+            threshold * lib.FV_CERTAIN
+        )
     return Image(pack(sections), image.name)
 
 
@@ -124,7 +144,9 @@ def saved_image(path: Path, **others: object) -> Image:
             file.readinto(data)
     except OSError as error:
         raise ImageError(f"{path}: {error.strerror}") from None
-    image = Image(data, str(path))
+    image = Image(
+        migrated(data[:], str(path)) if is_released_earlier(data[:8]) else data, str(path)
+    )
     if given := [name for name, value in others.items() if value is not None]:
         raise FixvoxError(
             f"{path}: a compiled image has its own {' and '.join(given)}; "

@@ -1,4 +1,4 @@
-"""Compiles the search's sections: its graph, words, beams, table sizes and look-ahead."""
+"""Compiles a task's sections: its graph, words, beams, endpoint rules and confidence weights."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,8 @@ from fixvox.compiler.graph.costs import NO_COST, Costs
 from fixvox.compiler.graph.phones import StaticGraph
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.ngram import NgramGraph
-from fixvox.core.native import lib
+from fixvox.core.native import ffi, lib
 from fixvox.errors import FormatError
-from fixvox.formats.sphinx.acoustic_model import FeatureSettings
 from fixvox.plan import Plan
 
 MAX_SLOT_BITS = 500_000_000  # each word has a bit for each tag
@@ -19,39 +18,51 @@ MAX_SLOT_BITS = 500_000_000  # each word has a bit for each tag
 Graph = NgramGraph | StaticGraph
 
 
-def costs_for(task: str, plan: Plan, exact: bool) -> Costs:
-    return Costs.for_path(plan.path, plan.beam or tuning.TASK_DEFAULTS[task].beam, plan.lm, exact)
+def beam_for(kind: str, plan: Plan, words: int) -> int:
+    """In COST_UNIT, for a task with so many words."""
+    small = kind == "dictation" and words < tuning.SMALL_VOCABULARY
+    return plan.beam or (tuning.SMALL_VOCABULARY_BEAM if small else tuning.TASK_DEFAULTS[kind].beam)
 
 
-def compile_search(
-    graph: Graph,
-    task: str,
-    plan: Plan,
-    costs: Costs,
-    columns: NDArray[np.integer],
-    column_count: int,
+def compile_task(
+    graph: Graph, kind: str, plan: Plan, costs: Costs, columns: NDArray[np.integer]
 ) -> Sections:
-    """`columns` places each senone among the scores; the garbage model's two come last."""
+    """`columns` places each senone among the scores; the garbage model's two follow them."""
+    count, settings = int(columns.max()) + 3, graph.hmms.model.settings
+    frame_rate = settings.sample_rate / settings.frame_shift
     sections = graph.sections(columns, costs) | _vocabulary(graph.words, graph.slots)
-    with_garbage = np.append(columns, [column_count - 2, column_count - 1])
-    sections["ghmm"] = graph.hmms.state_table(with_garbage, costs)
-    sections["gpar"] = _search_params(graph, task, plan, costs, columns, column_count)
-    sections["tpar"] = _transcriber_params(graph.hmms.model.settings, task, costs, column_count)
-    sections["tcon"] = confidence_params(task, plan, costs)
+    sections["ghmm"] = graph.hmms.state_table(np.append(columns, [count - 2, count - 1]), costs)
+    sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
+    sections["tpar"] = _transcriber_params(kind, costs, count, frame_rate)
+    sections["tend"] = endpoint_rules(kind, frame_rate)
+    sections["tcon"] = confidence_params(kind, plan, costs)
     return sections
+
+
+def endpoint_rules(kind: str, frame_rate: float) -> NDArray[np.uint8]:
+    rules = [
+        {
+            "pause": getattr(lib, f"FV_PAUSE_{rule.pause.upper()}"),
+            "ending": getattr(lib, f"FV_ENDED_{rule.ending.upper()}"),
+            "quiet_frames": round(rule.quiet_seconds * frame_rate),
+            "wordless_frames": round(rule.wordless_seconds * frame_rate),
+            "confidence": round(rule.confidence * lib.FV_CERTAIN),
+        }
+        for rule in tuning.ENDPOINT_RULES[kind]
+    ]
+    return np.frombuffer(ffi.buffer(ffi.new("fv_endpoint_rule[]", rules)), np.uint8)
 
 
 def _search_params(
     graph: Graph,
-    task: str,
+    kind: str,
     plan: Plan,
     costs: Costs,
     columns: NDArray[np.integer],
     column_count: int,
 ) -> NDArray[np.uint8]:
-    defaults = tuning.TASK_DEFAULTS[task]
-    small = task == "dictation" and len(graph.words) < tuning.SMALL_VOCABULARY
-    beam = plan.beam or (tuning.SMALL_VOCABULARY_BEAM if small else defaults.beam)
+    defaults = tuning.TASK_DEFAULTS[kind]
+    beam = beam_for(kind, plan, len(graph.words))
     max_hmms = plan.max_hmms or defaults.max_hmms
     word_beam = plan.word_beam or beam * defaults.word_beam // defaults.beam
     sizes = graph.search_fields(max_hmms, columns)
@@ -67,25 +78,20 @@ def _search_params(
 
 
 def _transcriber_params(
-    settings: FeatureSettings, task: str, costs: Costs, columns: int
+    kind: str, costs: Costs, columns: int, frame_rate: float
 ) -> NDArray[np.uint8]:
-    frame_rate = settings.sample_rate / settings.frame_shift
-    pauses = tuning.GRAMMAR_PAUSE_SECONDS if task == "grammar" else tuning.SENTENCE_PAUSE_SECONDS
     return c_struct(
         "fv_transcriber_params",
         any_column=columns - 2,
         quiet_column=columns - 1,
-        items=tuning.RESULT_ITEMS[task],
-        threshold=round(tuning.TASK_DEFAULTS[task].threshold * lib.FV_CERTAIN),
-        settle_frames=tuning.KEYWORD_SETTLE_FRAMES if task == "keywords" else tuning.SETTLE_FRAMES,
-        pause_frames=[round(seconds * frame_rate) for seconds in pauses],
-        brief_frames=round(tuning.BRIEF_PAUSE_SECONDS * frame_rate),
-        convincing=round(tuning.CONVINCING_CONFIDENCE * lib.FV_CERTAIN),
+        items=tuning.RESULT_ITEMS[kind],
+        threshold=round(tuning.TASK_DEFAULTS[kind].threshold * lib.FV_CERTAIN),
+        settle_frames=tuning.KEYWORD_SETTLE_FRAMES if kind == "keywords" else tuning.SETTLE_FRAMES,
         faint=round(tuning.FAINT_CONFIDENCE * lib.FV_CERTAIN),
-        patience_frames=round(tuning.PATIENCE_SECONDS * frame_rate),
+        idle_frames=round(tuning.IDLE_SECONDS * frame_rate),
         voice_cost=max(1, round(tuning.VOICE_NATS / costs.unit)),
-        task={"grammar": lib.FV_MATCH, "keywords": lib.FV_SPOT}.get(task, lib.FV_TRANSCRIBE),
-        keep_phones=task == "alignment",
+        mode={"grammar": lib.FV_MATCH, "keywords": lib.FV_SPOT}.get(kind, lib.FV_TRANSCRIBE),
+        keep_phones=kind == "alignment",
     )
 
 

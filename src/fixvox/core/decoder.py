@@ -1,110 +1,154 @@
 """One decoder of the C core. It serves one thread at a time, with the GIL released."""
 
-from __future__ import annotations
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+import numpy as np
+from numpy.typing import NDArray
 
-from fixvox.core.native import Image, Placed, check, ffi, lib
+from fixvox.audio import Samples
+from fixvox.core.native import Image, carve, check, lib, pointer
 from fixvox.core.reader import ResultReader
+from fixvox.core.stages import Codes, quantised_cepstra
 from fixvox.results import Result, merge_results
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
-    from fixvox.audio import Samples
+class ScoreDecoder:
+    """An image's tasks, on scores that come from elsewhere. `phones` names the model's phones."""
+
+    def __init__(self, image: Image, phones: Sequence[str], frame_seconds: float) -> None:
+        self.image, self._ffi, self._lib = image, image.core.ffi, image.core.lib
+        self.state, self._arena = image.create("decoder")
+        self.arena_bytes = len(self._arena)
+        self._reader = ResultReader(image, self.state, frame_seconds, phones)
+        self._used = self._ffi.new("size_t *")
+        self._task: int | Image = 0
+        self._task_arena: Any = b""
+
+    def select_task(self, task: int | Image, threshold: float | None = None) -> None:
+        """By its number, or the first task of another image; that one needs a reset after it."""
+        if isinstance(task, Image):
+            self._task_arena = carve(
+                task,
+                lambda arena, size: self._lib.fv_adopt_task(self.state, arena, size, task.address),
+                self._task_arena,
+            )
+        else:
+            check(self._lib.fv_select_task(self.state, task))
+        self._task = task
+        self._reader.begin(self._reader.first_frame)
+        self._set_threshold(threshold)
+
+    def reset(
+        self,
+        threshold: float | None,
+        narrowband: bool = False,
+        first_frame: int = 0,
+        task: int | Image = 0,
+    ) -> None:
+        if task != self._task:
+            self.select_task(task)
+        self._lib.fv_reset(self.state)
+        self._reader.begin(first_frame)
+        self._set_threshold(threshold)
+        self.narrowband = narrowband
+
+    def hold_utterance(self) -> None:
+        self._lib.fv_hold_utterance(self.state)
+
+    def feed_scores(self, scores: NDArray[Any]) -> list[Result]:
+        """[frame, column] of the image's own type of cost."""
+        return self._feed(self._lib.fv_feed_scores, "fv_cost", scores)
+
+    def partial(self) -> Result:
+        self._lib.fv_partial(self.state)
+        return self._reader.current()
+
+    def flush(self) -> list[Result]:
+        """Ends the audio, and returns what is left. The last may be silence."""
+        results = []
+        while check(self._lib.fv_finish(self.state)) == lib.FV_EVENT:
+            results += self._reader.take()
+        return [*results, self._reader.current()]
+
+    def finish(self, earlier: Sequence[Result] = ()) -> Result:
+        """The same, as one result with the `earlier` ones."""
+        results = [*earlier, *self.flush()]
+        return merge_results(results) if len(results) > 1 else results[0]
+
+    def _feed(self, call: Any, c_type: str, rows: NDArray[Any]) -> list[Result]:
+        """Repeats a C call that stops early at each result."""
+        data = self._ffi.from_buffer(f"{c_type}[]", np.ascontiguousarray(rows))
+        width, done, results = len(data) // max(len(rows), 1), 0, []
+        while check(call(self.state, data + done * width, len(rows) - done, self._used)):
+            done += self._used[0]
+            results += self._reader.take()
+        return results
+
+    def _set_threshold(self, threshold: float | None) -> None:
+        if threshold is not None:
+            self._lib.fv_set_threshold(self.state, round(threshold * lib.FV_CERTAIN))
 
 
-class Decoder(Protocol):
-    """What a Recognizer needs of the integer core, or of the reference."""
+class Decoder(ScoreDecoder, ABC):
+    """With a model: the integer core's, or the reference's."""
 
     sample_rate: int
     frame_shift: int
     coefficients: int
-    arena_bytes: int
 
-    def reset(self, threshold: float | None, narrowband: bool, first_frame: int) -> None: ...
-    def whole(self, pcm: Samples | memoryview) -> Result: ...
+    @abstractmethod
+    def skip_adaptation(self) -> None:
+        """After a reset."""
+
+    @abstractmethod
+    def whole(self, pcm: Samples) -> Result:
+        """After a reset: one recording, with its cepstral mean computed first."""
+
+    @abstractmethod
     def whole_cepstra(self, cepstra: NDArray[np.floating]) -> Result: ...
+
+    @abstractmethod
     def feed(self, pcm: Samples) -> list[Result]: ...
-    def partial(self) -> Result: ...
-    def finish(self) -> Result: ...
 
 
-class ResultPump:
-    """Repeats a C call that stops early with FV_EVENT, and collects the results."""
-
-    def __init__(self, reader: ResultReader, core_ffi: Any = ffi) -> None:
-        self._reader, self._used = reader, core_ffi.new("size_t *")
-
-    def feed(self, call: Callable[[int, Any], int]) -> list[Result]:
-        """`call` takes how much has been used so far, and where to say how much more it used."""
-        results, done = [], 0
-        while check(call(done, self._used)) == lib.FV_EVENT:
-            done += self._used[0]
-            results.append(self._reader.take())
-        return [result for result in results if result and (result.words or result.rejected)]
-
-    def finish(self, call: Callable[[], int], earlier: Sequence[Result] = ()) -> Result:
-        results = [*earlier, *self.feed(lambda done, used: call())]
-        last = self._reader.take() or Result()
-        return merge_results([*results, last]) if results else last
-
-
-class IntegerDecoder:
+class IntegerDecoder(Decoder):
     def __init__(self, image: Image, phones: Sequence[str]) -> None:
-        self._placed = Placed("decoder", image)
-        self._state, self.arena_bytes = self._placed.state, self._placed.arena_bytes
-        self._frontend = ffi.cast("fv_frontend *", lib.fv_decoder_frontend(self._state))
-        self.sample_rate: int = lib.fv_sample_rate(self._state)
-        self.frame_shift: int = lib.fv_frame_samples(self._state)
-        self.coefficients: int = self._frontend.cepstra
-        transcriber = ffi.cast("fv_transcriber *", lib.fv_decoder_transcriber(self._state))
-        self._reader = ResultReader(image, transcriber, self.frame_shift / self.sample_rate, phones)
-        self._pump = ResultPump(self._reader)
+        super().__init__(image, phones, 0.0)
+        self.sample_rate = lib.fv_sample_rate(self.state)
+        self.frame_shift = lib.fv_frame_samples(self.state)
+        self.coefficients = image.struct("fpar", "fv_frontend_parameters").cepstra
+        self._reader.frame_seconds = self.frame_shift / self.sample_rate
 
-    def reset(self, threshold: float | None, narrowband: bool, first_frame: int) -> None:
-        lib.fv_reset(self._state)
-        if threshold is not None:
-            lib.fv_set_threshold(self._state, round(threshold * lib.FV_CERTAIN))
+    def reset(
+        self,
+        threshold: float | None,
+        narrowband: bool = False,
+        first_frame: int = 0,
+        task: int | Image = 0,
+    ) -> None:
+        super().reset(threshold, narrowband, first_frame, task)
         if narrowband:
-            lib.fv_set_narrowband(self._state)
-        self._reader.begin(first_frame)
+            lib.fv_set_narrowband(self.state)
 
-    def whole(self, pcm: Samples | memoryview) -> Result:
-        """One utterance, with its cepstral mean computed first."""
-        return self._whole_codes(*self._cepstra(pcm))
+    def skip_adaptation(self) -> None:
+        lib.fv_skip_adaptation(self.state)
 
-    def _cepstra(self, pcm: Samples | memoryview) -> tuple[Any, int]:
-        capacity = len(pcm) // self.frame_shift + 1
-        codes = ffi.new("int16_t[]", capacity * self.coefficients)
-        frames = lib.fv_frontend_run(
-            self._frontend, ffi.from_buffer("int16_t[]", pcm), len(pcm), codes, capacity
-        )
-        return codes, frames
+    def whole(self, pcm: Samples) -> Result:
+        return self._whole_codes(self._analyse(pcm))
 
     def whole_cepstra(self, cepstra: NDArray[np.floating]) -> Result:
-        from fixvox.core.frontend import pointer, quantised_cepstra
-
-        return self._whole_codes(pointer(quantised_cepstra(self._frontend, cepstra)), len(cepstra))
-
-    def _whole_codes(self, codes: Any, frames: int) -> Result:
-        state, width = self._state, self.coefficients
-        lib.fv_whole_recording(state, codes, frames)
-        results = self._pump.feed(
-            lambda done, used: lib.fv_feed_cepstra(state, codes + done * width, frames - done, used)
-        )
-        return self._pump.finish(lambda: lib.fv_finish(state), results)
+        return self._whole_codes(quantised_cepstra(self.image, cepstra))
 
     def feed(self, pcm: Samples) -> list[Result]:
-        state, samples, count = self._state, ffi.from_buffer("int16_t[]", pcm), len(pcm)
-        return self._pump.feed(
-            lambda done, used: lib.fv_feed(state, samples + done, count - done, used)
-        )
+        return self._feed(lib.fv_feed, "int16_t", pcm)
 
-    def partial(self) -> Result:
-        return self._reader.partial()
+    def _analyse(self, pcm: Samples) -> Codes:
+        out = np.empty((len(pcm) // self.frame_shift + 1, self.coefficients), np.int16)
+        return out[: lib.fv_analyse(self.state, pointer(pcm), len(pcm), pointer(out), len(out))]
 
-    def finish(self) -> Result:
-        return self._pump.finish(lambda: lib.fv_finish(self._state))
+    def _whole_codes(self, cepstra: Codes) -> Result:
+        lib.fv_survey(self.state, pointer(cepstra), len(cepstra))
+        self.hold_utterance()
+        return self.finish(self._feed(lib.fv_feed_cepstra, "int16_t", cepstra))

@@ -1,4 +1,4 @@
-"""The only importer of the C extension: verified images, and stages opened on them."""
+"""The only importer of the C extension: verified images, and arenas."""
 
 import mmap
 import os
@@ -7,13 +7,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from fixvox import _core
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fixvox import _core as integer_core
+from fixvox import _core64 as float_core  # type: ignore[attr-defined]
 from fixvox._core import ffi, lib
 from fixvox.errors import FixvoxError, ImageError
 
-__all__ = ["Image", "Placed", "Stage", "available_isas", "check", "ffi", "float_core", "lib"]
+__all__ = [
+    "Image",
+    "available_isas",
+    "carve",
+    "check",
+    "ffi",
+    "float_core",
+    "integer_core",
+    "lib",
+    "pointer",
+]
 
-EXTENSION = Path(_core.__file__)
+EXTENSION = Path(integer_core.__file__)
 
 _ISAS = {
     "portable": lib.FV_ISA_PORTABLE,
@@ -38,7 +52,7 @@ def check(status: int, name: str = "image") -> int:
 
 def available_isas() -> list[str]:
     """The kernel sets that this CPU runs, slowest first."""
-    return [name for name, isa in _ISAS.items() if lib.fv_isa_available(isa)]
+    return [name for name, isa in _ISAS.items() if lib.fv_cpu_runs(isa)]
 
 
 def chosen_isa() -> str:
@@ -49,92 +63,73 @@ def chosen_isa() -> str:
     return name
 
 
-def float_core() -> Any:
-    """The search once more, with float64 costs: a module with `ffi` and `lib`."""
-    from fixvox import _core64  # type: ignore[attr-defined]
-
-    return _core64
-
-
 def _pages(size: int) -> mmap.mmap:
     """Aligned memory that is not shared with a forked child."""
     return mmap.mmap(-1, max(size, 1), access=mmap.ACCESS_COPY)
 
 
-class Image:
-    """A verified image. Any number of stages and threads may share it.
+def pointer(values: ArrayLike, c_type: str = "int16") -> Any:
+    """To an array's own memory if it is already of that type, and contiguous."""
+    return ffi.from_buffer(f"{c_type}_t[]", np.ascontiguousarray(values, c_type))
 
-    With `base`, it is an overlay: sections that it lacks are taken from that image.
+
+def section_key(name: str, task: int) -> str:
+    """How Python names a section of the model or of the first task, and one of a later task."""
+    return f"{name}.{task}" if task else name
+
+
+def read_sections(data: memoryview) -> dict[str, memoryview]:
+    """Of a verified image, in place. As in the core, the first of two with one name counts."""
+    count = ffi.from_buffer("fv_image_header *", data).sections
+    sections, tasks = dict[str, memoryview](), 0
+    for entry in ffi.from_buffer("fv_section[]", data[ffi.sizeof("fv_image_header") :])[0:count]:
+        name = ffi.buffer(entry.name)[:].decode("latin-1")
+        tasks += name == "task"
+        sections.setdefault(
+            section_key(name, max(tasks - 1, 0)), data[entry.offset :][: entry.bytes]
+        )
+    return sections
+
+
+class Image:
+    """A verified image. Any number of decoders and threads may share it.
+
+    `core` is the extension that it was compiled for: the integer one, or `float_core`.
     """
 
     def __init__(
-        self,
-        data: bytes | bytearray | mmap.mmap,
-        name: str = "image",
-        *,
-        base: "Image | None" = None,
-        core: Any = _core,
+        self, data: bytes | bytearray | mmap.mmap, name: str = "image", *, core: Any = integer_core
     ) -> None:
-        self.name, self.size, self.core, self._base = name, len(data), core, base
+        self.name, self.size, self.core = name, len(data), core
         if not isinstance(data, mmap.mmap):
             aligned = _pages(self.size)
             aligned.write(data)
             data = aligned
-        self.data = data
-        self.isa: str = base.isa if base else chosen_isa()
-        self._bytes = core.ffi.from_buffer(data)
-        self.view = core.ffi.new("fv_image *")
-        check(core.lib.fv_image_open(self.view, self._bytes, self.size), name)
-        self.view.isa = _ISAS[self.isa]
-        if base:
-            self.view.overlay, self.view.header = self.view.header, base.view.header
+        self.data, self.address = data, core.ffi.from_buffer(data)
+        self.isa = chosen_isa()
+        check(core.lib.fv_image_verify(self.address, self.size), name)
 
     @cached_property
     def sections(self) -> dict[str, memoryview]:
-        """By name, in place."""
-        data = memoryview(self.data)
-        count = ffi.from_buffer("fv_image_header *", data).sections
-        start = ffi.sizeof("fv_image_header")
-        entries = ffi.from_buffer("fv_section[]", data[start:])[0:count]
-        own = {
-            ffi.string(entry.name, 4).decode("latin-1"): data[entry.offset :][: entry.bytes]
-            for entry in reversed(list(entries))
-        }
-        return (self._base.sections if self._base else {}) | dict(reversed(own.items()))
+        """By `section_key`."""
+        return read_sections(memoryview(self.data))
+
+    def struct(self, key: str, c_type: str) -> Any:
+        return ffi.from_buffer(f"{c_type} *", self.sections[key])
+
+    def create(self, name: str) -> tuple[Any, Any]:
+        """A C object `fv_<name>`, and the arena that must be kept for it."""
+        out = self.core.ffi.new(f"fv_{name} **")
+        create, isa = getattr(self.core.lib, f"fv_{name}_create"), _ISAS[self.isa]
+        arena = carve(self, lambda memory, size: create(out, memory, size, self.address, isa))
+        return out[0], arena
 
 
-def _arena_for(image: Image, open_in: Callable[[Any], int]) -> Any:
-    """Calls a C opener twice, to measure and then to carve. Returns the memory."""
-    arena = image.core.ffi.new("fv_arena *")
-    check(open_in(arena), image.name)
-    memory = image.core.ffi.from_buffer("uint8_t[]", _pages(arena.used))
-    check(open_in(image.core.ffi.new("fv_arena *", {"base": memory})), image.name)
-    return memory
-
-
-class Placed:
-    """A C object `fv_<name>` that lives in its own arena, as a decoder does. It needs a reset."""
-
-    def __init__(self, name: str, image: Image) -> None:
-        self.image = image
-        out = image.core.ffi.new(f"fv_{name} **")
-        create = getattr(image.core.lib, f"fv_{name}_create")
-        self._memory = _arena_for(image, lambda arena: create(out, image.view, arena))
-        self.arena_bytes = len(self._memory)
-        self.state: Any = out[0]
-
-
-class Stage:
-    """The C stage `fv_<name>`, opened on an image in an arena of its own, and reset."""
-
-    def __init__(self, name: str, image: Image) -> None:
-        self.image = image
-        self.state: Any = ffi.new(f"fv_{name} *")
-        open_stage = getattr(lib, f"fv_{name}_open")
-        self._memory = _arena_for(image, lambda arena: open_stage(self.state, image.view, arena))
-        self.arena_bytes = len(self._memory)
-        self._reset = getattr(lib, f"fv_{name}_reset")
-        self.reset()
-
-    def reset(self) -> None:
-        self._reset(self.state)
+def carve(image: Image, open_in: Callable[[Any, Any], int], spare: Any = b"") -> Any:
+    """Calls a C opener twice, to measure and then to carve. Returns the arena, which is `spare` if
+    that is large enough."""
+    size = image.core.ffi.new("uint64_t *")
+    check(open_in(image.core.ffi.NULL, size), image.name)
+    arena = spare if len(spare) >= size[0] else image.core.ffi.from_buffer(_pages(size[0]))
+    check(open_in(arena, size), image.name)
+    return arena

@@ -1,14 +1,15 @@
 """The self-test's sound, and what this machine's core makes of it, as C definitions."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from fixvox.audio import Samples, read_blocks
 from fixvox.base.bundled import MODELS
-from fixvox.core.frontend import Frontend, pointer
-from fixvox.core.native import Image, Placed, check, ffi, lib
+from fixvox.core.decoder import IntegerDecoder
+from fixvox.core.native import Image, lib
+from fixvox.core.stages import Stages
 from fixvox.export import c_source
 from fixvox.export.device_image import DeviceImage
 
@@ -37,32 +38,26 @@ def _array(declaration: str, values: Iterable[object]) -> str:
 
 
 def _cepstra(image: Image, sound: Samples) -> str:
-    return _array("int32_t answers", Frontend(image).cepstra(sound).sum(axis=1))
+    return _array("int32_t answers", Stages(image).cepstra(sound).sum(axis=1))
 
 
 def _decoded(image: Image, sound: Samples) -> str:
-    numbers, texts = [], []
-    result, word = ffi.new("fv_result *"), ffi.new("fv_word *")
-    decoder = Placed("decoder", image)
-    for _ in _results(decoder, sound):
-        lib.fv_get_result(decoder.state, result)
-        numbers += [result.score, result.confidence, result.words]
-        for index in range(result.words):
-            lib.fv_get_word(decoder.state, index, word)
-            numbers += [word.start, word.end, word.confidence]
-            texts.append(ffi.string(word.text))
-    spelling = c_source.string(b"".join(texts))
-    return _array("int32_t answers", numbers) + f"static const char spelling[] = {spelling};\n"
-
-
-def _results(decoder: Placed, sound: Samples) -> Iterator[None]:
-    """Pauses wherever a result is ready."""
-    state, used = decoder.state, ffi.new("size_t *")
-    lib.fv_reset(state)
-    lib.fv_set_threshold(state, 0)
-    while check(lib.fv_feed(state, pointer(sound), len(sound), used)) == lib.FV_EVENT:
-        sound = sound[used[0] :]
-        yield
-    while check(lib.fv_finish(state)) == lib.FV_EVENT:
-        yield
-    yield
+    """The self-test likewise passes over results without words."""
+    decoder = IntegerDecoder(image, ())
+    decoder.reset(0)
+    frame_rate, numbers, texts = decoder.sample_rate / decoder.frame_shift, [], []
+    for result in decoder.feed(sound) + decoder.flush():
+        words = (result.best or result).words
+        numbers += [result.score, result.confidence * lib.FV_CERTAIN, len(words)] * bool(words)
+        for word in words:
+            numbers += [
+                word.start * frame_rate,
+                word.end * frame_rate,
+                word.confidence * lib.FV_CERTAIN,
+            ]
+            texts.append(word.text)
+    spelling = c_source.string("".join(texts).encode())
+    return (
+        _array("int32_t answers", map(round, numbers))
+        + f"static const char spelling[] = {spelling};\n"
+    )

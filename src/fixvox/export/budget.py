@@ -11,7 +11,7 @@ from fixvox.core.native import Image
 from fixvox.errors import FixvoxError
 from fixvox.export.device_image import DeviceImage, device_image
 from fixvox.plan import Plan
-from fixvox.recognizer import Recognizer
+from fixvox.recognizer import Compiled, Recognizer
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def fit_budget(budget: Budget, **settings: Any) -> DeviceImage:
 
     def built(plan: Plan) -> DeviceImage:
         image = Image(pack(compiler.sections(plan)))
-        return device_image(Recognizer.from_image(image, recognizer.threshold))
+        return device_image(Recognizer(model=Compiled(image), threshold=recognizer.threshold))
 
     for hmms in tuning.BUDGET_HMMS:
         if device.ram > budget.ram and hmms < (device.plan.max_hmms or math.inf):

@@ -9,10 +9,10 @@ from fixvox.export.c_source import with_includes
 from fixvox.export.parts import PARTS
 
 _FRONT_END = (
-    *("base/*.c", "api/stages.c", "kernels/isa.c", "kernels/*/frontend.c"),
+    *("base/*.c", "api/stages.c", "kernels/*/frontend.c"),
     "csrc/frontend/*.c",
 )
-_FOR_PYTHON = re.compile(r"^/\* cffi: .*\n", re.MULTILINE)
+_HOSTS_ONLY = ("api/host*.c", "api/trace*.c")
 _PROTOTYPE = re.compile(r"^(?!static|typedef|extern)\w[\w *]*\bfv_\w+\([^;{]*\);", re.MULTILINE)
 _OPENING = """\
 /* The whole fixvox core. It leaves out the parts that the images in this folder do not use, and
@@ -34,11 +34,12 @@ _OPENING = """\
 
 
 def public_header() -> str:
-    return _FOR_PYTHON.sub("", (CSRC / "include/fixvox.h").read_text("utf-8"))
+    return (CSRC / "include/fixvox.h").read_text("utf-8")
 
 
 def core_source(needed: Collection[str]) -> str:
     sources = sorted(CSRC.rglob("*.c"), key=Path.as_posix)
+    sources = [path for path in sources if not any(map(path.match, _HOSTS_ONLY))]
     front = [path for path in sources if any(map(path.match, _FRONT_END))]
     seen = {"fixvox.h"}
     body = [_piece(path, seen) for path in front]
@@ -54,6 +55,6 @@ def core_source(needed: Collection[str]) -> str:
 
 
 def _piece(path: Path, seen: set[str]) -> str:
-    text = _FOR_PYTHON.sub("", with_includes(path, CSRC, seen))
+    text = with_includes(path, CSRC, seen)
     text = _PROTOTYPE.sub(r"FV_INTERNAL \g<0>", text)
     return f"\n/* ======== {path.relative_to(CSRC).as_posix()} ======== */\n{text}"

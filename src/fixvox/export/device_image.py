@@ -9,7 +9,7 @@ import numpy as np
 from fixvox.compiler.image import pack
 from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import describe, with_threshold
-from fixvox.core.native import Image, Stage, ffi, lib
+from fixvox.core.native import Image, lib
 from fixvox.export.parts import code_bytes, needed_parts, stack_bytes
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import make_recipe
@@ -27,6 +27,7 @@ class DeviceImage:
     notice: str
     senones: list[int]
     """The acoustic model's number for each of the scorer's columns."""
+    tasks: tuple[str, ...] = ()
 
     @property
     def parts(self) -> list[str]:
@@ -38,13 +39,11 @@ class DeviceImage:
 
     @property
     def frontend(self) -> Any:
-        """A copy of its fv_frontend_parameters."""
-        stage = Stage("frontend", self.image)
-        return ffi.new("fv_frontend_parameters *", stage.state.parameters[0])
+        return self.image.struct("fpar", "fv_frontend_parameters")
 
     def size_for(self, user: str) -> int:
         """The arena of a "decoder", "mfcc" or "acoustic"."""
-        size: int = getattr(lib, f"fv_{user}_size")(self.image.view.header, self.image.size)
+        size: int = getattr(lib, f"fv_{user}_size")(self.image.address, self.image.size)
         return size
 
     @property
@@ -63,15 +62,17 @@ class DeviceImage:
 def device_image(recognizer: Recognizer) -> DeviceImage:
     """The recognizer's threshold becomes the image's own."""
     sections = with_threshold(recognizer.image, recognizer.threshold).sections
-    kept = {name: np.array(data) for name, data in sections.items() if name not in _PYTHON_ONLY}
+    kept = {name: data for name, data in sections.items() if name not in _PYTHON_ONLY}
     senones = np.frombuffer(sections.get("csen", b""), "<u4").tolist()
-    return DeviceImage(Image(pack(kept)), recognizer.plan, recognizer.description.notice, senones)
+    return DeviceImage(
+        Image(pack(kept)), recognizer.plan, recognizer.description.notice, senones, recognizer.tasks
+    )
 
 
 def frontend_device_image(model: Path | None, plan: PlanSource) -> DeviceImage:
     """Of a model's folder, or of a compiled image, which has a plan of its own."""
     image = frontend_image(model, plan)
-    kept = {name: np.array(data) for name, data in image.sections.items() if name in _FRONT_END}
+    kept = {name: data for name, data in image.sections.items() if name in _FRONT_END}
     if "meta" in image.sections:
         description = describe(image)
         return DeviceImage(Image(pack(kept)), description.plan, description.notice, [])

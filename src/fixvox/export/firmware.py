@@ -13,6 +13,7 @@ from fixvox.export.core import core_source, public_header
 from fixvox.export.device_image import DeviceImage
 from fixvox.export.folder import read_if_present, write_files
 from fixvox.plan import Plan, load_plan
+from fixvox.recipe import C_NAME
 
 DEFAULT_NAME = "fixvox"
 
@@ -32,7 +33,7 @@ class Exported:
 
 
 def check_name(name: str) -> None:
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name) or name == "fv":
+    if not C_NAME.fullmatch(name) or name == "fv":
         raise FixvoxError(
             f"the name {name!r} cannot start the names of C files and arrays: use a small letter "
             "and up to 39 more small letters, digits or _, other than fv"
@@ -112,5 +113,8 @@ def _model_header(device: DeviceImage, name: str) -> str:
         senones = " \\\n    ".join(textwrap.wrap(", ".join(map(str, device.senones)), 92))
         values["ACOUSTIC_ARENA_BYTES"] = device.size_for("acoustic")
         values["SENONES"] = f"/* of the scorer's columns */ \\\n    {{{senones}}}"
+    values |= {
+        f"TASK_{task.upper()}": n for n, task in enumerate(device.tasks) if C_NAME.fullmatch(task)
+    }
     lines = "".join(f"#define FV_MODEL_{key} {value}\n" for key, value in values.items())
     return _template("model.h", name, _renamed(lines, name))

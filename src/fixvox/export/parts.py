@@ -1,9 +1,8 @@
 """The parts of the core that firmware can leave out: which an image needs, and what they cost."""
 
 from collections.abc import Collection
-from typing import Any
 
-from fixvox.core.native import Image, ffi, lib
+from fixvox.core.native import Image, lib
 
 # Upper bounds in bytes on a Cortex-M4, from arm-none-eabi-gcc 12 at -O2, with the C library's
 # helpers. `python tools/cortex_m parts` measures them, and a test keeps them true.
@@ -23,22 +22,17 @@ PARTS = {
 _STACKS = {"DECODER": 768, "NGRAM": 2300, "ADAPTATION": 3700}
 _FRONT_END_STACK = 384
 
-_PLAIN_LANES = 4
-
 
 def needed_parts(image: Image) -> list[str]:
     sections = image.sections
 
-    def parameters(name: str, c_type: str) -> Any:
-        return ffi.from_buffer(f"{c_type} *", sections[name])
-
-    needs = {"NARROW_FFT": parameters("fpar", "fv_frontend_parameters").fft_bits < 16}
+    needs = {"NARROW_FFT": image.struct("fpar", "fv_frontend_parameters").fft_bits < 16}
     if "spar" in sections:
-        scorer = parameters("spar", "fv_scorer_params")
+        scorer = image.struct("spar", "fv_scorer_params")
         needs |= {
             "DECODER": True,
-            "NGRAM": "garc" not in sections,
-            "SKIPS": parameters("gpar", "fv_search_params").lanes != _PLAIN_LANES,
+            "NGRAM": any(key[:4] == "npar" for key in sections),
+            "SKIPS": image.struct("gpar", "fv_search_params").lanes != lib.FV_PLAIN_LANES,
             "ADAPTATION": "fada" in sections,
             "LDA": "flda" in sections,
             "SCALED_DISTANCE": scorer.distance == lib.FV_DISTANCE_SCALED,

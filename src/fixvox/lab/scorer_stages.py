@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from fixvox.compiler.image import pack
 from fixvox.compiler.scorer.mixtures import Floats, spans
 from fixvox.compiler.scorer.sections import CompiledScorer
-from fixvox.core.native import Image, Stage, ffi, lib
+from fixvox.core.native import Image, lib, pointer
+from fixvox.core.stages import Stages
 
 Numbers = NDArray[np.int64]
 
@@ -38,32 +39,27 @@ def score_error(scores: Floats, expected: Floats) -> float:
     return float(np.sqrt((weights * errors**2).sum(axis=1).mean()))
 
 
-def _c(array: ArrayLike, c_type: str) -> Any:
-    return ffi.from_buffer(f"{c_type}_t[]", np.ascontiguousarray(array, c_type))
-
-
-class ScorerStages(Stage):
+class ScorerStages(Stages):
     """Feeding one stage's values to the next gives `scores` exactly."""
 
     def __init__(self, compiled: CompiledScorer) -> None:
-        super().__init__("scorer", Image(pack(compiled.sections)))
+        super().__init__(Image(pack(compiled.sections)))
         self.compiled, self._steps = compiled, compiled.scales.steps
-        self._params = self.state.params
+        self._params = self.image.struct("spar", "fv_scorer_params")
         self._spans = spans(compiled.sections["sstr"])
         self._octaves = compiled.scales.lowest_octaves
 
     def scores(self, features: Floats) -> NDArray[np.uint16]:
         """The whole scorer: [frame, column], in the unit that it was compiled for."""
-        codes = _c(self._feature_codes(features), "int16")
-        return self._filled(lib.fv_scorer_run_frames, codes, len(features))
+        return self.score(self._feature_codes(features))
 
     def euclid(self, features: Floats, stream: int, gaussians: Numbers) -> ScorerOutput:
         """From whole feature vectors. Log distances have no sign: compare magnitudes."""
         points = np.empty(features.shape, np.int16)
-        codes = _c(self._feature_codes(features), "int16")
-        lib.fv_scorer_trace_place(self.state, codes, len(points), _c(points, "int16"))
-        held = _c(points[:, self._spans[stream]], "int16")
-        codes = self._each(lib.fv_scorer_trace_euclid, held, stream, gaussians)
+        codes = pointer(self._feature_codes(features))
+        lib.fv_trace_points(self.state, codes, len(points), pointer(points))
+        held = pointer(points[:, self._spans[stream]])
+        codes = self._each(lib.fv_trace_euclid, held, stream, gaussians)
         grid_steps = self.compiled.grid.steps[self._spans[stream]]
         largest = self._params.distances.euclid_max
         saturated = int(np.count_nonzero((codes == largest) | (codes == -1 - largest)))
@@ -73,17 +69,21 @@ class ScorerStages(Stage):
     def mahalanobis(self, euclids: Floats, stream: int, gaussians: Numbers) -> ScorerOutput:
         largest = self._params.distances.euclid_max
         held = self._code("euclid", euclids / self.compiled.grid.steps[self._spans[stream]])
-        held = _c(np.clip(held, 0 if self._octaves else -1 - largest, largest), "int32")
-        codes = self._each(lib.fv_scorer_trace_mahalanobis, held, stream, gaussians)
+        held = pointer(np.clip(held, 0 if self._octaves else -1 - largest, largest), "int32")
+        codes = self._each(lib.fv_trace_mahalanobis, held, stream, gaussians)
         return self._output("mahalanobis", codes, self._params.distances.mahalanobis_max)
 
     def density(self, distances: Floats, stream: int, gaussians: Numbers) -> ScorerOutput:
         largest = self._params.distances.mahalanobis_max
-        held = _c(np.clip(self._code("mahalanobis", distances), 0, largest), "int32")
+        held = pointer(np.clip(self._code("mahalanobis", distances), 0, largest), "int32")
         constants = np.minimum(self.compiled.streams[stream].constants[gaussians], 0xFFFF)
         codes = np.empty(len(gaussians), np.int32)
-        lib.fv_scorer_trace_density(
-            self.state, held, _c(constants, "uint16"), *distances.shape, _c(codes, "int32")
+        lib.fv_trace_density(
+            self.state,
+            held,
+            pointer(constants, "uint16"),
+            *distances.shape,
+            pointer(codes, "int32"),
         )
         return self._output("density", codes, self._params.density.max, self._bottoms()[stream])
 
@@ -92,10 +92,10 @@ class ScorerStages(Stage):
 
         Ranks past a codebook's size are meaningless.
         """
-        state = self.state
-        picks = np.empty((len(features), state.streams, state.codebooks, state.params.top_n), "u4")
-        codes = _c(self._feature_codes(features), "int16")
-        lib.fv_scorer_trace_picks(state, codes, len(features), _c(picks, "uint32"))
+        books = len(self.compiled.sections["sbok"])
+        picks = np.empty((len(features), len(self._spans), books, self._params.top_n), "u4")
+        codes = pointer(self._feature_codes(features))
+        lib.fv_trace_picks(self.state, codes, len(features), pointer(picks, "uint32"))
         densities = self._value("density", picks >> 16) + self._bottoms()[:, None, None]
         return (picks & 0xFFFF).astype(np.int64), densities
 
@@ -103,7 +103,9 @@ class ScorerStages(Stage):
         """From densities less their stream's least."""
         held = np.clip(self._code("density", excesses), 0, self._params.density.max)
         codes = np.empty(excesses.shape, np.int32)
-        lib.fv_scorer_trace_normalized(self.state, _c(held, "int32"), held.size, _c(codes, "int32"))
+        lib.fv_trace_normalized(
+            self.state, pointer(held, "int32"), held.size, pointer(codes, "int32")
+        )
         return self._output("normalized", codes, self._params.normalized_max)
 
     def acoustic(self, numbers: Numbers, normalized: Floats) -> ScorerOutput:
@@ -114,17 +116,16 @@ class ScorerStages(Stage):
         sizes = self.compiled.sections["sbok"][:, :1].astype(np.int64)
         held = np.clip(self._code("normalized", normalized), 0, self._params.normalized_max)
         picks = held.astype(np.int64) << 16 | np.clip(numbers, 0, sizes - 1)
-        scores = self._filled(lib.fv_scorer_trace_acoustic, _c(picks, "uint32"), len(picks))
+        scores = self.empty_scores(len(picks))
+        lib.fv_trace_acoustic(
+            self.state, pointer(picks, "uint32"), len(picks), pointer(scores, "uint16")
+        )
         codes = np.rint(scores * (256 / (self._params.acoustic_step or 256))).astype(np.int32)
         return self._output("acoustic", codes, self._params.acoustic_max or 0xFFFF)
 
-    def _feature_codes(self, features: Floats) -> Floats:
-        return np.clip(np.rint(features / self.compiled.feature_steps), -0x8000, 0x7FFF)
-
-    def _filled(self, function: Any, inputs: Any, frames: int) -> NDArray[np.uint16]:
-        scores = np.empty(frames * self.state.columns + lib.FV_SCORER_SPARE, np.uint16)
-        function(self.state, inputs, frames, _c(scores, "uint16"))
-        return scores[: -lib.FV_SCORER_SPARE].reshape(frames, self.state.columns)
+    def _feature_codes(self, features: Floats) -> NDArray[np.int16]:
+        codes = np.rint(features / self.compiled.feature_steps).clip(-0x8000, 0x7FFF)
+        return np.asarray(codes, np.int16)
 
     def _each(self, function: Any, held: Any, stream: int, gaussians: Numbers) -> NDArray[np.int32]:
         stored = self.compiled.streams[stream]
@@ -132,7 +133,7 @@ class ScorerStages(Stage):
         if len(held) != words.size:
             raise ValueError("there must be one row of input for each Gaussian")
         codes = np.empty(words.shape, np.int32)
-        function(self.state, held, _c(words, "uint16"), words.size, _c(codes, "int32"))
+        function(self.state, held, pointer(words, "uint16"), words.size, pointer(codes, "int32"))
         return codes
 
     def _bottoms(self) -> Floats:

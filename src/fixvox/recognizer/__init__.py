@@ -1,7 +1,7 @@
 """Decoding, on the integer core."""
 
 from fixvox.recognizer.cepstra import Cepstra, mfcc
-from fixvox.recognizer.recognizer import Recognizer, decode
+from fixvox.recognizer.recognizer import Compiled, Recognizer, decode
 from fixvox.recognizer.stream import Stream
 
-__all__ = ["Cepstra", "Recognizer", "Stream", "decode", "mfcc"]
+__all__ = ["Cepstra", "Compiled", "Recognizer", "Stream", "decode", "mfcc"]

@@ -1,23 +1,20 @@
 """The integer front end alone."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox import tuning
+from fixvox.audio import AudioSource, read_blocks
 from fixvox.compiler.stored import cached_image, saved_image
 from fixvox.core.native import Image
+from fixvox.core.stages import Stages
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, make_recipe
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from fixvox.audio import AudioSource
 
 
 @dataclass(frozen=True)
@@ -40,12 +37,11 @@ def mfcc(
     plan: PlanSource = None,
 ) -> Cepstra:
     """The cepstra that the core computes from a file or an array."""
-    from fixvox.audio import read_blocks
-    from fixvox.core.frontend import Frontend
-
-    frontend = Frontend(frontend_image(model, plan))
-    audio = read_blocks(source, frontend.sample_rate, sample_rate=sample_rate, channel=channel)
-    return Cepstra(frontend.cepstra(audio.samples()), frontend.steps)
+    stages = Stages(frontend_image(model, plan))
+    rate = stages.parameters.sample_rate
+    audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
+    stages.narrowband = audio.source_rate < tuning.NARROWBAND_BELOW_HZ
+    return Cepstra(stages.cepstra(audio.samples()), stages.steps)
 
 
 def frontend_image(model: PathLike | None, plan: PlanSource) -> Image:

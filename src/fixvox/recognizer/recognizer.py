@@ -1,31 +1,34 @@
 """The Recognizer: one image, and as many decoders as there are threads that use it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, NamedTuple
 
 from fixvox import tuning
-from fixvox.audio import holds_cepstra, read_pieces
+from fixvox.align.aligner import Aligner
+from fixvox.audio import AudioSource, ChunkConverter, Samples, holds_cepstra, read_pieces
 from fixvox.base.files import write_atomically
 from fixvox.base.threads import map_in_order
 from fixvox.compiler.stored import compiled_image, describe, saved_image, with_threshold
 from fixvox.core.decoder import Decoder, IntegerDecoder
-from fixvox.core.native import Image
+from fixvox.core.native import Image, integer_core, section_key
 from fixvox.errors import BatchError, FixvoxError
+from fixvox.formats.sphinx.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
 from fixvox.recognizer.stream import Stream
 from fixvox.results import Result, merge_results
 from fixvox.text.guesses import tell_guesses
 
-if TYPE_CHECKING:
-    from fixvox.align.aligner import Aligner
-    from fixvox.audio import AudioSource, Samples
+
+class Compiled(NamedTuple):
+    """An image that is at hand, and what it was made from, if that is known."""
+
+    image: Image
+    recipe: Recipe | None = None
 
 
 class Recognizer:
@@ -34,42 +37,46 @@ class Recognizer:
     It is safe to use from many threads, and can be pickled. See docs/reference/python.md.
     """
 
+    CORE = integer_core
+
     def __init__(
         self,
         *,
-        model: PathLike | None = None,
+        model: PathLike | Recipe | Compiled | None = None,
         dictionary: PathLike | None = None,
         words: Mapping[str, str | Sequence[str]] | None = None,
         lm: PathLike | None = None,
         grammar: PathLike | None = None,
         phrases: Iterable[str] | None = None,
         keywords: Iterable[str] | PathLike | None = None,
+        tasks: Mapping[str, Mapping[str, Any]] | None = None,
+        select: str | None = None,
         plan: PlanSource = None,
         threshold: float | None = None,
     ) -> None:
         parts: dict[str, Any] = {"dictionary": dictionary, "words": words, "lm": lm}
-        parts |= {"grammar": grammar, "phrases": phrases, "keywords": keywords}
-        self.threshold = threshold
+        parts |= {"grammar": grammar, "phrases": phrases, "keywords": keywords, "tasks": tasks}
+        self.threshold, self._selected = threshold, select
         self.recipe: Recipe | None = None
         if isinstance(model, str | os.PathLike) and not os.path.isdir(model):
-            self._adopt(self._open_saved(Path(model), {**parts, "plan": plan}))
+            self.image = self._open_saved(Path(model), {**parts, "plan": plan})
+        elif isinstance(model, Compiled):
+            self.image, self.recipe = model
         else:
-            self.recipe = make_recipe(model=model, **parts)
-            self._adopt(self._compile(self.recipe, load_plan(plan)))
+            self.recipe = model if isinstance(model, Recipe) else make_recipe(model=model, **parts)
+            self.image = self._compile(self.recipe, load_plan(plan))
+        self.description = describe(self.image)
+        self.plan, self.guessed = self.description.plan, self.description.guessed
+        self.tasks = tuple(task.name for task in self.description.tasks)
+        self._task_number = self.description.task_number(select)
+        selected = self.description.tasks[self._task_number]
+        self.task, self.keywords = selected.kind, selected.keywords
+        decoder = self._new_decoder()
+        self._idle = [decoder]  # pop and append are atomic, so this needs no lock
+        self.sample_rate, self._frame_shift = decoder.sample_rate, decoder.frame_shift
+        self._arena_bytes = decoder.arena_bytes
+        if self.recipe and not isinstance(model, Recipe | Compiled):
             tell_guesses(self.guessed, self.description.guessed_count, stacklevel=3)
-
-    @classmethod
-    def from_image(cls, image: Image, threshold: float | None = None) -> Self:
-        recognizer = cls.__new__(cls)
-        recognizer.threshold, recognizer.recipe = threshold, None
-        recognizer._adopt(image)
-        return recognizer
-
-    @classmethod
-    def from_recipe(cls, recipe: Recipe, plan: Plan, threshold: float | None = None) -> Self:
-        recognizer = cls.__new__(cls)
-        recognizer.__setstate__((recipe, plan, threshold, None))
-        return recognizer
 
     @property
     def threshold(self) -> float | None:
@@ -104,7 +111,7 @@ class Recognizer:
             source, self.sample_rate, self._frame_shift, sample_rate=sample_rate, channel=channel
         )
 
-        def decode_piece(piece: tuple[int, Samples | memoryview]) -> tuple[int, Result]:
+        def decode_piece(piece: tuple[int, Samples]) -> tuple[int, Result]:
             start, samples = piece
             decoder = self._borrow(source_rate, start // self._frame_shift)
             result = decoder.whole(samples)
@@ -156,10 +163,9 @@ class Recognizer:
 
     def stream(self, sample_rate: int | None = None) -> Stream:
         """A causal decoder, as on a device. `sample_rate` is that of the chunks to come."""
-        from fixvox.audio import ChunkConverter
-
         converter = ChunkConverter(self.sample_rate, sample_rate)
-        return Stream(self._borrow(converter.source_rate), converter, self._idle.append)
+        decoder = self._borrow(converter.source_rate)
+        return Stream(decoder, converter, self.description, self.threshold, self._idle.append)
 
     def save(self, path: PathLike) -> None:
         """Writes the image, with this threshold, for `model=` or for the C core."""
@@ -168,9 +174,11 @@ class Recognizer:
 
     def info(self) -> dict[str, Any]:
         sections = self.image.sections
+        starts, slots = (sections[section_key(key, self._task_number)] for key in ("wsta", "wslo"))
         return {
             "task": self.task,
-            "words": len(sections["wsta"]) // 4 - sections["wslo"].cast("I")[0],
+            "words": len(starts) // 4 - slots.cast("I")[0],
+            **({"tasks": list(self.tasks)} if self.tasks[0] else {}),
             "sample_rate": self.sample_rate,
             "image_bytes": self.image.size,
             "arena_bytes": self._arena_bytes,
@@ -180,12 +188,18 @@ class Recognizer:
             "sections": {name: len(data) for name, data in sections.items()},
         }
 
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self.recipe, self.plan, self.threshold, None if self.recipe else self.image.data[:]
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.recipe, plan, self.threshold, data = state
-        self._adopt(self._compile(self.recipe, plan) if self.recipe else Image(data))
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It carries its image, as the files that it was made from may change. Only those of the
+        default model are sure not to, and that image is large."""
+        data = None if self.recipe == make_recipe() else self.image.data[:]
+        return _unpickled, (
+            type(self),
+            self.recipe,
+            data,
+            self.plan,
+            self._selected,
+            self.threshold,
+        )
 
     def _compile(self, recipe: Recipe, plan: Plan) -> Image:
         return compiled_image(recipe, plan)
@@ -196,26 +210,17 @@ class Recognizer:
     def _new_decoder(self) -> Decoder:
         return IntegerDecoder(self.image, self.description.phones)
 
-    def _adopt(self, image: Image) -> None:
-        self.image, self.description = image, describe(image)
-        self.task, self.plan = self.description.task, self.description.plan
-        self.keywords, self.guessed = self.description.keywords, self.description.guessed
-        decoder = self._new_decoder()
-        self._idle = [decoder]  # pop and append are atomic, so this needs no lock
-        self.sample_rate, self._frame_shift = decoder.sample_rate, decoder.frame_shift
-        self._arena_bytes = decoder.arena_bytes
-
     def _borrow(self, source_rate: int, first_frame: int = 0) -> Decoder:
         try:
             decoder = self._idle.pop()
         except IndexError:
             decoder = self._new_decoder()
-        decoder.reset(self.threshold, source_rate < tuning.NARROWBAND_BELOW_HZ, first_frame)
+        decoder.reset(
+            self.threshold, source_rate < tuning.NARROWBAND_BELOW_HZ, first_frame, self._task_number
+        )
         return decoder
 
     def _decode_cepstra(self, path: Path) -> Result:
-        from fixvox.formats.sphinx.mfc import read_mfc
-
         decoder = self._borrow(self.sample_rate)
         result = decoder.whole_cepstra(read_mfc(path, decoder.coefficients))
         self._idle.append(decoder)
@@ -231,9 +236,19 @@ class Recognizer:
         return self._new_aligner(self.recipe)
 
     def _new_aligner(self, recipe: Recipe) -> Aligner:
-        from fixvox.align.aligner import Aligner
-
         return Aligner(recipe, self.plan)
+
+
+def _unpickled(
+    kind: type[Recognizer],
+    recipe: Recipe | None,
+    data: bytes | None,
+    plan: Plan,
+    select: str | None,
+    threshold: float | None,
+) -> Recognizer:
+    model = Compiled(Image(data, core=kind.CORE), recipe) if data else recipe
+    return kind(model=model, select=select, plan=plan, threshold=threshold)
 
 
 def _check_jobs(jobs: object) -> None:

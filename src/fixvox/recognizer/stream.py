@@ -1,39 +1,48 @@
 """Causal decoding of audio that arrives in chunks."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fixvox import tuning
+from fixvox.audio import Audio, ChunkConverter
+from fixvox.compiler.stored import Description
 from fixvox.core.decoder import Decoder
 from fixvox.errors import FixvoxError
-from fixvox.results import Result, merge_results
-
-if TYPE_CHECKING:
-    from fixvox.audio import Audio, ChunkConverter
+from fixvox.results import Result
 
 
 class Stream:
     """Made by `Recognizer.stream`. Times count from its first sample."""
 
     def __init__(
-        self, decoder: Decoder, converter: ChunkConverter, release: Callable[[Decoder], object]
+        self,
+        decoder: Decoder,
+        converter: ChunkConverter,
+        description: Description,
+        threshold: float | None,
+        release: Callable[[Decoder], object],
     ) -> None:
         self._decoder, self._converter, self._release = decoder, converter, release
+        self._description, self._threshold = description, threshold
         self._last: Result | None = None
         self._lock = threading.Lock()  # the core runs without the GIL
 
     def feed(self, chunk: Any) -> list[Result]:
         """Takes an array, or bytes of 16-bit PCM. Returns the utterances that ended in it."""
         with self._lock:
-            if self._last is not None:
-                raise FixvoxError("this stream is finished; start another with stream()")
+            self._check_open()
             pcm, results = self._converter.convert(chunk), []
             for at in range(0, len(pcm), tuning.SAMPLES_PER_CALL):
                 results += self._decoder.feed(pcm[at : at + tuning.SAMPLES_PER_CALL])
             return results
+
+    def select_task(self, name: str) -> None:
+        """Drops the utterance under way, and goes on in another of the image's tasks. The clock
+        runs on, and what is known of the microphone and the speaker stays."""
+        with self._lock:
+            self._check_open()
+            self._decoder.select_task(self._description.task_number(name), self._threshold)
 
     @property
     def partial(self) -> Result:
@@ -45,11 +54,13 @@ class Stream:
         """Ends the stream, and returns whatever `feed` has not."""
         with self._lock:
             if self._last is None:
-                ended = self._decoder.feed(self._converter.flush())
-                last = self._decoder.finish()
-                self._last = merge_results([*ended, last]) if ended else last
+                self._last = self._decoder.finish(self._decoder.feed(self._converter.flush()))
                 self._release(self._decoder)
             return self._last
+
+    def _check_open(self) -> None:
+        if self._last is not None:
+            raise FixvoxError("this stream is finished; start another with stream()")
 
 
 def decode_live(

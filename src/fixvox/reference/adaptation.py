@@ -5,14 +5,15 @@ import numpy as np
 from fixvox.compiler.frontend.design import Floats
 from fixvox.compiler.frontend.mean import MeanModel
 from fixvox.compiler.frontend.policy import AdaptationPolicy
-from fixvox.reference.cepstral_mean import PASSES, nearest_classes
+from fixvox.core.native import lib
+from fixvox.reference.cepstral_mean import nearest_classes
 
 
 def whole_map(centred: Floats, mean: MeanModel, policy: AdaptationPolicy) -> Floats:
     """The matrix that adapts a whole recording."""
     warp: Floats = policy.warps[(_warp_scores(centred, mean, policy).sum(0) + policy.once).argmax()]
     matrix, warped = warp, centred @ warp.T
-    for _ in range(PASSES):
+    for _ in range(lib.FV_FITTING_PASSES):
         centres = nearest_classes(centred @ matrix.T, mean)
         matrix = _fit(warped.T @ warped, centres.T @ warped, len(centred), policy) @ warp
     return matrix

@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 from fixvox.compiler.frontend.design import Floats
 from fixvox.compiler.frontend.mean import MeanModel
 from fixvox.compiler.frontend.policy import MeanPolicy
+from fixvox.core.native import lib
 
 Restorer = Callable[[Floats, Floats], Floats]
 """From cepstra and their mean to the cepstra to use."""
-
-PASSES = 2
-_UNMUTING_FRAMES = 3  # after digital silence, the level and its floor start afresh
 
 
 class Levels(NamedTuple):
@@ -36,13 +34,13 @@ class Estimate(NamedTuple):
 def listen(c0: Floats, policy: MeanPolicy) -> Levels:
     levels, steady = np.maximum(c0, policy.quietest), np.ones(len(c0), np.intp)
     floors, anchor = levels.copy(), levels[0]
-    unmuting = _UNMUTING_FRAMES * (c0[0] < policy.quietest)
+    unmuting = lib.FV_UNMUTING_FRAMES * (c0[0] < policy.quietest)
     for frame in range(1, len(levels)):
         muted = c0[frame] < policy.quietest
         if muted or not unmuting:
             levels[frame] += (1 - policy.smoothing) * (levels[frame - 1] - levels[frame])
             floors[frame] = min(floors[frame - 1] + policy.rise, levels[frame])
-        unmuting = _UNMUTING_FRAMES if muted else max(unmuting - 1, 0)
+        unmuting = lib.FV_UNMUTING_FRAMES if muted else max(unmuting - 1, 0)
         if abs(levels[frame] - anchor) > policy.wobble:
             anchor = levels[frame]
         else:
@@ -62,7 +60,7 @@ def whole_mean(
     noise_heard = heard.noise_frames.max() >= policy.steady_frames
     least = _least_loud(policy, peak, floor)
     estimate = expected = _expected(mean, policy, peak, floor, noise_heard)
-    for _ in range(PASSES):
+    for _ in range(lib.FV_FITTING_PASSES):
         restored = restore(cepstra, estimate)
         residuals = _residuals(restored[restored[:, 0] >= least], estimate, mean, policy)
         total = residuals.sum(axis=0) + policy.prior_frames * expected

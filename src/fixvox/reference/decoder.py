@@ -1,6 +1,6 @@
 """The float64 decoder: NumPy stages, then the C search compiled with float64 costs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,55 +8,51 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.compiler.sources import Sources
-from fixvox.core.decoder import ResultPump
-from fixvox.core.native import Image, Placed
-from fixvox.core.reader import ResultReader
+from fixvox.core.decoder import Decoder
+from fixvox.core.native import Image
 from fixvox.plan import COST_UNIT, Plan
 from fixvox.reference import frontend
 from fixvox.reference.features import features
+from fixvox.reference.scorer import Scorer
 from fixvox.results import Result
 
 Floats = NDArray[np.float64]
 
 
-class FloatDecoder:
+class FloatDecoder(Decoder):
     """A stream keeps its audio and catches up from time to time, so its results come later than
     the core's. They do not depend on the chunks."""
 
-    def __init__(
-        self,
-        image: Image,
-        phones: Sequence[str],
-        sources: Sources,
-        score: Callable[[Floats], Floats],
-        plan: Plan,
-    ) -> None:
-        self._plan = plan
-        model = self._model = sources.model
-        self._mean, self._score, self._core = sources.mean, score, image.core
-        self._placed = Placed("transcriber", image)
-        self._state, self.arena_bytes = self._placed.state, self._placed.arena_bytes
-        self.sample_rate, self.frame_shift = model.settings.sample_rate, model.settings.frame_shift
-        self.coefficients = model.settings.cepstra
-        self._reader = ResultReader(image, self._state, self.frame_shift / self.sample_rate, phones)
-        self._pump = ResultPump(self._reader, image.core.ffi)
+    def __init__(self, image: Image, sources: Sources, plan: Plan) -> None:
+        model, settings = sources.model, sources.model.settings
+        super().__init__(image, model.phones, settings.frame_shift / settings.sample_rate)
+        self._sources, self._model, self._plan = sources, model, plan
+        self.sample_rate, self.frame_shift = settings.sample_rate, settings.frame_shift
+        self.coefficients = settings.cepstra
+        self.senones = np.frombuffer(image.sections["csen"], "<u4")
+        self.scorer = self._new_scorer()
 
-    def reset(self, threshold: float | None, narrowband: bool, first_frame: int) -> None:
-        lib = self._core.lib
-        lib.fv_transcriber_reset(self._state)
-        if threshold is not None:
-            lib.fv_transcriber_set_threshold(self._state, round(threshold * lib.FV_CERTAIN))
-        self._reader.begin(first_frame)
-        self._narrowband = narrowband
+    def reset(
+        self,
+        threshold: float | None,
+        narrowband: bool = False,
+        first_frame: int = 0,
+        task: int | Image = 0,
+    ) -> None:
+        super().reset(threshold, narrowband, first_frame, task)
         self._chunks: list[Samples] = [np.empty(0, np.int16)]
         self._samples = self._searched = self._due = 0
+        self._adaptation = self._plan.adaptation
 
-    def whole(self, pcm: Samples | memoryview) -> Result:
-        return self.whole_cepstra(self.cepstra(np.asarray(pcm)))
+    def skip_adaptation(self) -> None:
+        self._adaptation = "none"
+
+    def whole(self, pcm: Samples) -> Result:
+        return self.whole_cepstra(self.cepstra(pcm))
 
     def whole_cepstra(self, cepstra: NDArray[np.floating]) -> Result:
-        self._core.lib.fv_transcriber_hold(self._state)
-        return self._finish(self._search(self.features(cepstra.astype(np.float64), live=False)))
+        self.hold_utterance()
+        return super().finish(self._search(self.features(cepstra.astype(np.float64), live=False)))
 
     def feed(self, pcm: Samples) -> list[Result]:
         self._chunks.append(pcm.copy())
@@ -66,18 +62,19 @@ class FloatDecoder:
         self._due = self._samples * 5 // 4 + self.sample_rate  # keeps the total work linear
         return self._catch_up(tuning.REFERENCE_UNSETTLED_FRAMES)
 
-    def partial(self) -> Result:
-        return self._reader.partial()
-
-    def finish(self) -> Result:
-        return self._finish(self._catch_up(0))
+    def finish(self, earlier: Sequence[Result] = ()) -> Result:
+        return super().finish([*earlier, *self._catch_up(0)])
 
     def cepstra(self, pcm: Samples) -> Floats:
-        band = self._mean if self._narrowband else None
-        return frontend.cepstra(pcm.astype(np.float64), self._model.settings, band)
+        band = self._sources.mean if self.narrowband else None
+        return frontend.cepstra(np.asarray(pcm, np.float64), self._model.settings, band)
 
     def features(self, cepstra: Floats, live: bool) -> Floats:
-        return features(cepstra, self._model, live, self._plan, self._narrowband)
+        plan = self._plan.replace(adaptation=self._adaptation)
+        return features(cepstra, self._model, live, plan, self.narrowband)
+
+    def _new_scorer(self) -> Scorer:
+        return Scorer(self._model, self._plan, self.senones, self._sources.garbage(self._plan))
 
     def _catch_up(self, margin: int) -> list[Result]:
         self._chunks = [np.concatenate(self._chunks)]
@@ -89,18 +86,9 @@ class FloatDecoder:
         return self._search(fresh)
 
     def _search(self, vectors: Floats) -> list[Result]:
-        results = []
-        for at in range(0, len(vectors), tuning.REFERENCE_FRAMES_AT_ONCE):
-            nats = self._score(vectors[at : at + tuning.REFERENCE_FRAMES_AT_ONCE])
-            results += self._push(np.ascontiguousarray(nats.clip(0) / COST_UNIT))
+        results, count = [], tuning.REFERENCE_FRAMES_AT_ONCE
+        for at in range(0, len(vectors), count):
+            results += self.feed_scores(
+                self.scorer.score(vectors[at : at + count]).clip(0) / COST_UNIT
+            )
         return results
-
-    def _push(self, scores: Floats) -> list[Result]:
-        ffi, feed = self._core.ffi, self._core.lib.fv_transcriber_feed
-        rows, (frames, columns) = ffi.from_buffer("double[]", scores), scores.shape
-        return self._pump.feed(
-            lambda done, used: feed(self._state, rows + done * columns, frames - done, used)
-        )
-
-    def _finish(self, earlier: list[Result]) -> Result:
-        return self._pump.finish(lambda: self._core.lib.fv_transcriber_finish(self._state), earlier)

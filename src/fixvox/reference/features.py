@@ -7,12 +7,13 @@ import numpy as np
 from fixvox.compiler.frontend.design import Floats, feature_matrix, feature_terms
 from fixvox.compiler.frontend.mean import MeanModel, fit_mean_model
 from fixvox.compiler.frontend.policy import adaptation_policy, mean_policy, restores_band
+from fixvox.core.native import lib
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 from fixvox.reference.adaptation import causal_maps, whole_map
 from fixvox.reference.cepstral_mean import causal_means, listen, whole_mean
 
-_REACH = 4
+_REACH: int = lib.FV_FEATURE_REACH
 
 
 def features(

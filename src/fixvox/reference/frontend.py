@@ -11,9 +11,8 @@ from fixvox.compiler.frontend.design import (
     mel_filters,
 )
 from fixvox.compiler.frontend.mean import MeanModel
+from fixvox.core.native import lib
 from fixvox.formats.sphinx.acoustic_model import FeatureSettings
-
-_GAIN_REACH = 4
 
 
 def cepstra(
@@ -73,7 +72,7 @@ def _frames(signal: Floats, settings: FeatureSettings) -> Floats:
 
 
 def _envelope(level: Floats, target: Floats) -> Floats:
-    return level + np.where(target >= level, 0.005, 0.5) * (target - level)
+    return level + np.where(target >= level, lib.FV_ENVELOPE_RISE / 1000, 0.5) * (target - level)
 
 
 def _noise_gains(energies: Floats) -> Floats:
@@ -81,16 +80,17 @@ def _noise_gains(energies: Floats) -> Floats:
     power, peak = energies[0], np.zeros_like(energies[0])
     noise = floor = power / GAIN_LIMIT
     gains = np.empty_like(energies)
+    memory, decay = lib.FV_POWER_MEMORY / 1000, lib.FV_PEAK_DECAY / 1000
     for frame, energy in enumerate(energies):
-        power = 0.7 * power + 0.3 * energy
+        power = memory * power + (1 - memory) * energy
         noise = _envelope(noise, power)
         signal = np.maximum(power - noise, 1)
         floor = _envelope(floor, signal)
-        peak = 0.85 * peak
-        heard = np.where(signal < 0.85 * peak, 0.2 * peak, signal)
+        peak = decay * peak
+        heard = np.where(signal < decay * peak, lib.FV_MASKED_LEVEL / 1000 * peak, signal)
         peak = np.maximum(peak, signal)
         gains[frame] = np.maximum(heard, floor) / np.maximum(power, 1e-30)
     bands = np.arange(energies.shape[1])
-    near = np.abs(bands[:, None] - bands) <= _GAIN_REACH
+    near = np.abs(bands[:, None] - bands) <= lib.FV_GAIN_REACH
     smoothed: Floats = np.clip(gains, 1 / GAIN_LIMIT, GAIN_LIMIT) @ (near / near.sum(axis=0))
     return smoothed

@@ -22,7 +22,6 @@ from fixvox.formats.sphinx.acoustic_model import AcousticModel, FeatureSettings
 from fixvox.plan import Plan
 
 _ENERGY_TOP_BIT = 62
-GAIN_BITS = 16  # the noise suppressor's gain adds these fraction bits before the logarithm
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,8 @@ def compile_frontend(
         telephone_filters=mean.band_weights.shape[1],
         energy_bits=energy_bits,
         energy_shift=energy_bits - weight_bits,
-        energy_floor=round(ENERGY_FLOOR * 2 ** (energy_bits + GAIN_BITS)),
-        log_centre=round((log_centre / np.log(2) + energy_bits + GAIN_BITS) * 2**16),
+        energy_floor=round(ENERGY_FLOOR * 2 ** (energy_bits + lib.FV_MEAN_GAIN_BITS)),
+        log_centre=round((log_centre / np.log(2) + energy_bits + lib.FV_MEAN_GAIN_BITS) * 2**16),
         log_gain=round(np.log(2) / log_step * 2**16),
     )
     features, feature_steps = compile_features(model, plan, mean, steps)

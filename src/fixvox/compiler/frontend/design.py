@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 ENERGY_FLOOR = 1e-4
 """Added to a band's energy before the logarithm."""
 
-GAIN_LIMIT = 20
+GAIN_LIMIT: int = lib.FV_GAIN_LIMIT
 """The most that the noise suppressor raises or lowers a band."""
 
 STATIC, DELTA, ACCELERATION, LONG_DELTA = range(4)

@@ -75,12 +75,12 @@ class _Workshop:
 
     def _load_reference(self, point: Point) -> Recognizer:
         kind = reference.Recognizer if point.arithmetic == FLOAT64 else RoundedRecognizer
-        return kind.from_recipe(self._setup.recipe, point.plan, self._setup.threshold)
+        return kind(model=self._setup.recipe, plan=point.plan, threshold=self._setup.threshold)
 
     def recognizer(self, point: Point, shelf: Shelf, has_twin: bool) -> Recognizer:
         if point.arithmetic != INTEGER:
             return self._reference(point)
-        shares = has_twin and self._setup.recipe.task == "dictation"
+        shares = has_twin and self._setup.recipe.tasks[0].kind == "dictation"
         return ReusingRecognizer(
             self._image(point.plan), self._setup.threshold, point, shelf, shares
         )

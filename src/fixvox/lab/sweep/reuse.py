@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.core.decoder import Decoder, IntegerDecoder
-from fixvox.core.frontend import Features, pointer
-from fixvox.core.native import Image, Stage, ffi, lib
+from fixvox.core.native import Image
+from fixvox.core.stages import Codes, Stages
 from fixvox.lab.sweep.points import Point
 from fixvox.plan import SCORER_WIDTHS
-from fixvox.recognizer import Recognizer
+from fixvox.recognizer import Compiled, Recognizer
 from fixvox.results import Result
 
 _SCORER_KEYS = (*SCORER_WIDTHS, "distance", "top_n", "compression")
@@ -62,47 +62,29 @@ class Shelf:
 class _ReusingDecoder(IntegerDecoder):
     def __init__(self, owner: "ReusingRecognizer") -> None:
         super().__init__(owner.image, owner.description.phones)
-        self._image, self._shelf = owner.image, owner.shelf
+        self._shelf = owner.shelf
         self._frontend_key = frontend_key(owner.point)
         self._scorer_key = None
         if owner.shares_scores:  # a narrow path score changes their unit, which "spar" holds
             self._scorer_key = scorer_key(owner.point), bytes(owner.image.sections["spar"])
 
-    def reset(self, threshold: float | None, narrowband: bool, first_frame: int) -> None:
-        super().reset(threshold, narrowband, first_frame)
-        self._piece, self._narrowband = first_frame, narrowband
+    def _analyse(self, pcm: Samples) -> Codes:
+        key, analyse = (self._frontend_key, self._reader.first_frame), super()._analyse
+        cepstra: Codes = self._shelf.get(key, lambda: analyse(pcm))
+        return cepstra
 
-    def _cepstra(self, pcm: Samples | memoryview) -> tuple[Any, int]:
-        compute = super()._cepstra
-        codes, frames = self._shelf.get((self._frontend_key, self._piece), lambda: compute(pcm))
-        return codes, frames
+    def _whole_codes(self, cepstra: Codes) -> Result:
+        first = self._reader.first_frame
+        if not self._scorer_key or first + len(cepstra) > tuning.SWEEP_KEPT_FRAMES:
+            return super()._whole_codes(cepstra)
+        scores = self._shelf.get((self._scorer_key, first), lambda: self._scores(cepstra))
+        self.hold_utterance()
+        return self.finish(self.feed_scores(scores))
 
-    def _whole_codes(self, codes: Any, frames: int) -> Result:
-        if not self._scorer_key or not frames or self._piece + frames > tuning.SWEEP_KEPT_FRAMES:
-            return super()._whole_codes(codes, frames)
-        key = self._scorer_key, self._piece
-        scores, columns = self._shelf.get(key, lambda: self._scores(codes, frames))
-        rows = ffi.from_buffer("uint16_t[]", scores)
-        search = ffi.cast("fv_transcriber *", lib.fv_decoder_transcriber(self._state))
-        lib.fv_transcriber_hold(search)
-        results = self._pump.feed(
-            lambda done, used: lib.fv_transcriber_feed(
-                search, rows + done * columns, frames - done, used
-            )
-        )
-        return self._pump.finish(lambda: lib.fv_transcriber_finish(search), results)
-
-    def _scores(self, codes: Any, frames: int) -> tuple[NDArray[np.uint16], int]:
-        cepstra = np.frombuffer(ffi.buffer(codes, 2 * frames * self.coefficients), np.int16)
-        features = Features(self._image).features(
-            cepstra.reshape(frames, -1), live=False, narrowband=self._narrowband
-        )
-        scorer = Stage("scorer", self._image)
-        scores = np.empty(frames * scorer.state.columns + lib.FV_SCORER_SPARE, np.uint16)
-        lib.fv_scorer_run_frames(
-            scorer.state, pointer(features), frames, ffi.from_buffer("uint16_t[]", scores)
-        )
-        return scores, scorer.state.columns
+    def _scores(self, cepstra: Codes) -> NDArray[np.uint16]:
+        stages = Stages(self.image)
+        stages.narrowband = self.narrowband
+        return stages.score(stages.features(cepstra, live=False))
 
 
 class ReusingRecognizer(Recognizer):
@@ -112,8 +94,7 @@ class ReusingRecognizer(Recognizer):
         self, image: Image, threshold: float | None, point: Point, shelf: Shelf, shares_scores: bool
     ) -> None:
         self.point, self.shelf, self.shares_scores = point, shelf, shares_scores
-        self.threshold, self.recipe = threshold, None
-        self._adopt(image)
+        super().__init__(model=Compiled(image), threshold=threshold)
 
     def _new_decoder(self) -> Decoder:
         return _ReusingDecoder(self)

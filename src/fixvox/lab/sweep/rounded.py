@@ -12,10 +12,7 @@ from numpy.typing import NDArray
 
 from fixvox import reference
 from fixvox.audio import Samples
-from fixvox.core.decoder import Decoder
-from fixvox.core.native import Image
-from fixvox.plan import COST_UNIT, Plan
-from fixvox.recipe import Recipe
+from fixvox.plan import COST_UNIT
 from fixvox.reference import frontend
 from fixvox.reference.decoder import FloatDecoder, Floats
 from fixvox.reference.scorer import Scorer
@@ -45,28 +42,21 @@ class _RoundedDecoder(FloatDecoder):
         spectra = frontend.fft(frontend.audio(pcm, settings), settings)
         q31 = 2.0**15 * settings.fft_size / 2**31
         spectra = _rounded(spectra.real, q31) + 1j * _rounded(spectra.imag, q31)
-        logs = frontend.logspec(spectra, settings, self._mean if self._narrowband else None)
+        logs = frontend.logspec(spectra, settings, self._sources.mean if self.narrowband else None)
         return _rounded(frontend.mfcc(_rounded(logs, _Q12), settings), _Q12)
 
     def features(self, cepstra: Floats, live: bool) -> Floats:
         return _rounded(super().features(cepstra, live), _Q12)
+
+    def _new_scorer(self) -> Scorer:
+        means = tuple(_rounded(mean, _Q12).astype(np.float32) for mean in self._model.means)
+        model, garbage = replace(self._model, means=means), self._sources.garbage(self._plan)
+        return _RoundedScorer(model, self._plan, self.senones, garbage)
 
 
 class RoundedRecognizer(reference.Recognizer):
     """Means and features share a grid, so Euclidean distances are Q19.12 too. Language and path
     scores stay float64, of which 32 bits would keep all that matters."""
 
-    def _compile(self, recipe: Recipe, plan: Plan) -> Image:
-        image = super()._compile(recipe, plan)
-        model = self.sources.model
-        means = tuple(_rounded(mean, _Q12).astype(np.float32) for mean in model.means)
-        senones = np.frombuffer(image.sections["rsen"], "<u4")
-        self.scorer = _RoundedScorer(
-            replace(model, means=means), plan, senones, self.sources.garbage(plan)
-        )
-        return image
-
-    def _new_decoder(self) -> Decoder:
-        return _RoundedDecoder(
-            self.image, self.description.phones, self.sources, self.scorer.score, self._plan
-        )
+    def _new_decoder(self) -> FloatDecoder:
+        return _RoundedDecoder(self.image, self.sources, self.plan)

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.compiler.sources import Sources
-from fixvox.core.frontend import Features, pointer
-from fixvox.core.native import Image, ffi, lib
+from fixvox.core.native import Image, lib
 from fixvox.lab.frontend_stages import FrontendStages
-from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace
+from fixvox.lab.tracing.traces import Floats, Series, StageTrace, Trace
 from fixvox.plan import Plan
 from fixvox.reference import frontend as exact
 from fixvox.reference.features import features
@@ -24,32 +23,9 @@ class FrontendTrace(NamedTuple):
     exact_features: Floats
 
 
-class _Stages(FrontendStages):
-    """Keeps its band across the reset that each stage starts with."""
-
-    narrowband = False
-
-    def reset(self) -> None:
-        super().reset()
-        lib.fv_frontend_narrowband(self.state, self.narrowband)
-
-    def saturations(self, pcm: Samples, frames: int) -> Integers:
-        """[frame, stage], from the core's own counters, which see inside the FFT too."""
-        self.reset()
-        state, samples, done = self.state, pointer(pcm), 0
-        used, cepstrum = ffi.new("size_t *"), ffi.new("int16_t[]", state.cepstra)
-        counts = [list(state.saturated)]
-        for _ in range(frames):
-            if not lib.fv_frontend_push(state, samples + done, len(pcm) - done, used, cepstrum):
-                lib.fv_frontend_flush(state, cepstrum)
-            done += used[0]
-            counts.append(list(state.saturated))
-        return np.diff(counts, axis=0)
-
-
 class FrontendTracer:
     def __init__(self, image: Image, sources: Sources, plan: Plan, feature_steps: Floats) -> None:
-        self._stages, self._features = _Stages(image), Features(image)
+        self._stages = FrontendStages(image)
         self._sources, self._plan, self._feature_steps = sources, plan, feature_steps
 
     def run(self, pcm: Samples, first: int, narrowband: bool, live: bool) -> FrontendTrace:
@@ -98,7 +74,7 @@ class FrontendTracer:
             "logspec": logspec.codes,
             "mfcc": mfcc.codes,
         }
-        vectors = self._features.features(mfcc.codes, live, narrowband) * self._feature_steps
+        vectors = stages.features(mfcc.codes, live) * self._feature_steps
         exact_vectors = features(exact_mfcc, model, live, self._plan, narrowband)
         return FrontendTrace(trace, series, vectors, exact_vectors)
 

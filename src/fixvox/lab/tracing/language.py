@@ -79,4 +79,4 @@ def with_stored_costs(image: Image, exact_image: Image, unit: float) -> Image:
     for name, (costs, _) in _stored(image).items():
         table = sections[name] = _exact(exact_image, name).copy()
         np.copyto(table["cost"], costs * (unit / COST_UNIT), where=costs != NO_COST)
-    return Image(pack(sections), base=exact_image, core=exact_image.core)
+    return Image(pack({**exact_image.sections, **sections}), core=exact_image.core)

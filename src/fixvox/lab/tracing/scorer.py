@@ -30,7 +30,7 @@ class ScorerTracer:
         self, compiled: CompiledScorer, reference: exact.Scorer, columns: Integers, seed: int
     ) -> None:
         self._stages, self._exact, self._columns = ScorerStages(compiled), reference, columns
-        self._params = self._stages.state.params
+        self._params = self._stages.image.struct("spar", "fv_scorer_params")
         self._logarithmic = bool(compiled.scales.lowest_octaves)
         self._gaussians = [reference.gaussians(n) for n in range(len(reference.streams))]
         self._sizes = compiled.sections["sbok"][:, 0].astype(np.int64)

@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.core.decoder import ResultPump
-from fixvox.core.native import Image, Placed, ffi, lib
-from fixvox.core.reader import ResultReader
+from fixvox.core.decoder import ScoreDecoder
+from fixvox.core.native import Image, lib
 from fixvox.lab.tracing.language import with_stored_costs
 from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace
 from fixvox.plan import COST_UNIT
 from fixvox.results import Result
 
-_SLOTS = 128
+_BUCKETS = 128
 _HYPOTHESIS = np.dtype([("name", "u8"), ("path", "u8"), ("language", "u8")])
 
 
@@ -27,44 +26,27 @@ class SearchTrace(NamedTuple):
     held: int  # that either holds
 
 
-class _Search:
-    def __init__(self, image: Image, phones: Sequence[str], frame_seconds: float) -> None:
-        self._ffi, self._lib = image.core.ffi, image.core.lib
-        self._placed = Placed("transcriber", image)
-        self._state = self._placed.state
-        self._reader = ResultReader(image, self._state, frame_seconds, phones)
-        self._pump = ResultPump(self._reader, self._ffi)
-
+class _Search(ScoreDecoder):
     def begin(self, first: int, threshold: float | None, live: bool, seed: int) -> None:
-        self._lib.fv_transcriber_reset(self._state)
-        if threshold is not None:
-            self._lib.fv_transcriber_set_threshold(self._state, round(threshold * lib.FV_CERTAIN))
+        self.reset(threshold, first_frame=first)
         if not live:
-            self._lib.fv_transcriber_hold(self._state)
-        self._reader.begin(first)
+            self.hold_utterance()
         self._seed, self._frame = seed, self._ffi.new("uint64_t *")
-        self._results: list[Result] = []
+        self.results: list[Result] = []
 
     def feed(self, scores: NDArray[Any]) -> tuple[Integers, NDArray[np.void]]:
-        """For each row: the frame that it let the search reach or -1, and [row, slot] hypotheses.
+        """For each row: the frame that it let the search reach or -1, and [row, bucket] hypotheses.
         An n-gram search looks ahead, so it lags, and moves several frames at a time."""
-        frames, found = np.full(len(scores), -1), np.zeros((len(scores), _SLOTS), _HYPOTHESIS)
-        rows = self._ffi.from_buffer(np.ascontiguousarray(scores))
-        slots, read = self._ffi.from_buffer("fv_hypothesis[]", found), self._lib.fv_trace_hypotheses
+        frames, found = np.full(len(scores), -1), np.zeros((len(scores), _BUCKETS), _HYPOTHESIS)
+        buckets, read = (
+            self._ffi.from_buffer("fv_hypothesis[]", found),
+            self._lib.fv_trace_hypotheses,
+        )
         for row in range(len(scores)):
-            self._push(rows + row * scores[0].nbytes)
-            if read(self._state, self._frame, self._seed, slots + row * _SLOTS, _SLOTS):
+            self.results += self.feed_scores(scores[row : row + 1])
+            if read(self.state, self._frame, self._seed, buckets + row * _BUCKETS, _BUCKETS):
                 frames[row] = self._frame[0] - 1
         return frames, found
-
-    def _push(self, row: Any) -> None:
-        feed, state = self._lib.fv_transcriber_feed, self._state
-        self._results += self._pump.feed(lambda done, used: feed(state, row, 1 - done, used))
-
-    def finish(self) -> Result:
-        return self._pump.finish(
-            lambda: self._lib.fv_transcriber_finish(self._state), self._results
-        )
 
 
 class SearchTracer:
@@ -84,7 +66,7 @@ class SearchTracer:
             _Search(each, phones, frame_seconds) for each in images
         )
         self._unit, self._columns = unit, columns
-        self._ceiling = ffi.from_buffer("fv_search_params *", image.sections["gpar"]).ceiling
+        self._ceiling = image.struct("gpar", "fv_search_params").ceiling
 
     def begin(self, first: int, threshold: float | None, live: bool, seed: int) -> None:
         self._first = first
@@ -105,7 +87,7 @@ class SearchTracer:
             "frame": self._first + frames[np.nonzero(common)[0]],
             "hypothesis": own["name"][common].view(np.int64),
         }
-        # A slot keeps its hypothesis while that lives, so the first filled ones make streams.
+        # A bucket keeps its hypothesis while that lives, so the first filled ones make streams.
         leading = np.argsort(~filled, axis=1, kind="stable")[:, : tuning.TRACE_SEARCH_SERIES]
         followed = np.take_along_axis(own, leading, axis=1)
         found = own[common], exact[common], local[common]
@@ -124,7 +106,7 @@ class SearchTracer:
 
     def finish(self) -> Result:
         """The reference's result."""
-        return self._exact.finish()
+        return self._exact.finish(self._exact.results)
 
     def _stage(
         self,

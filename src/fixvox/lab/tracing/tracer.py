@@ -10,7 +10,8 @@ from fixvox import reference, tuning
 from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks
 from fixvox.audio.pieces import read_pieces
 from fixvox.compiler.build import compile_acoustics
-from fixvox.compiler.tasks import costs_for
+from fixvox.compiler.graph.costs import Costs
+from fixvox.compiler.tasks import beam_for
 from fixvox.errors import FixvoxError
 from fixvox.lab.tracing.frontend import FrontendTracer
 from fixvox.lab.tracing.language import language_trace
@@ -19,6 +20,7 @@ from fixvox.lab.tracing.search import SearchTracer
 from fixvox.lab.tracing.traces import Series, StageTrace, Trace, joined
 from fixvox.plan import STAGES
 from fixvox.recognizer import Recognizer
+from fixvox.reference.decoder import FloatDecoder
 from fixvox.results import Result
 
 MOST_FRAMES = 6000  # of one trace: with the default model, dictation takes 170 kB a frame
@@ -56,16 +58,20 @@ class Tracer:
                 f"{image.name}: a compiled image has no float64 parameters to compare with; "
                 "give the model's folder and the plan"
             )
-        twin = reference.Recognizer.from_recipe(recognizer.recipe, plan)
+        if len(recognizer.tasks) > 1:
+            raise FixvoxError("the laboratory measures one task at a time")
+        twin = reference.Recognizer(model=recognizer.recipe, plan=plan)
         sources = twin.sources
         model = self.model = sources.model
-        self.unit = costs_for(recognizer.task, plan, exact=False).unit
-        senones = np.frombuffer(twin.image.sections["rsen"], "<u4")
+        beam = beam_for(recognizer.task, plan, recognizer.info()["words"])
+        self.unit = Costs.for_path(plan.path, beam, plan.lm, exact=False).unit
+        exact = FloatDecoder(twin.image, sources, twin.plan)
+        senones = exact.senones
         _, scorer = compile_acoustics(sources, plan, senones, self.unit)
         columns = np.r_[scorer.columns[senones], scorer.any_column, scorer.quiet_column]
         frame_seconds = model.settings.frame_shift / model.settings.sample_rate
         self._frontend = FrontendTracer(image, sources, plan, scorer.feature_steps)
-        self._scorer = ScorerTracer(scorer, twin.scorer, columns, seed)
+        self._scorer = ScorerTracer(scorer, exact.scorer, columns, seed)
         self._search = SearchTracer(
             image, twin.image, self.unit, columns, recognizer.description.phones, frame_seconds
         )

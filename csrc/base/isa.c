@@ -1,4 +1,4 @@
-#include "kernels/isa.h"
+#include "base/isa.h"
 
 #ifdef FV_HAVE_X86
 /* The compiler's runtime reads CPUID and XCR0 once; under a hypervisor each CPUID is slow. */

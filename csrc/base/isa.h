@@ -2,7 +2,7 @@
 #ifndef FV_ISA_H
 #define FV_ISA_H
 
-#include "base/image.h"
+#include "base/format.h"
 
 #if !defined(FV_PORTABLE_ONLY) && defined(__GNUC__)
 #if defined(__x86_64__) && __STDC_HOSTED__
@@ -27,5 +27,8 @@
 #elif defined(FV_OMIT_PORTABLE) && defined(FV_HAVE_DSP)
 #define FV_ONLY_KERNELS(stage) fv_##stage##_dsp
 #endif
+
+int fv_isa_available(fv_isa isa); /* built in, and this CPU runs it */
+fv_isa fv_isa_best(void);
 
 #endif

@@ -1,0 +1,37 @@
+/* What Python calls besides fixvox.h. Firmware has none of it. Images here are verified ones. */
+#ifndef FV_HOST_H
+#define FV_HOST_H
+
+#include "base/format.h"
+#include "fixvox.h"
+
+fv_status fv_image_verify(const void *image, size_t image_bytes);
+void fv_image_seal(fv_image_header *header); /* sets its checksum */
+int fv_cpu_runs(fv_isa isa);
+
+/* As fv_decoder_init, with a chosen kernel set. With no arena, it only sets `arena_bytes`. */
+fv_status fv_decoder_create(fv_decoder **out, void *arena, uint64_t *arena_bytes, const void *image,
+                            fv_isa isa);
+
+/* As fv_select_task, for the first task of another image, in an arena of its own. A reset must
+ * follow. With no arena, it only sets `arena_bytes`. */
+fv_status fv_adopt_task(fv_decoder *d, void *arena, uint64_t *arena_bytes, const void *image);
+
+/* After a reset: leaves speaker adaptation out. */
+void fv_skip_adaptation(fv_decoder *d);
+
+/* After a reset: what follows is one recording, so no pause ends a dictation or an alignment. */
+void fv_hold_utterance(fv_decoder *d);
+
+/* Writes the cepstra of all the samples, and returns how many: count / frame shift + 1 at most. */
+size_t fv_analyse(fv_decoder *d, const int16_t *pcm, size_t count, int16_t *cepstra,
+                  size_t capacity);
+
+/* After a reset: takes the mean and the speaker from the cepstra that are about to be fed. */
+void fv_survey(fv_decoder *d, const int16_t *cepstra, size_t frames);
+
+/* As fv_feed, for cepstra made earlier, and for rows of scores. */
+fv_status fv_feed_cepstra(fv_decoder *d, const int16_t *cepstra, size_t frames, size_t *used);
+fv_status fv_feed_scores(fv_decoder *d, const fv_cost *scores, size_t frames, size_t *used);
+
+#endif

@@ -1,0 +1,88 @@
+#include "api/decoder.h"
+#include "api/trace.h"
+
+#ifdef FV_HOSTED
+static int has_section(const fv_image *image, const char *name) {
+    uint32_t bytes;
+    return FV_LIST(image, name, char, &bytes) != NULL;
+}
+
+fv_status fv_stages_create(fv_stages **out, void *arena, uint64_t *arena_bytes, const void *image,
+                           fv_isa isa) {
+    fv_image model = fv_image_model(image, isa);
+    fv_arena carver = {.base = arena};
+    fv_stages trial, *s = *out = FV_TAKE(&carver, fv_stages, 1);
+    s = memset(s ? s : &trial, 0, sizeof *s);
+    if (has_section(&model, "fpar")) FV_TRY(fv_frontend_open(&s->frontend, &model, &carver));
+    if (has_section(&model, "ffea")) FV_TRY(fv_features_open(&s->features, &model, &carver));
+    if (has_section(&model, "spar")) FV_TRY(fv_scorer_open(&s->scorer, &model, &carver));
+    *arena_bytes = carver.used;
+    if (arena) fv_stages_reset(s, 0);
+    return FV_OK;
+}
+
+void fv_stages_reset(fv_stages *s, int narrowband) {
+    if (s->frontend.parameters) fv_frontend_reset(&s->frontend);
+    if (s->frontend.parameters && narrowband) fv_frontend_narrowband(&s->frontend);
+    if (s->features.parameters) fv_features_reset(&s->features);
+    s->features.narrowband = narrowband != 0;
+    if (s->scorer.params) fv_scorer_reset(&s->scorer);
+}
+
+size_t fv_trace_cepstra(fv_stages *s, const int16_t *pcm, size_t count, int16_t *cepstra,
+                        size_t capacity) {
+    return fv_frontend_run(&s->frontend, pcm, count, cepstra, capacity);
+}
+
+void fv_trace_saturations(fv_stages *s, const int16_t *pcm, size_t count, uint32_t *saturated,
+                          size_t frames) {
+    fv_frontend *f = &s->frontend;
+    int16_t cepstrum[FV_MAX_CEPSTRA];
+    for (size_t t = 0, used; t < frames; t++, pcm += used, count -= used) {
+        if (!fv_frontend_push(f, pcm, count, &used, cepstrum)) fv_frontend_flush(f, cepstrum);
+        memcpy(saturated + t * (FV_STAGE_MFCC + 1), f->saturated, sizeof f->saturated);
+    }
+}
+
+uint32_t fv_trace_saturated(const fv_stages *s, fv_frontend_stage stage) {
+    return s->frontend.saturated[stage];
+}
+
+void fv_trace_audio(fv_stages *s, const int16_t *pcm, size_t count, int16_t *samples) {
+    fv_frontend_audio(&s->frontend, pcm, count, samples);
+}
+
+int32_t fv_trace_fft(fv_stages *s, const int16_t *samples, size_t count, int16_t *bins) {
+    fv_frontend *f = &s->frontend;
+    memcpy(f->samples, samples, count * sizeof *samples);
+    f->held = (uint32_t)count - 1;
+    fv_frontend_fft(f);
+    memcpy(bins, f->spectrum, f->parameters->fft_size * sizeof *bins);
+    for (size_t i = 0; i < f->parameters->fft_size; i++) bins[i] = (int16_t)(bins[i] >> f->dropped);
+    return f->exponent + f->dropped;
+}
+
+void fv_trace_logspec(fv_stages *s, const int16_t *bins, int32_t exponent, int16_t *logspec) {
+    fv_frontend *f = &s->frontend;
+    memcpy(f->spectrum, bins, f->parameters->fft_size * sizeof *bins);
+    f->exponent = exponent;
+    fv_frontend_logspec(f);
+    memcpy(logspec, f->logspec, f->parameters->filters * sizeof *logspec);
+}
+
+void fv_trace_mfcc(fv_stages *s, const int16_t *logspec, int16_t *cepstrum) {
+    memcpy(s->frontend.logspec, logspec, s->frontend.parameters->filters * sizeof *logspec);
+    fv_frontend_mfcc(&s->frontend, cepstrum);
+}
+
+void fv_trace_features(fv_stages *s, const int16_t *cepstra, size_t frames, int live,
+                       int16_t *features) {
+    fv_features *f = &s->features;
+    if (!live) fv_features_fix_mean(f, cepstra, frames);
+    for (size_t t = 0; t <= frames; t++) {
+        if (t < frames) fv_features_push(f, cepstra + t * f->cepstra);
+        if (t == frames) fv_features_end(f);
+        while (fv_features_pop(f, features)) features += f->dimensions;
+    }
+}
+#endif

@@ -1,0 +1,37 @@
+/* The core's hand-set constants. Those that depend on the model or the task come in the image, from
+ * src/fixvox/tuning.py. */
+#ifndef FV_TUNING_H
+#define FV_TUNING_H
+
+/* Noise suppression has Sphinx's values, with which its models were trained. Shares are in
+ * thousandths. */
+#define FV_POWER_MEMORY 700 /* share kept each frame: steadier gains, slower onsets */
+#define FV_ENVELOPE_RISE 5  /* share a frame: follows new noise sooner, takes more speech for it */
+#define FV_PEAK_DECAY 850   /* share kept each frame: how long a loud sound masks what follows */
+#define FV_MASKED_LEVEL 200 /* share of that peak which a masked sound is given */
+#define FV_GAIN_LIMIT 20    /* ratio, up and down: deeper suppression, more distortion */
+#define FV_GAIN_REACH 4     /* bands each side in a gain's mean: less warble, less selective */
+
+/* The cepstral mean and adaptation. */
+#define FV_FITTING_PASSES 2  /* over a whole recording, for each: a closer fit, more time */
+#define FV_UNMUTING_FRAMES 3 /* after digital silence, before its level is trusted as a floor */
+
+/* The search. */
+#define FV_BEAM_BINS 32        /* of the pruning histogram: nearer to max_hmms, more stack */
+#define FV_CROWDED_NARROWING 8 /* a filling table takes 1/8 off the beam: sooner safe, more lost   \
+                                */
+#define FV_GAP_SHIFT 2    /* bits of cost that a back-pointer's gap drops: range for precision */
+#define FV_MARGIN_SHIFT 2 /* likewise of its margin */
+#define FV_EXPANSION_BATCH 64     /* arcs whose cache misses overlap, for more stack */
+#define FV_CACHE_FULL_EIGHTHS 7   /* at which the arc cache is emptied: less often, less headroom */
+#define FV_CACHE_REFILL_EIGHTHS 6 /* that active arcs may then take: fewer lost, emptied sooner */
+
+/* Utterances. */
+#define FV_VOICE_FRAMES 8  /* over which a voice is judged: fewer clicks pass, short words may not \
+                            */
+#define FV_VOICE_FADING 16 /* with keywords, the strongest voice loses 1/16 in each such span */
+#define FV_BLIP_VOICE 2    /* times the least voice: below it, a faint match is no speech at all */
+#define FV_WEAK_VOICE 3    /* likewise: below it, a few dictated words must be twice as sure */
+#define FV_FEW_WORDS 3     /* dictated words that may be dropped as noise */
+
+#endif

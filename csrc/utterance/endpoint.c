@@ -1,0 +1,63 @@
+#include "utterance/endpoint.h"
+
+fv_status fv_endpointer_open(fv_endpointer *e, const fv_image *task) {
+    e->rules = FV_LIST(task, "tend", fv_endpoint_rule, &e->rule_count);
+    return e->rules ? FV_OK : FV_ERROR_IMAGE;
+}
+
+void fv_endpointer_begin(fv_endpointer *e, uint8_t last_ending) {
+    e->heard_frames = e->quiet_frames = 0;
+    e->voice = 0;
+    e->ending = FV_ENDED_BY_PAUSE;
+    e->last_ending = last_ending;
+}
+
+void fv_endpointer_listen(fv_endpointer *e, const fv_transcriber_params *params,
+                          const fv_score *scores, fv_transcript *transcript) {
+    fv_sum edge =
+        (fv_sum)scores[params->quiet_column].emission - scores[params->any_column].emission;
+    e->voice +=
+        fv_clamp((int32_t)edge, 0, UINT16_MAX) - (e->voice + FV_VOICE_FRAMES - 1) / FV_VOICE_FRAMES;
+    if (edge >= params->voice_cost && transcript->utterance.voiced < 1 << 20)
+        transcript->utterance.voiced++;
+    int32_t voice = e->voice / FV_VOICE_FRAMES;
+    transcript->voice = FV_MAX(transcript->voice, voice);
+    e->quiet_frames = voice >= params->voice_cost ? 0 : FV_MIN(e->quiet_frames + 1, UINT16_MAX);
+    if (e->heard_frames || !e->quiet_frames)
+        e->heard_frames = FV_MIN(e->heard_frames + 1, UINT16_MAX);
+}
+
+fv_leading_pause fv_find_pause(const fv_search *search, const fv_transcript *transcript) {
+    const fv_backpointer *path = search->history.backpointers;
+    uint32_t label;
+    fv_token leader = fv_search_leader(search, &label);
+    uint16_t at = fv_token_tag(leader);
+    while (at != 0 && path[at].label & FV_LABEL_FILLER) at = path[at].previous;
+    uint32_t frames = (uint32_t)search->frame - (at ? path[at].frame : transcript->spoken_end);
+    uint32_t kind = label & FV_LABEL_FILLER ? label & FV_LABEL_PHONE : 0;
+    if (!at && !transcript->spoken) kind = FV_PAUSE_BEFORE;
+    return (fv_leading_pause){leader, frames, (uint8_t)kind, (label & FV_LABEL_FILLER) != 0};
+}
+
+static uint16_t confidence_of(fv_token token, const fv_search *search,
+                              const fv_transcript *transcript) {
+    fv_transcript hypothesis;
+    fv_transcript_trace_back(transcript, &search->history, token, &hypothesis);
+    return fv_transcript_confidence(&hypothesis);
+}
+
+int fv_is_endpoint(fv_endpointer *e, fv_leading_pause pause, const fv_search *search,
+                   const fv_transcript *transcript) {
+    uint32_t wordless = pause.kind == FV_PAUSE_BEFORE ? e->heard_frames : pause.frames;
+    uint32_t quiet = FV_MIN(wordless, e->quiet_frames);
+    for (const fv_endpoint_rule *rule = e->rules; rule < e->rules + e->rule_count; rule++) {
+        if (rule->pause != pause.kind || quiet < rule->quiet_frames ||
+            wordless < rule->wordless_frames)
+            continue;
+        if (rule->confidence && confidence_of(pause.leader, search, transcript) < rule->confidence)
+            continue;
+        e->ending = rule->ending;
+        return 1;
+    }
+    return 0;
+}

@@ -1,0 +1,17 @@
+/* What spotting adds: no utterance ends, and each detection stands alone. */
+#ifndef FV_KEYWORDS_H
+#define FV_KEYWORDS_H
+
+#include "kernels/search_kernels.h"
+#include "utterance/transcript.h"
+
+/* Before each frame is heard. */
+void fv_keywords_fade(fv_transcript *transcript, uint64_t frame);
+
+/* Before each frame is searched. */
+void fv_keywords_favour_quiet(const fv_transcriber_params *params, fv_score *scores);
+
+/* Drops the detections below the threshold, and returns the highest confidence of the rest. */
+uint16_t fv_keywords_sift(fv_transcript *transcript, uint32_t threshold);
+
+#endif

@@ -1,0 +1,79 @@
+"""The stages of an image's model, each alone. One object serves one thread."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox.core.native import Image, ffi, lib, pointer
+
+Codes = NDArray[np.int16]
+
+
+class Stages:
+    """Whichever of the front end, the features and the scorer the image holds."""
+
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        self.state, self._arena = image.create("stages")
+        self.narrowband = False
+        """The audio has nothing above 4 kHz."""
+
+    def reset(self) -> None:
+        lib.fv_stages_reset(self.state, self.narrowband)
+
+    @property
+    def parameters(self) -> Any:
+        return self.image.struct("fpar", "fv_frontend_parameters")
+
+    @property
+    def steps(self) -> NDArray[np.float64]:
+        return cepstrum_steps(self.image)
+
+    def cepstra(self, pcm: Codes) -> Codes:
+        """[frame, coefficient] of a whole recording."""
+        self.reset()
+        shape = len(pcm) // self.parameters.frame_shift + 1, self.parameters.cepstra
+        out = np.empty(shape, np.int16)
+        return out[
+            : lib.fv_trace_cepstra(self.state, pointer(pcm), len(pcm), pointer(out), len(out))
+        ]
+
+    def features(self, cepstra: Codes, live: bool) -> Codes:
+        """[frame, dimension] of a whole recording. With `live`, the mean is causal."""
+        self.reset()
+        dimensions = self.image.struct("ffea", "fv_features_parameters").dimensions
+        out = np.empty((len(cepstra), dimensions), np.int16)
+        lib.fv_trace_features(self.state, pointer(cepstra), len(cepstra), live, pointer(out))
+        return out
+
+    def score(self, features: Codes, wanted: NDArray[np.uint8] | None = None) -> NDArray[np.uint16]:
+        """[frame, column]. `wanted` has a byte for each codebook."""
+        chosen = ffi.NULL if wanted is None else pointer(wanted, "uint8")
+        scores = self.empty_scores(len(features))
+        lib.fv_trace_scores(
+            self.state, pointer(features), len(features), chosen, pointer(scores, "uint16")
+        )
+        return scores
+
+    def empty_scores(self, frames: int) -> NDArray[np.uint16]:
+        """With the room after them that the kernels need."""
+        columns = len(self.image.sections["scol"]) // 2
+        scores = np.empty(frames * columns + lib.FV_SCORER_SPARE, np.uint16)
+        return scores[: -lib.FV_SCORER_SPARE].reshape(frames, columns)
+
+
+def cepstrum_steps(image: Image) -> NDArray[np.float64]:
+    """What 1 is worth in each coefficient, in the model's units."""
+    rows = ffi.from_buffer("fv_cepstrum_row[]", image.sections["frow"])
+    return np.array([row.step / 2**lib.FV_STEP_BITS for row in rows])
+
+
+def quantised_cepstra(image: Image, cepstra: NDArray[np.floating]) -> Codes:
+    """An image's codes for cepstra that were computed elsewhere."""
+    low = np.array(
+        [row.low for row in ffi.from_buffer("fv_cepstrum_row[]", image.sections["frow"])]
+    )
+    high = low + 2 ** image.struct("fpar", "fv_frontend_parameters").mfcc_bits - 1
+    codes: Codes = np.round(cepstra / cepstrum_steps(image)).clip(low, high).astype(np.int16)
+    return codes
