@@ -21,9 +21,10 @@ LAYERS = """
     recognizer
     align
     compiler
-    text core
+    text
     recipe plan
     formats
+    core
     audio
     base results _core _core64
     errors tuning

@@ -2,24 +2,7 @@
 #ifndef FV_TRANSCRIBER_H
 #define FV_TRANSCRIBER_H
 
-#include "search/lookahead.h"
-#include "utterance/endpoint.h"
-#include "utterance/vocabulary.h"
-
-typedef struct {
-    fv_search search;
-    fv_transcript transcript;
-    fv_result result;      /* with `words` counting all the items */
-    fv_total opening_cost; /* of the path before this utterance */
-    fv_lookahead lookahead;
-    fv_vocabulary vocabulary;
-    fv_endpointer endpointer;
-    const fv_transcriber_params *params;
-    fv_token winner; /* while closing */
-    uint32_t threshold, unsettled_frames;
-    uint8_t held; /* no pause ends the utterance */
-    uint8_t phase, ended, complete, delivered;
-} fv_transcriber;
+#include "utterance/transcriber_state.h"
 
 fv_status fv_transcriber_open(fv_transcriber *t, const fv_image *task, fv_arena *arena);
 

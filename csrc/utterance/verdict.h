@@ -2,7 +2,7 @@
 #ifndef FV_VERDICT_H
 #define FV_VERDICT_H
 
-#include "utterance/transcriber.h"
+#include "utterance/transcriber_state.h"
 
 /* Of a hypothesis that may yet change. */
 void fv_judge_hypothesis(fv_transcriber *t, fv_transcript *hypothesis);

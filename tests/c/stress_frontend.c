@@ -38,7 +38,7 @@ static void make_features(fv_features *f, const int16_t *cepstra, size_t frames,
     int16_t feature[FV_MAX_FEATURES];
     size_t popped = 0;
     fv_features_reset(f);
-    fv_features_narrowband(f, (int)(next_random() & 1));
+    f->narrowband = next_random() & 1;
     if (!live) fv_features_fix_mean(f, cepstra, frames);
     for (size_t t = 0; t <= frames; t++) {
         if (t < frames) fv_features_push(f, cepstra + t * f->cepstra);
@@ -59,7 +59,7 @@ static int run_image(const fv_image *image, const int16_t *pcm, size_t count) {
     open_both(&frontend, &features, image, &arena);
     for (int mode = 0; mode < 2; mode++) {
         fv_frontend_reset(&frontend);
-        fv_frontend_narrowband(&frontend, (int)(next_random() & 1));
+        if (next_random() & 1) fv_frontend_narrowband(&frontend);
         size_t frames = fv_frontend_run(&frontend, pcm, count, cepstra, MOST_FRAMES);
         make_features(&features, cepstra, frames, mode);
     }

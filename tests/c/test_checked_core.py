@@ -13,6 +13,7 @@ import soundfile
 import fixvox
 from fixvox.core.native import Image, available_isas, lib
 from fixvox.formats.lists import read_list
+from fixvox.recognizer import Compiled
 from tests.support.c_build import ROOT, STRICT, need_tools, run
 from tests.support.seed_images import seed_images, with_fields, write_images
 
@@ -207,4 +208,4 @@ def test_a_static_graph_may_probe_no_column_but_the_first(seeds):
     """It is entered before any score is known."""
     image = with_fields(Image(seeds["plain-grammar-log"]).sections, final_probe=1)
     with pytest.raises(fixvox.FixvoxError, match="inconsistent"):
-        fixvox.Recognizer.from_image(Image(image))
+        fixvox.Recognizer(model=Compiled(Image(image)))

@@ -12,7 +12,7 @@ from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.frontend.mean import fit_mean_model
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image, available_isas
-from fixvox.core.stages import Features, Frontend
+from fixvox.core.stages import Stages, quantised_cepstra
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.reference.features import features as reference_features
@@ -39,13 +39,13 @@ class Chain:
         compiled = compile_frontend(model, Plan(**plan))
         image = Image(pack(compiled.sections))
         self.model, self.steps, self.plan = model, compiled.feature_steps, Plan(**plan)
-        self.frontend, self.stage = Frontend(image), Features(image)
+        self.image, self.stages = image, Stages(image)
 
     def cepstra(self, pcm):
-        return self.frontend.cepstra(np.round(pcm)) * self.frontend.steps
+        return self.stages.cepstra(np.round(pcm)) * self.stages.steps
 
     def features(self, cepstra, live):
-        return self.stage.features(self.frontend.quantise(cepstra), live) * self.steps
+        return self.stages.features(quantised_cepstra(self.image, cepstra), live) * self.steps
 
     def reference(self, cepstra, live):
         return reference_features(cepstra, self.model, live, self.plan)
@@ -130,7 +130,7 @@ def test_each_cepstrum_gives_one_feature(english, frames, live):
 
 def test_a_live_feature_waits_only_for_its_delay(english):
     cepstra = english.cepstra(babble())
-    settled = 100 - english.stage.state.parameters.delay
+    settled = 100 - english.image.struct("ffea", "fv_features_parameters").delay
     early, late = english.features(cepstra[:100], True), english.features(cepstra, True)
     np.testing.assert_array_equal(early[:settled], late[:settled])
 
@@ -224,21 +224,18 @@ def test_damaged_tables_are_refused(english, name):
     sections = compile_frontend(english.model, Plan()).sections
     sections[name] = np.full(sections[name].nbytes, 0x90, np.uint8)
     with pytest.raises(FixvoxError, match="inconsistent"):
-        Features(Image(pack(sections)))
+        Stages(Image(pack(sections)))
 
 
 @MODES
 def test_classes_restore_the_band_better_than_a_line(english, sentences, live):
     wide = np.concatenate(sentences[1:])
     narrow = soxr.resample(soxr.resample(wide, 16000, 8000), 8000, 16000)[: len(wide)]
-    codes, target = (
-        english.frontend.cepstra(narrow, True),
-        english.features(english.cepstra(wide), live),
-    )
-    line, classes = (
-        english.stage.features(codes, live, on) * english.steps for on in (False, True)
-    )
-    exact = reference_features(codes * english.frontend.steps, english.model, live, None, True)
+    told = Stages(english.image)
+    told.narrowband = True
+    codes, target = told.cepstra(narrow), english.features(english.cepstra(wide), live)
+    line, classes = (each.features(codes, live) * english.steps for each in (english.stages, told))
+    exact = reference_features(codes * english.stages.steps, english.model, live, None, True)
     assert typical_gap(exact, classes) < 0.3
     assert np.mean((classes - target)[:, 13:] ** 2) < 0.9 * np.mean((line - target)[:, 13:] ** 2)
 

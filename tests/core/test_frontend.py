@@ -1,5 +1,6 @@
 """The integer front end against the float64 reference, and the reference against PocketSphinx."""
 
+import mmap
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +14,8 @@ from fixvox import FixvoxError, Plan
 from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.frontend.mean import fit_mean_model
 from fixvox.compiler.image import pack
-from fixvox.core.native import Image, available_isas, ffi, lib
-from fixvox.core.stages import Frontend, pointer
+from fixvox.core.native import Image, available_isas, ffi, lib, pointer
+from fixvox.core.stages import Stages, quantised_cepstra
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.formats.sphinx.acoustic_model import FeatureSettings
@@ -114,7 +115,7 @@ def test_extreme_signals_keep_their_energy(build, model, name, scaling):
     error = np.abs(stages.fft(pcm).values[:, 1:] - exact)
     assert error.max() < (8 * stages.fft(pcm).steps.max() if pcm.any() else 1e-9)
     stages.cepstra(pcm)
-    assert list(stages.state.saturated) == [0, 0, 0, 0]
+    assert [lib.fv_trace_saturated(stages.state, stage) for stage in range(4)] == [0, 0, 0, 0]
 
 
 def test_digital_silence_sits_on_the_floor(build, model):
@@ -141,16 +142,16 @@ def dithered(build, model):
 def test_chunk_sizes_never_change_a_bit(dithered, cuts):
     pcm, frames = babble(3000), []
     expected = dithered.cepstra(pcm)
-    dithered.reset()
+    image, out = dithered.image, ffi.new("fv_mfcc **")
+    arena = ffi.from_buffer(mmap.mmap(-1, lib.fv_mfcc_size(image.address, image.size)))
+    assert lib.fv_mfcc_init(out, arena, len(arena), image.address, image.size) == lib.FV_OK
     used, cepstrum = ffi.new("size_t *"), np.empty(13, np.int16)
     for chunk in np.split(pcm, sorted(cuts)):
         while len(chunk):
-            if lib.fv_frontend_push(
-                dithered.state, pointer(chunk), len(chunk), used, pointer(cepstrum)
-            ):
+            if lib.fv_mfcc_feed(out[0], pointer(chunk), len(chunk), used, pointer(cepstrum)):
                 frames.append(cepstrum.copy())
             chunk = chunk[used[0] :]
-    assert lib.fv_frontend_flush(dithered.state, pointer(cepstrum))
+    assert lib.fv_mfcc_finish(out[0], pointer(cepstrum)) == lib.FV_EVENT
     np.testing.assert_array_equal([*frames, cepstrum], expected)
 
 
@@ -206,11 +207,11 @@ def test_saturation_is_counted(build):
 
 def test_an_image_alone_gives_rate_and_steps(model):
     compiled = compile_frontend(model, Plan(mfcc=9))
-    frontend = Frontend(Image(pack(compiled.sections)))
-    assert (frontend.sample_rate, frontend.frame_shift) == (16000, 160)
+    frontend = Stages(Image(pack(compiled.sections)))
+    assert (frontend.parameters.sample_rate, frontend.parameters.frame_shift) == (16000, 160)
     np.testing.assert_array_equal(frontend.steps, compiled.cepstrum_steps)
     codes = frontend.cepstra(babble())
-    np.testing.assert_array_equal(frontend.quantise(codes * frontend.steps), codes)
+    np.testing.assert_array_equal(quantised_cepstra(frontend.image, codes * frontend.steps), codes)
 
 
 @pytest.mark.parametrize(
@@ -234,11 +235,15 @@ def test_the_missing_band_is_predicted(build, model, speech):
     wide = soundfile.read(read_list(speech / "read-test/list.tsv")[0].audio, dtype="int16")[0]
     narrow = soxr.resample(soxr.resample(wide, 16000, 8000), 8000, 16000)[: len(wide)]
     frontend, target = stages_of(build()), reference.cepstra(wide, model.settings)
-    plain, predicted = (frontend.cepstra(narrow, on) * frontend.steps for on in (False, True))
+    plain = frontend.cepstra(narrow) * frontend.steps
+    frontend.narrowband = True
+    predicted = frontend.cepstra(narrow) * frontend.steps
     assert snr(reference.cepstra(narrow, model.settings, fit_mean_model(model)), predicted) > 45
     assert (predicted - target).var(axis=0).sum() < 0.6 * (plain - target).var(axis=0).sum()
 
 
 def test_a_telephone_model_needs_no_prediction(build):
     frontend = stages_of(build(FeatureSettings(**VARIANTS[-1][0])))
-    np.testing.assert_array_equal(frontend.cepstra(babble(), True), frontend.cepstra(babble()))
+    plain = frontend.cepstra(babble())
+    frontend.narrowband = True
+    np.testing.assert_array_equal(frontend.cepstra(babble()), plain)

@@ -6,7 +6,8 @@ import pytest
 from fixvox.compiler.image import pack
 from fixvox.compiler.scorer import compile_scorer
 from fixvox.compiler.scorer.garbage import fit_garbage
-from fixvox.core.native import Image, Stage, available_isas, ffi, lib
+from fixvox.core.native import Image, available_isas
+from fixvox.core.stages import Stages
 from fixvox.errors import ImageError
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.lab.scorer_stages import ScorerStages, score_error
@@ -187,26 +188,19 @@ def test_columns_keep_the_given_order_within_each_codebook(task):
         assert (compiled.sections["scol"][columns] == number).all()
 
 
-def run(stage, feature, wanted):
-    scores = np.zeros(stage.state.columns + lib.FV_SCORER_SPARE, np.uint16)
-    lib.fv_scorer_run(
-        stage.state,
-        ffi.from_buffer("int16_t[]", feature),
-        ffi.NULL if wanted is None else ffi.from_buffer("uint8_t[]", wanted),
-        ffi.from_buffer("uint16_t[]", scores),
-    )
-    return scores[: stage.state.columns]
+def run(stages, feature, wanted):
+    return stages.score(feature[None], wanted)[0]
 
 
 @pytest.mark.parametrize("form", [{}, {"acoustic": 6, "top_n": 2}])
 def test_wanted_codebooks_score_as_a_task_of_their_own(task, form):
     compiled = task.compile(**form)
-    whole = Stage("scorer", Image(pack(compiled.sections)))
-    wanted = (np.arange(whole.state.codebooks) % 3 == 1).astype(np.uint8)
+    whole = Stages(Image(pack(compiled.sections)))
+    wanted = (np.arange(len(compiled.sections["sbok"])) % 3 == 1).astype(np.uint8)
     wanted[-1] = 0  # the garbage model is scored all the same
     senones = task.senones[wanted[compiled.sections["scol"][compiled.columns[task.senones]]] == 1]
     part = compile_scorer(task.model, Plan(**form), senones, task.steps, garbage=task.garbage)
-    alone = Stage("scorer", Image(pack(part.sections)))
+    alone = Stages(Image(pack(part.sections)))
     for feature in np.rint(task.frames / task.steps).astype(np.int16):
         run(whole, -feature, None)
         scores, expected = run(whole, feature, wanted), run(alone, feature, None)
@@ -260,7 +254,7 @@ def test_damaged_sections_are_refused_or_harmless(task, form):
     refused = 0
     for name, section in compiled.sections.items():
         with pytest.raises(ImageError):
-            Stage("scorer", Image(pack(compiled.sections | {name: section.ravel()[:-1]})))
+            Stages(Image(pack(compiled.sections | {name: section.ravel()[:-1]})))
         for _ in range(40 if name == "spar" else 4):
             damaged = section.copy().ravel().view(np.uint8)
             damaged[rng.integers(len(damaged))] = rng.choice([0, 1, 128, 255])

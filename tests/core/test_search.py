@@ -9,9 +9,8 @@ import fixvox
 from fixvox import tuning
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
-from fixvox.core.decoder import ResultPump
-from fixvox.core.native import Image, Placed, float_core
-from fixvox.core.reader import ResultReader
+from fixvox.core.decoder import ScoreDecoder
+from fixvox.core.native import Image, float_core
 from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST
 from fixvox.plan import COST_UNIT
 from fixvox.recipe import make_recipe
@@ -128,18 +127,9 @@ class Oracle:
 
 
 def search(image, scores):
-    ffi, lib = image.core.ffi, image.core.lib
-    placed = Placed("transcriber", image)
-    lib.fv_transcriber_reset(placed.state)
-    lib.fv_transcriber_hold(placed.state)
-    pump = ResultPump(ResultReader(image, placed.state, 0.01, ()), ffi)
-    feed = lib.fv_transcriber_feed
-    early = pump.feed(
-        lambda done, used: feed(
-            placed.state, ffi.from_buffer(scores[done:]), len(scores) - done, used
-        )
-    )
-    return pump.finish(lambda: lib.fv_transcriber_finish(placed.state), early)
+    decoder = ScoreDecoder(image, (), 0.01)
+    decoder.hold_utterance()
+    return decoder.finish(decoder.feed_scores(scores))
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 4, 5])
@@ -151,9 +141,9 @@ def test_both_searches_find_the_best_sentence(tmp_path, order, topology):
     compiler = Compiler(
         make_recipe(model=tmp_path, dictionary=written.dictionary, lm=tmp_path / "lm")
     )
-    exact = Image(pack(compiler.float_sections(UNPRUNED)), core=float_core())
+    exact = Image(pack(compiler.float_sections(UNPRUNED)), core=float_core)
     rounded = Image(pack(compiler.sections(UNPRUNED)))
-    senones, _ = compiler.graph.hmms.senones_by_group()
+    senones = compiler.senones
     oracle, texts = Oracle(compiler, ngrams), set()
     for _ in range(4):
         steps = rng.integers(0, 300, (FRAMES, written.senones.size))

@@ -14,8 +14,8 @@ import pytest
 import fixvox
 from fixvox.audio import read_blocks
 from fixvox.base.bundled import CSRC, MODELS
-from fixvox.core.native import Stage, ffi, lib
-from fixvox.core.stages import Features, Frontend, pointer
+from fixvox.core.native import lib
+from fixvox.core.stages import Stages
 from fixvox.export import parts
 from fixvox.export.device_image import device_image
 from fixvox.export.emulation.measure import measure, recordings_of, streamed
@@ -23,6 +23,7 @@ from fixvox.export.emulation.replay import build, outcome, replay
 from fixvox.export.emulation.targets import STRICT, TARGETS, linked_size, run
 from fixvox.export.firmware import write_firmware
 from fixvox.plan import load_plan
+from fixvox.recognizer import Compiled
 from tests.support.needs import need
 from tests.support.synthetic_model import arpa_text, write_model
 
@@ -154,7 +155,7 @@ def test_every_part_is_tested_and_every_switch_is_a_part(workshop):
 
 
 def test_threshold_and_narrowband_calls(workshop):
-    recognizer = fixvox.Recognizer.from_image(workshop.task("commands")[0].image, threshold=1)
+    recognizer = fixvox.Recognizer(model=Compiled(workshop.task("commands")[0].image), threshold=1)
     strict = workshop.replay("commands", "m4", threshold=1)
     assert_as_in_python(recognizer, strict)
     assert any(result.rejected for result in strict.results[0])
@@ -235,13 +236,10 @@ def test_the_c_api_under_sanitisers(workshop, tmp_path):
 
 
 def scored_in_python(image, samples):
-    frontend, scorer = Frontend(image), Stage("scorer", image)
-    features = Features(image).features(frontend.cepstra(samples), live=True)
-    costs, total = ffi.new("uint16_t[]", scorer.state.columns + lib.FV_SCORER_SPARE), 0
-    for frame, feature in enumerate(features, 1):
-        lib.fv_scorer_run(scorer.state, pointer(feature), ffi.NULL, costs)
-        total += frame * sum(costs[0 : scorer.state.columns])
-    return [len(features), total, round(frontend.steps[1] * 2**22)]
+    stages = Stages(image)
+    costs = stages.score(stages.features(stages.cepstra(samples), live=True))
+    total = sum(frame * int(row.sum()) for frame, row in enumerate(costs, 1))
+    return [len(costs), total, round(stages.steps[1] * 2**22)]
 
 
 def assert_estimates_hold(recognizer, measured):

@@ -83,7 +83,7 @@ def test_an_interruption_leaves_no_trace(recognizer, monkeypatch, error, jobs):
 
     expected = every_use(recognizer)
     with monkeypatch.context() as patch:
-        patch.setattr(ResultReader, "take", fail)
+        patch.setattr(ResultReader, "_words", fail)
         with pytest.raises(error):
             recognizer.decode(np.tile(SAMPLES, 8), 16000, jobs=jobs)
         with pytest.raises(error):

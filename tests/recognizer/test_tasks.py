@@ -151,8 +151,7 @@ def test_the_frame_counter_passes_32_bits(request, plan, task):
     def words_from(first):
         decoder = rec._new_decoder()
         decoder.reset(None, False, 0)
-        state = ffi.cast("fv_transcriber *", lib.fv_decoder_transcriber(decoder._state))
-        lib.fv_transcriber_start_at(state, first)
+        lib.fv_trace_start_at(decoder.state, first)
         words = [word for result in decoder.feed(audio) for word in result.words]
         return [
             (w.text, round(w.start * 100) - first, round(w.end * 100) - first, w.confidence)
@@ -167,9 +166,11 @@ def test_the_frame_counter_passes_32_bits(request, plan, task):
 
 def test_the_logistic_function():
     for odds in range(-(12 << 10), 12 << 10, 37):
-        weights, clues = (ffi.new("int16_t[]", [x] + [0] * (lib.FV_CLUES - 1)) for x in (odds, 256))
+        weights, features = (
+            ffi.new("int16_t[]", [x] + [0] * (lib.FV_CONFIDENCE_FEATURES - 1)) for x in (odds, 256)
+        )
         exact = 1 / (1 + np.exp(-odds / 1024))
-        assert lib.fv_confidence(weights, clues) / lib.FV_CERTAIN == pytest.approx(
+        assert lib.fv_trace_logistic(weights, features) / lib.FV_CERTAIN == pytest.approx(
             exact, abs=0.0035
         )
 

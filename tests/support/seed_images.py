@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fixvox.compiler.alignment import Overlays, base_sections
+from fixvox.compiler.alignment import TextTasks, model_sections
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.core.native import ffi
@@ -37,14 +37,15 @@ PLANS = {
     "sdchmm": Plan(compression="sdchmm", weight=4, top_n=2, max_hmms=8, adaptation="none"),
 }
 # So that under a second of sound fills every table and ends utterances.
-CRAMPED = {"items": 4, "backpointers": 24, "cache_arcs": 4096, "pause_frames": [6, 3, 9]}
-CRAMPED |= {"settle_frames": 4, "patience_frames": 5}
+CRAMPED = {"items": 4, "backpointers": 24, "cache_arcs": 4096, "settle_frames": 4}
+HASTE = 20  # times shorter than usual, each pause that ends an utterance
 
 
 def with_fields(sections, **fields):
-    """The image, with each field set in whichever of the search's parameters has it."""
+    """The image, with each field set in whichever of each task's parameters has it."""
     sections, unknown = {name: np.asarray(data) for name, data in sections.items()}, set(fields)
-    for name, c_type in PARAMETERS.items():
+    for name in [name for name in sections if name[:4] in PARAMETERS]:
+        c_type = PARAMETERS[name[:4]]
         own = fields.keys() & dict(ffi.typeof(c_type).fields)
         unknown -= own
         sections[name] = np.array(sections[name])
@@ -68,17 +69,30 @@ def seed_images(folder):
             compiler = Compiler(recipe)
             for name in list(PLANS)[turn % 2 :: 2]:
                 plan = PLANS[name].replace(max_hmms=PLANS[name].max_hmms or 40)
-                images[f"{kind}-{task}-{name}"] = with_fields(compiler.sections(plan), **CRAMPED)
-        images[f"{kind}-alignment"] = with_fields(_alignment(compiler), **CRAMPED)
+                images[f"{kind}-{task}-{name}"] = _cramped(compiler.sections(plan))
+        images[f"{kind}-alignment"] = _cramped(_alignment(compiler))
+        several = {task: {task: source} for task, source in tasks.items()}
+        recipe = make_recipe(model=model.folder, dictionary=model.dictionary, tasks=several)
+        images[f"{kind}-several"] = _cramped(Compiler(recipe).sections(Plan(max_hmms=40)))
     return images
 
 
+def _cramped(sections):
+    sections = dict(sections)
+    for key in [key for key in sections if key[:4] == "tend"]:
+        sections[key] = np.array(sections[key])
+        for rule in ffi.from_buffer("fv_endpoint_rule[]", sections[key]):
+            rule.quiet_frames //= HASTE
+            rule.wordless_frames //= HASTE
+    return with_fields(sections, **CRAMPED)
+
+
 def _alignment(compiler):
-    """The base image and one text's overlay, as one image."""
-    base, sources = base_sections(compiler, Plan()), compiler.sources
-    overlays = Overlays(sources.model, Plan(), base["acol"], exact=False)
+    """The model and one text's task, as one image."""
+    base, sources = model_sections(compiler, Plan()), compiler.sources
+    tasks = TextTasks(sources.model, Plan(), base["acol"], exact=False)
     words = [sources.lexicon.pronounce(word) for word in ("see", "ah", "boss")]
-    return base | overlays.text(words, careful=True, ends=True)
+    return base | tasks.text(words, careful=True, ends=True)
 
 
 def write_images(images, folder):

@@ -19,7 +19,7 @@ from fixvox.audio import read_blocks
 from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image
-from fixvox.core.stages import Frontend
+from fixvox.core.stages import Stages
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.formats.sphinx.acoustic_model import AcousticModel, FeatureSettings
@@ -64,7 +64,7 @@ def snr_db(pairs: list[Pair]) -> float:
 def compare(model: AcousticModel, recordings: list[NDArray[np.int16]]) -> tuple[float, float]:
     """The SNR of fixvox and of CMSIS-DSP."""
     settings = model.settings
-    frontend = Frontend(Image(pack(compile_frontend(model, Plan()).sections)))
+    frontend = Stages(Image(pack(compile_frontend(model, Plan()).sections)))
     ours = [
         (reference.cepstra(x, settings), frontend.cepstra(x) * frontend.steps) for x in recordings
     ]

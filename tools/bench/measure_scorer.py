@@ -14,8 +14,8 @@ from fixvox.audio import read_blocks
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.compiler.scorer import compile_scorer
-from fixvox.core.native import Image, Stage, available_isas, ffi, lib
-from fixvox.core.stages import Features, Frontend
+from fixvox.core.native import Image, available_isas
+from fixvox.core.stages import Stages
 from fixvox.formats.lists import read_list
 from fixvox.lab.scorer_stages import ScorerStages, score_error
 from fixvox.plan import COST_UNIT, Plan
@@ -23,15 +23,15 @@ from fixvox.recipe import make_recipe
 from fixvox.reference.scorer import Scorer
 
 FILES, FRAMES, REPEATS = 20, 2000, 5
+BATCH = 16  # frames to a call: few enough for their scores to stay in the cache
 
 
 def some_features(frontend, listing):
-    image = Image(pack(frontend.sections))
-    front, features = Frontend(image), Features(image)
+    stages = Stages(Image(pack(frontend.sections)))
     items = read_list(listing)
     parts = [
-        features.features(
-            front.cepstra(read_blocks(item.audio, front.sample_rate).samples()), False
+        stages.features(
+            stages.cepstra(read_blocks(item.audio, stages.parameters.sample_rate).samples()), False
         )
         for item in items[:: max(len(items) // FILES, 1)]
     ]
@@ -41,14 +41,13 @@ def some_features(frontend, listing):
 
 def microseconds(compiled, frames, isa):
     os.environ["FIXVOX_ISA"] = isa
-    stage = Stage("scorer", Image(pack(compiled.sections)))
-    scores = ffi.new("uint16_t[]", compiled.column_count + lib.FV_SCORER_SPARE)
-    pointers = [ffi.from_buffer("int16_t[]", frame) for frame in frames]
+    stages = Stages(Image(pack(compiled.sections)))
+    batches = np.split(frames, range(BATCH, len(frames), BATCH))
     times = []
     for _ in range(REPEATS):
         start = time.process_time()
-        for pointer in pointers:
-            lib.fv_scorer_run(stage.state, pointer, ffi.NULL, scores)
+        for batch in batches:
+            stages.score(batch)
         times.append(time.process_time() - start)
     return min(times) / len(frames) * 1e6
 
@@ -63,7 +62,7 @@ def main():
     model, frontend = compiler.sources.model, compiler.frontend(Plan())
     senones = np.arange(len(model.senone_codebook))
     if options.phrases:
-        senones, _ = compiler.graph.hmms.senones_by_group()
+        senones = compiler.senones
     frames, steps = some_features(frontend, options.list), frontend.feature_steps
     expected = Scorer(model, Plan(), senones, True).score(frames * steps)[:, :-2]
     rows = []

@@ -23,7 +23,9 @@ from fixvox.results import Result, Word, merge_results
 COMMANDS = ["yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"]
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 WAKE = ["computer", "jarvis", "smart mirror"]
-_ROW = np.dtype([("end", "<u4"), ("whole", "<u4"), ("clues", "<i2", lib.FV_CLUES)], align=True)
+_ROW = np.dtype(
+    [("end", "<u4"), ("whole", "<u4"), ("features", "<i2", lib.FV_CONFIDENCE_FEATURES)], align=True
+)
 _LOG_ROWS = 1 << 16
 _RARITY = 2  # real key phrases are rarer in talk than the commonest words, which are tried here
 
@@ -42,7 +44,7 @@ class Trial(NamedTuple):
     group: str
     held_out: bool
     right: bool
-    clues: NDArray[np.int16]
+    features: NDArray[np.int16]
 
 
 def _made_up_sound(seed: int) -> Clip:
@@ -117,16 +119,15 @@ class Sets:
 def logged(
     rec: fixvox.Recognizer, clips: Sequence[Clip]
 ) -> Iterator[tuple[Clip, Result, NDArray[Any]]]:
-    """Decodes whole and live by turns, and gives the core's rows of clues with each result."""
-    rows = ffi.new("fv_clue_row[]", _LOG_ROWS)
-    log = ffi.new("fv_clue_log *", {"rows": rows, "capacity": _LOG_ROWS})
+    """Decodes whole and live by turns, and gives the core's rows of features with each result."""
+    rows = ffi.new("fv_confidence_row[]", _LOG_ROWS)
+    log = ffi.new("fv_confidence_log *", {"rows": rows, "capacity": _LOG_ROWS})
     decoder: Any = rec._new_decoder()
-    transcriber = ffi.cast("fv_transcriber *", lib.fv_decoder_transcriber(decoder._state))
     for number, clip in enumerate(clips):
         samples = read_blocks(clip.samples, 16000, sample_rate=clip.rate).samples()
         decoder.reset(0, clip.rate < 16000, 0)
         log.count = 0
-        lib.fv_transcriber_log_clues(transcriber, log)
+        lib.fv_trace_confidences(decoder.state, log)
         if number % 4 >= 2:
             result = merge_results([*decoder.feed(samples), decoder.finish()])
         else:
@@ -134,8 +135,8 @@ def logged(
         yield clip, result, np.frombuffer(ffi.buffer(rows), _ROW, log.count).copy()
 
 
-def _clues_by_end(rows: NDArray[Any], whole: int) -> dict[float, NDArray[np.int16]]:
-    return {round(int(r["end"]) / 100, 6): r["clues"] for r in rows[rows["whole"] == whole]}
+def _features_by_end(rows: NDArray[Any], whole: int) -> dict[float, NDArray[np.int16]]:
+    return {round(int(r["end"]) / 100, 6): r["features"] for r in rows[rows["whole"] == whole]}
 
 
 def _words_right(said: str, heard: Sequence[Word]) -> list[bool]:
@@ -151,8 +152,8 @@ def _words_right(said: str, heard: Sequence[Word]) -> list[bool]:
 def _grammar(group: str, clips: Sequence[Clip], **task: Any) -> Iterator[Trial]:
     """Words count only in wrong results, as that is the case that their own model is for."""
     for clip, result, rows in logged(fixvox.Recognizer(**task), clips):
-        word_clues, start = _clues_by_end(rows, 0), 0.0
-        for end, clues in _clues_by_end(rows, 1).items():
+        word_features, start = _features_by_end(rows, 0), 0.0
+        for end, features in _features_by_end(rows, 1).items():
             words, start = [word for word in result.words if start < word.end <= end], end
             if not words:
                 continue
@@ -160,10 +161,10 @@ def _grammar(group: str, clips: Sequence[Clip], **task: Any) -> Iterator[Trial]:
             right = all(marks) and len(marks) == len(clip.text.split())
             if clip.slots and len(words) == len(result.words):
                 right = result.slots == clip.slots
-            yield Trial("utterance", group, clip.held_out, right, clues)
+            yield Trial("utterance", group, clip.held_out, right, features)
             for word, mark in zip(words, marks, strict=True):
                 if not right:
-                    yield Trial("word", group, clip.held_out, mark, word_clues[word.end])
+                    yield Trial("word", group, clip.held_out, mark, word_features[word.end])
 
 
 def grammar_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
@@ -197,15 +198,19 @@ def grammar_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
 
 def _spotted(group: str, clips: Sequence[Clip], **task: Any) -> Iterator[Trial]:
     for clip, result, rows in logged(fixvox.Recognizer(**task), clips):
-        clues, said = _clues_by_end(rows, 0), _places(clip, task["keywords"])
+        features, said = _features_by_end(rows, 0), _places(clip, task["keywords"])
         for word in result.words:
             middle = (word.start + word.end) / 2
             hits = [p for p in said if p.text == word.text and p.start <= middle <= p.end]
             said = [place for place in said if place not in hits]
             copies = _RARITY if clip.words and not hits else 1
-            yield from [Trial("word", group, clip.held_out, bool(hits), clues[word.end])] * copies
+            yield from [
+                Trial("word", group, clip.held_out, bool(hits), features[word.end])
+            ] * copies
         for _ in said:
-            yield Trial("missed", group, clip.held_out, True, np.zeros(lib.FV_CLUES, np.int16))
+            yield Trial(
+                "missed", group, clip.held_out, True, np.zeros(lib.FV_CONFIDENCE_FEATURES, np.int16)
+            )
 
 
 def _runs(clip: Clip, length: int) -> list[Word]:
@@ -239,9 +244,9 @@ def dictation_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
         ("an4", sets.an4, an4),
     ):
         for clip, result, rows in logged(fixvox.Recognizer(plan=plan, **task), clips):
-            clues = _clues_by_end(rows, 0)
+            features = _features_by_end(rows, 0)
             for word, mark in zip(result.words, _words_right(clip.text, result.words), strict=True):
-                yield Trial("word", group, clip.held_out, mark, clues[word.end])
+                yield Trial("word", group, clip.held_out, mark, features[word.end])
 
 
 def alignment_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
@@ -253,9 +258,9 @@ def alignment_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
             for clip in clips
         ]
         for clip, result, rows in logged(fixvox.Recognizer(phrases=texts, plan=plan), clips):
-            clues = _clues_by_end(rows, 0)
+            features = _features_by_end(rows, 0)
             for word, mark in zip(result.words, _words_right(clip.text, result.words), strict=True):
-                yield Trial("word", group, clip.held_out, mark, clues[word.end])
+                yield Trial("word", group, clip.held_out, mark, features[word.end])
 
 
 TRIALS = {

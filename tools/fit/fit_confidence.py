@@ -41,8 +41,8 @@ _RIDGE = 1e-4
 _BINS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 
 
-def clues_of(trials: list[Trial]) -> Floats:
-    return np.array([trial.clues for trial in trials]) / 256
+def features_of(trials: list[Trial]) -> Floats:
+    return np.array([trial.features for trial in trials]) / 256
 
 
 def fit(trials: list[Trial]) -> list[float]:
@@ -50,14 +50,14 @@ def fit(trials: list[Trial]) -> list[float]:
     sizes = Counter(trial.group for trial in trials)
     shares = np.array([sizes[trial.group] ** -0.5 for trial in trials])
     shares /= shares.sum()
-    clues, right = clues_of(trials), np.array([trial.right for trial in trials])
-    centres = np.r_[0, shares @ clues[:, 1:]]
-    clues -= centres
+    features, right = features_of(trials), np.array([trial.right for trial in trials])
+    centres = np.r_[0, shares @ features[:, 1:]]
+    features -= centres
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        odds = clues @ weights
+        odds = features @ weights
         value = shares @ (np.logaddexp(0, odds) - right * odds) + _RIDGE * weights @ weights
-        return value, clues.T @ (shares * (expit(odds) - right)) + 2 * _RIDGE * weights
+        return value, features.T @ (shares * (expit(odds) - right)) + 2 * _RIDGE * weights
 
     weights = minimize(loss, np.zeros(len(_BOUNDS)), jac=True, bounds=_BOUNDS).x
     weights[0] -= weights @ centres
@@ -66,7 +66,7 @@ def fit(trials: list[Trial]) -> list[float]:
 
 def summary(name: str, trials: list[Trial], weights: list[float], missed: int) -> list[object]:
     right = np.array([trial.right for trial in trials])
-    confidence = expit(clues_of(trials) @ weights)
+    confidence = expit(features_of(trials) @ weights)
     bins, accepted = np.digitize(confidence, _BINS), confidence >= THRESHOLD
     error = np.abs(np.bincount(bins, confidence - right)).sum() / len(right)
     return [
@@ -80,7 +80,7 @@ def report(trials: list[Trial], weights: list[float], missed: Counter[str]) -> s
     groups = {trial.group: [t for t in trials if t.group == trial.group] for trial in trials[::5]}
     rows = [summary(name, own, weights, missed[name]) for name, own in groups.items()]
     rows.append(summary("all", trials, weights, missed.total()))
-    bins, edges = np.digitize(expit(clues_of(trials) @ weights), _BINS), [0, *_BINS, 1]
+    bins, edges = np.digitize(expit(features_of(trials) @ weights), _BINS), [0, *_BINS, 1]
     for number in np.unique(bins):
         own = [trial for trial, at in zip(trials, bins, strict=True) if at == number]
         rows.append(summary(f"{edges[number]} to {edges[number + 1]}", own, weights, 0)[:4])

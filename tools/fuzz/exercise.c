@@ -49,18 +49,26 @@ fv_status open_spread_image(fv_image *image, const uint8_t *data, size_t size) {
 void close_spread_image(fv_image *image) { free((void *)image->header); }
 
 uint64_t arena_bytes_for(const fv_image *image) {
-    fv_arena arena = {.base = NULL};
+    uint64_t bytes;
     fv_decoder *none;
-    return fv_decoder_create(&none, image, &arena) == FV_OK ? arena.used : 0;
+    return fv_decoder_create(&none, NULL, &bytes, image->header, image->isa) == FV_OK ? bytes : 0;
 }
 
 fv_decoder *new_decoder(const fv_image *image, uint8_t garbage) {
-    uint64_t bytes = arena_bytes_for(image);
-    fv_arena arena = {.base = allocate(bytes, garbage)};
+    uint64_t bytes = arena_bytes_for(image), used;
     fv_decoder *d;
-    assert(fv_decoder_create(&d, image, &arena) == FV_OK && arena.used == bytes);
-    fv_reset(d);
+    assert(fv_decoder_create(&d, allocate(bytes, garbage), &used, image->header, image->isa) ==
+           FV_OK);
+    assert(used == bytes);
     return d;
+}
+
+static void read_phones_and_slots(const fv_decoder *d, uint32_t index, const fv_word *word) {
+    fv_phone phone;
+    uint32_t phones = 0;
+    for (; fv_get_phone(d, index, phones, &phone) == FV_OK; phones++)
+        assert(phone.start <= phone.end && phone.end <= word->end);
+    assert(phones == word->phones && fv_word_slot(d, index, 0) <= fv_slot_count(d));
 }
 
 static void read_result(const fv_decoder *d, FILE *log) {
@@ -73,6 +81,7 @@ static void read_result(const fv_decoder *d, FILE *log) {
     for (; fv_get_word(d, words, &word) == FV_OK; words++) {
         assert(strlen(word.text) < MOST_SPREAD_BYTES && word.confidence <= FV_CERTAIN);
         assert(word.start <= word.end && word.end <= d->transcriber.search.frame);
+        read_phones_and_slots(d, words, &word);
         if (log)
             fprintf(log, "word %s %" PRIu64 " %" PRIu64 " %d\n", word.text, word.start, word.end,
                     word.confidence);
@@ -98,20 +107,25 @@ static void finish(fv_decoder *d, FILE *log) {
     read_result(d, log);
 }
 
-void decode_live(fv_decoder *d, const int16_t *pcm, size_t count, size_t chunk, FILE *log) {
+void feed_live(fv_decoder *d, const int16_t *pcm, size_t count, size_t chunk, FILE *log) {
     for (size_t at = 0, used; at < count; at += used) {
         had_event(d, fv_feed(d, pcm + at, FV_MIN(chunk, count - at), &used), log);
         fv_partial(d);
         read_result(d, NULL);
     }
+}
+
+void decode_live(fv_decoder *d, const int16_t *pcm, size_t count, size_t chunk, FILE *log) {
+    feed_live(d, pcm, count, chunk, log);
     finish(d, log);
 }
 
 void decode_whole(fv_decoder *d, const int16_t *pcm, size_t count, FILE *log) {
-    size_t room = count / fv_frame_samples(d) + 1, width = d->frontend.cepstra, used;
+    size_t room = count / fv_frame_samples(d) + 1, width = d->listener.frontend.cepstra, used;
     int16_t *cepstra = malloc(room * width * sizeof *cepstra);
-    size_t frames = fv_frontend_run(&d->frontend, pcm, count, cepstra, room);
-    fv_whole_recording(d, cepstra, frames);
+    size_t frames = fv_analyse(d, pcm, count, cepstra, room);
+    fv_survey(d, cepstra, frames);
+    fv_hold_utterance(d);
     for (size_t at = 0; at < frames; at += used)
         had_event(d, fv_feed_cepstra(d, cepstra + at * width, frames - at, &used), log);
     finish(d, log);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "api/decoder.h"
+#include "api/host.h"
 
 /* Mends the checksum, and opens a copy of the image in which no section touches another. */
 fv_status open_spread_image(fv_image *image, const uint8_t *data, size_t size);
@@ -15,6 +16,9 @@ uint64_t arena_bytes_for(const fv_image *image);
 
 /* A decoder, reset, in an arena that held `garbage` in each byte. Free it with free(). */
 fv_decoder *new_decoder(const fv_image *image, uint8_t garbage);
+
+/* Leaves the stream open. */
+void feed_live(fv_decoder *d, const int16_t *pcm, size_t count, size_t chunk, FILE *log);
 
 /* Each finishes the audio, makes every result call, and describes the results in `log`, if any. */
 void decode_live(fv_decoder *d, const int16_t *pcm, size_t count, size_t chunk, FILE *log);

@@ -9,7 +9,7 @@ enum { SLOW_ARENA = 8 << 20, SAMPLES = 1 << 15 };
 
 /* The checksum is mended anyway, so its bytes choose how to decode. */
 typedef struct {
-    uint8_t isa, garbage, mode, frames, chunk, threshold, sound;
+    uint8_t isa, garbage, mode, frames, chunk, threshold, sound, task, switch_at;
 } choices;
 enum { WHOLE = 1, NARROWBAND = 2, OWN_THRESHOLD = 4 };
 
@@ -31,12 +31,18 @@ static void decode(const fv_image *image, choices chosen) {
     fv_decoder *d = new_decoder(image, chosen.garbage);
     size_t count = FV_MIN((size_t)fv_frame_samples(d) * (chosen.frames % 100u), SAMPLES);
     make_sound(pcm, count, chosen.sound);
+    assert(fv_select_task(d, chosen.task % fv_task_count(d)) == FV_OK);
     if (chosen.mode & NARROWBAND) fv_set_narrowband(d);
     if (chosen.mode & OWN_THRESHOLD) fv_set_threshold(d, chosen.threshold * 129u);
-    if (chosen.mode & WHOLE)
+    if (chosen.mode & WHOLE) {
         decode_whole(d, pcm, count, NULL);
-    else
-        decode_live(d, pcm, count, 50 + 9u * chosen.chunk, NULL);
+    } else {
+        size_t chunk = 50 + 9u * chosen.chunk, first = count * chosen.switch_at / 255;
+        uint32_t next = chosen.task / 64u;
+        feed_live(d, pcm, first, chunk, NULL);
+        assert((fv_select_task(d, next) == FV_OK) == (fv_task_name(d, next) != NULL));
+        decode_live(d, pcm + first, count - first, chunk, NULL);
+    }
     free(d);
 }
 

@@ -72,7 +72,7 @@ def test_the_traced_paths_are_the_two_recognizers(dictation, plan, rate, live):
         recognizer = kind(**dictation, plan=plan)
         if live:
             stream = recognizer.stream(rate)
-            real = fixvox.recognizer.live.merge_results([*stream.feed(samples), stream.finish()])
+            real = fixvox.results.merge_results([*stream.feed(samples), stream.finish()])
         else:
             real = recognizer.decode(samples, rate)
         assert result.words and (result.text, result.score) == (real.text, real.score)

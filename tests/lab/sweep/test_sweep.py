@@ -129,7 +129,7 @@ def test_shared_stages_run_once_and_change_no_bit(an4, tmp_path, monkeypatch):
     plans = [Plan(), Plan(beam=700), Plan(lm=4), Plan(path=6), Plan(density=5)]
     scored, original = [], reuse._ReusingDecoder._scores
     monkeypatch.setattr(
-        reuse._ReusingDecoder, "_scores", lambda *a: scored.append(a[2]) or original(*a)
+        reuse._ReusingDecoder, "_scores", lambda *a: scored.append(a[1]) or original(*a)
     )
     recordings = list(zip(items, subject.seconds, strict=True))
     job = jobs.Job(subject.setup, list(map(Point, plans)), recordings)
@@ -146,7 +146,7 @@ def test_a_compiler_that_kept_its_search_makes_the_same_images(an4):
         changes = {key: CHOICES[key][-1 if key == "distance" else 0] for key in CHOICES}
         for key, value in (changes | {"gaussians": 64}).items():
             fresh, plan = Compiler(recipe), Plan(**{key: value})
-            fresh.sources, fresh.graph = kept.sources, kept.graph
+            fresh.sources, fresh.graphs = kept.sources, kept.graphs
             kept.sections(Plan())
             assert pack(kept.sections(plan)) == pack(fresh.sections(plan)), key
 
