@@ -12,9 +12,6 @@ typedef int32_t fv_sum;   /* holds a few costs added or subtracted */
 typedef int64_t fv_total; /* holds the cost of any length of audio */
 #define FV_NO_COST FV_HIGHEST_COST
 
-/* A cost above a 16-bit tag: one unsigned minimum picks both, and settles ties. */
-typedef uint32_t fv_token;
-
 static inline fv_token fv_token_of(fv_cost cost, uint16_t tag) {
     return (fv_token)cost << 16 | tag;
 }
@@ -27,11 +24,6 @@ static inline fv_cost fv_cost_add(fv_cost a, fv_cost b) { return fv_add_saturate
 
 typedef double fv_sum, fv_total;
 #define FV_NO_COST ((double)FV_HIGHEST_COST)
-
-typedef struct {
-    double cost;
-    uint16_t tag;
-} fv_token;
 
 static inline fv_token fv_token_of(fv_cost cost, uint16_t tag) { return (fv_token){cost, tag}; }
 static inline fv_cost fv_token_cost(fv_token token) { return token.cost; }

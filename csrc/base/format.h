@@ -208,13 +208,20 @@ typedef struct {
 #ifndef FV_FLOAT_COSTS
 typedef uint16_t fv_cost;
 typedef uint8_t fv_step;
+/* A cost above a 16-bit tag: one unsigned minimum picks both, and settles ties. Section "gtst". */
+typedef uint32_t fv_token;
 #define FV_HIGHEST_COST 0xFFFF /* stands for impossible */
 #else
 typedef double fv_cost, fv_step;
+typedef struct {
+    double cost;
+    uint16_t tag;
+} fv_token;
 #define FV_HIGHEST_COST 1000000000
 #endif
 #define FV_NO_STEP 255 /* a skip that the model forbids */
 
+#define FV_MAX_HMMS 0xFFFE /* the two highest numbers mark arcs without one */
 #define FV_EMPTY_ARC 0xFFFE
 #define FV_FINAL_ARC 0xFFFF /* empty, and an utterance may end on it */
 #define FV_WIDEST_LIST 255

@@ -61,7 +61,7 @@ static fv_status open_fan_outs(fv_ngram *model, const fv_image *image, uint32_t 
                                uint32_t columns) {
     uint32_t phones = model->params->phones, fan_outs = 2 * phones * phones, variants, rights;
     model->fan_outs = FV_ARRAY(image, "nfan", fv_fan_out, fan_outs + 1);
-    model->variants = FV_LIST(image, "nbla", fv_variant, &variants);
+    model->variants = FV_LIST(image, "nvar", fv_variant, &variants);
     model->rights = FV_LIST(image, "nrig", uint8_t, &rights);
     FV_REQUIRE(model->fan_outs && model->variants && model->rights);
     FV_REQUIRE(variants >= 2 && variants <= FV_MAX_TREE_NODES);

@@ -16,16 +16,14 @@ from numpy.typing import NDArray
 
 import fixvox
 from fixvox.audio import read_blocks
-from fixvox.core.native import ffi, lib
+from fixvox.core.native import dtype_of, ffi, lib
 from fixvox.formats.lists import read_list
 from fixvox.results import Result, Word, merge_results
 
 COMMANDS = ["yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"]
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 WAKE = ["computer", "jarvis", "smart mirror"]
-_ROW = np.dtype(
-    [("end", "<u4"), ("whole", "<u4"), ("features", "<i2", lib.FV_CONFIDENCE_FEATURES)], align=True
-)
+_ROW = dtype_of("fv_confidence_row")
 _LOG_ROWS = 1 << 16
 _RARITY = 2  # real key phrases are rarer in talk than the commonest words, which are tried here
 
@@ -136,7 +134,9 @@ def logged(
 
 
 def _features_by_end(rows: NDArray[Any], whole: int) -> dict[float, NDArray[np.int16]]:
-    return {round(int(r["end"]) / 100, 6): r["features"] for r in rows[rows["whole"] == whole]}
+    return {
+        round(int(r["end"]) / 100, 6): r["features"] for r in rows[rows["whole_utterance"] == whole]
+    }
 
 
 def _words_right(said: str, heard: Sequence[Word]) -> list[bool]:

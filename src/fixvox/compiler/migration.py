@@ -7,7 +7,7 @@ import numpy as np
 
 from fixvox.compiler.image import Sections, as_task, c_struct, pack, text_section
 from fixvox.compiler.tasks import endpoint_rules
-from fixvox.core.native import Image, ffi, lib
+from fixvox.core.native import Image, dtype_of, lib
 from fixvox.errors import ImageError
 
 _VERSION = slice(4, 8)
@@ -25,6 +25,8 @@ def migrated(data: bytes, name: str) -> bytearray:
     old: Sections = {key: np.array(part) for key, part in Image(relabelled, name).sections.items()}
     model = {key: array for key, array in old.items() if key[0] in "fsc"}
     task = {key: array for key, array in old.items() if key[0] in "gwtnl"}
+    if "nbla" in task:
+        task["nvar"] = task.pop("nbla")
     try:
         if "meta" in old:
             model["meta"] = _description(old["meta"].tobytes())
@@ -44,7 +46,7 @@ def _utterance_sections(old: Sections) -> Sections:
     *words, settle, faint, idle, voice, mode, phones = struct.unpack(
         "<4IH10x3H2B", old["tpar"].tobytes()
     )
-    frontend = ffi.from_buffer("fv_frontend_parameters *", old["fpar"])
+    (frontend,) = old["fpar"].view(dtype_of("fv_frontend_parameters"))
     return {
         "tpar": c_struct(
             "fv_transcriber_params",
@@ -56,5 +58,7 @@ def _utterance_sections(old: Sections) -> Sections:
             mode=mode,
             keep_phones=phones,
         ),
-        "tend": endpoint_rules(_KINDS_1[mode], frontend.sample_rate / frontend.frame_shift),
+        "tend": endpoint_rules(
+            _KINDS_1[mode], int(frontend["sample_rate"]) / int(frontend["frame_shift"])
+        ),
     }

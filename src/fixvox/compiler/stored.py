@@ -14,11 +14,13 @@ import numpy as np
 from fixvox.base.cache import cached, fingerprint
 from fixvox.base.progress import progress_bar
 from fixvox.compiler.build import STEPS, Compiler
+from fixvox.compiler.graph.grammar import grammar_files
 from fixvox.compiler.image import Sections, pack
 from fixvox.compiler.migration import is_released_earlier, migrated
 from fixvox.compiler.version import compiler_version
 from fixvox.core.native import Image, ffi, lib
 from fixvox.errors import FixvoxError, ImageError
+from fixvox.formats.grammar.source import read_grammar_text
 from fixvox.plan import Plan
 from fixvox.recipe import Recipe
 
@@ -111,12 +113,8 @@ def compiled_image(recipe: Recipe, plan: Plan) -> Image:
 
 
 def _grammar_files(path: Path) -> list[Path]:
-    from fixvox.formats.grammar.source import read_grammar_text
-
     if not os.path.isfile(path) or not _OTHER_GRAMMAR.search(read_grammar_text(path)):
         return [path]  # which spares loading the parser
-    from fixvox.compiler.graph.grammar import grammar_files
-
     return list(grammar_files(path))
 
 

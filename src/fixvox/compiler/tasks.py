@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.compiler.confidence import confidence_params
-from fixvox.compiler.graph.costs import NO_COST, Costs
+from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.phones import StaticGraph
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.ngram import NgramGraph
@@ -72,7 +72,7 @@ def _search_params(
         lanes=graph.hmms.lanes,
         beam=costs.whole(beam),
         word_beam=costs.whole(word_beam),
-        ceiling=NO_COST - 1 if costs.exact else min(2**plan.path - 1, NO_COST - 1),
+        ceiling=min(2 ** (16 if costs.exact else plan.path), lib.FV_HIGHEST_COST) - 1,
         **{"max_hmms": min(max_hmms, sizes["rows"]), **sizes},
     )
 

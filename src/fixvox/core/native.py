@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fixvox import _core as integer_core
 from fixvox import _core64 as float_core  # type: ignore[attr-defined]
@@ -20,6 +20,7 @@ __all__ = [
     "available_isas",
     "carve",
     "check",
+    "dtype_of",
     "ffi",
     "float_core",
     "integer_core",
@@ -73,6 +74,18 @@ def pointer(values: ArrayLike, c_type: str = "int16") -> Any:
     return ffi.from_buffer(f"{c_type}_t[]", np.ascontiguousarray(values, c_type))
 
 
+def dtype_of(c_type: Any, core: Any = integer_core) -> np.dtype[Any]:
+    """NumPy's form of a C number, array or struct, as that core lays it out."""
+    kind = core.ffi.typeof(c_type) if isinstance(c_type, str) else c_type
+    if kind.kind == "array":
+        return np.dtype((dtype_of(kind.item, core), kind.length))
+    if kind.kind == "struct":
+        fields = [(name, dtype_of(field.type, core)) for name, field in kind.fields]
+        return np.dtype(fields, align=True)
+    name: str = kind.cname
+    return np.dtype(name.removesuffix("_t"))
+
+
 def section_key(name: str, task: int) -> str:
     """How Python names a section of the model or of the first task, and one of a later task."""
     return f"{name}.{task}" if task else name
@@ -115,7 +128,12 @@ class Image:
         return read_sections(memoryview(self.data))
 
     def struct(self, key: str, c_type: str) -> Any:
+        if len(self.sections.get(key, b"")) != ffi.sizeof(c_type):
+            check(lib.FV_ERROR_IMAGE, self.name)
         return ffi.from_buffer(f"{c_type} *", self.sections[key])
+
+    def array(self, key: str, c_type: str) -> NDArray[Any]:
+        return np.frombuffer(self.sections[key], dtype_of(c_type, self.core))
 
     def create(self, name: str) -> tuple[Any, Any]:
         """A C object `fv_<name>`, and the arena that must be kept for it."""

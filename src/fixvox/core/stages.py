@@ -65,15 +65,12 @@ class Stages:
 
 def cepstrum_steps(image: Image) -> NDArray[np.float64]:
     """What 1 is worth in each coefficient, in the model's units."""
-    rows = ffi.from_buffer("fv_cepstrum_row[]", image.sections["frow"])
-    return np.array([row.step / 2**lib.FV_STEP_BITS for row in rows])
+    return np.asarray(image.array("frow", "fv_cepstrum_row")["step"] / 2**lib.FV_STEP_BITS)
 
 
 def quantised_cepstra(image: Image, cepstra: NDArray[np.floating]) -> Codes:
     """An image's codes for cepstra that were computed elsewhere."""
-    low = np.array(
-        [row.low for row in ffi.from_buffer("fv_cepstrum_row[]", image.sections["frow"])]
-    )
+    low = image.array("frow", "fv_cepstrum_row")["low"].astype(int)
     high = low + 2 ** image.struct("fpar", "fv_frontend_parameters").mfcc_bits - 1
     codes: Codes = np.round(cepstra / cepstrum_steps(image)).clip(low, high).astype(np.int16)
     return codes

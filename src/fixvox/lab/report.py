@@ -7,6 +7,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from tabulate import tabulate
+
 from fixvox.base.files import write_atomically
 
 if TYPE_CHECKING:
@@ -34,8 +36,6 @@ class Table(NamedTuple):
 
     def render(self, style: str = "simple") -> str:
         """As text for a terminal, or in another of tabulate's styles; "html" escapes cells."""
-        from tabulate import tabulate
-
         letters = self.align.ljust(len(self.header), "r")
         sides = ["left" if letter == "l" else "right" for letter in letters] if self.rows else None
         return tabulate(self.rows, self.header, style, disable_numparse=True, colalign=sides) + "\n"
@@ -53,14 +53,14 @@ class Section(NamedTuple):
 
 def new_figure(width: float = 9, height: float = 4) -> "Figure":
     """A figure, sized in inches, that needs no display and leaves pyplot's state alone."""
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure  # noqa: PLC0415 (slow to load)
 
     return Figure(figsize=(width, height), layout="constrained")
 
 
 def svg(figure: "Figure") -> bytes:
     """The same bytes for the same figure. Text stays text, which keeps the file small."""
-    from matplotlib import rc_context
+    from matplotlib import rc_context  # noqa: PLC0415 (slow to load)
 
     buffer = io.BytesIO()
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "fixvox"}):

@@ -8,11 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fixvox import tuning
+from fixvox.core.native import dtype_of, float_core, integer_core, lib
 from fixvox.plan import COST_UNIT
-
-NO_COST = 0xFFFF
-_NO_FLOAT_COST = 1e9
-NO_STEP = 255
 
 
 @dataclass(frozen=True)
@@ -30,16 +27,20 @@ class Costs:
         return cls(COST_UNIT * coarseness, language_bits, exact)
 
     @property
-    def cost_type(self) -> str:
-        return "<f8" if self.exact else "<u2"
+    def core(self) -> Any:
+        return float_core if self.exact else integer_core
 
     @property
-    def step_type(self) -> str:
-        return "<f8" if self.exact else "u1"
+    def impossible(self) -> int:
+        return int(self.core.lib.FV_HIGHEST_COST)
 
-    @property
-    def impossible(self) -> float:
-        return _NO_FLOAT_COST if self.exact else NO_COST
+    def structs(self, c_type: str, **fields: ArrayLike) -> NDArray[np.void]:
+        """An array of that core's structs, from each field's values. Other fields are 0."""
+        shape = np.broadcast_shapes(*map(np.shape, fields.values()))
+        array = np.zeros(shape, dtype_of(c_type, self.core))
+        for name, values in fields.items():
+            array[name] = values
+        return array
 
     def whole(self, default_steps: float) -> int:
         """A beam or penalty that is given in COST_UNIT."""
@@ -52,7 +53,8 @@ class Costs:
     def transitions(self, probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
         with np.errstate(divide="ignore"):
             steps = self.of(-np.log(probabilities))
-        return np.where(probabilities > 0, np.minimum(steps, NO_STEP - 1), NO_STEP)
+        forbidden: int = lib.FV_NO_STEP
+        return np.where(probabilities > 0, np.minimum(steps, forbidden - 1), forbidden)
 
     def language(self, nats: NDArray[Any]) -> NDArray[np.float64]:
         """Stage 10. Where its width is too narrow for whole steps, it takes the evenly spaced
@@ -72,7 +74,7 @@ class Costs:
     def tests(self, steps: NDArray[np.float64]) -> NDArray[Any]:
         """Arc costs as fv_token, with a tag of 0."""
         if self.exact:
-            return structs(len(steps), cost=("<f8", steps), tag=("<u2", 0))
+            return self.structs("fv_token", cost=steps)
         return np.asarray(steps.astype("<u4") << 16)
 
 
@@ -82,12 +84,3 @@ def _levelled(
     low, high = ends
     spacing = max(1.0, (high - low) / (levels - 1))
     return np.asarray(np.rint(low + spacing * np.rint((steps - low) / spacing).clip(0, levels - 1)))
-
-
-def structs(count: int, **fields: tuple[str, ArrayLike]) -> NDArray[np.void]:
-    """An array of C structs, from each field's type and values."""
-    layout = np.dtype([(name, kind) for name, (kind, _) in fields.items()], align=True)
-    array = np.zeros(count, layout)
-    for name, (_, values) in fields.items():
-        array[name] = values
-    return array

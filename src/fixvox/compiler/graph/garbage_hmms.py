@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.compiler.graph.costs import NO_STEP, Costs
+from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.hmms import HmmSet
+from fixvox.core.native import lib
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 
 ANY, QUIET = -2, -1  # the last two columns
@@ -32,8 +33,8 @@ class HmmsWithGarbage(HmmSet):
         """`columns` ends with those of the garbage model."""
         table = super().state_table(columns, costs)
         rows, emitting = np.zeros((len(self._extras), self.lanes), table.dtype), self.states + 1
-        rows["move"][:, emitting:-1] = NO_STEP  # no skips
+        rows["move"][:, emitting:-1] = lib.FV_NO_STEP  # no skips
         for row, extra in zip(rows, self._extras, strict=True):
-            steps = min(float(costs.of(extra.nats)), NO_STEP - 1)
+            steps = min(float(costs.of(extra.nats)), lib.FV_NO_STEP - 1)
             row[1:emitting] = columns[extra.column], steps, steps
         return np.concatenate([table, rows])

@@ -5,25 +5,20 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.compiler.graph.costs import Costs, structs
+from fixvox.compiler.graph.costs import Costs
+from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 
 Numbers = NDArray[np.intp]
 
-MAX_HMMS = 0xFFFE
-MAX_NAMED_PHONES = 127  # the search has 7 bits for a phone, in a label or as a context
-
 
 def check_phone_count(model: AcousticModel, task: str) -> None:
-    if len(model.phones) > MAX_NAMED_PHONES:
+    if len(model.phones) > lib.FV_MAX_PHONES:
         raise FormatError(
             f"the acoustic model has {len(model.phones)} base phones; {task} takes "
-            f"{MAX_NAMED_PHONES} at most, but grammars and keywords take more"
+            f"{lib.FV_MAX_PHONES} at most, but grammars and keywords take more"
         )
-
-
-_PLAIN_LANES = 4
 
 
 class HmmSet:
@@ -32,8 +27,10 @@ class HmmSet:
     def __init__(self, model: AcousticModel, used: NDArray[np.integer]) -> None:
         self.model = model
         used = np.unique(used)
-        if len(used) > MAX_HMMS:
-            raise FormatError(f"the task needs {len(used):,} HMMs; the limit is {MAX_HMMS:,}")
+        if len(used) > lib.FV_MAX_HMMS:
+            raise FormatError(
+                f"the task needs {len(used):,} HMMs; the limit is {lib.FV_MAX_HMMS:,}"
+            )
         self.originals = used
         self.numbers = np.zeros(len(model.hmm_phone), np.intp)
         """By the model's number; 0 for an HMM that is not in the set."""
@@ -48,7 +45,9 @@ class HmmSet:
     def lanes(self) -> int:
         skips = np.triu(self.model.transitions, 2).any()
         return (
-            _PLAIN_LANES if self.states == _PLAIN_LANES - 1 and not skips else 2 * self.states + 1
+            lib.FV_PLAIN_LANES
+            if self.states == lib.FV_PLAIN_LANES - 1 and not skips
+            else 2 * self.states + 1
         )
 
     def senones_by_group(self) -> tuple[Numbers, Numbers]:
@@ -67,29 +66,20 @@ class HmmSet:
         state = np.arange(states)
         stay[:, 1 : states + 1] = steps[:, state, state]
         move[:, 2 : states + 1] = steps[:, state[:-1], state[1:]]
-        if lanes == _PLAIN_LANES:
+        if lanes == lib.FV_PLAIN_LANES:
             move[:, 1] = steps[:, -1, -1]
         else:
             move[:, states + 1 :] = steps[:, state, np.minimum(state + 2, states)]
         column = np.zeros((count, lanes), np.intp)
         column[:, 1 : states + 1] = columns[self.hmm_senones]
         matrix = self.model.hmm_matrix[self.originals]
-        return structs(
-            count * lanes,
-            column=("<u2", column.ravel()),
-            stay=(costs.step_type, stay[matrix].ravel()),
-            move=(costs.step_type, move[matrix].ravel()),
-        ).reshape(count, lanes)
+        return costs.structs("fv_state", column=column, stay=stay[matrix], move=move[matrix])
 
-    def runs(self, columns: NDArray[np.integer]) -> NDArray[np.void]:
+    def runs(self, columns: NDArray[np.integer], costs: Costs) -> NDArray[np.void]:
         """fv_run: each stretch of adjacent columns that belong to one group."""
         senones, groups = self.senones_by_group()
         order = np.argsort(columns[senones])
         places, groups = columns[senones][order], groups[order]
         starts = np.flatnonzero(np.r_[True, (np.diff(places) != 1) | (np.diff(groups) != 0)])
-        return structs(
-            len(starts),
-            first=("<u2", places[starts]),
-            count_=("<u2", np.diff(starts, append=len(places))),
-            group=("<u2", groups[starts]),
-        )
+        counts = np.diff(starts, append=len(places))
+        return costs.structs("fv_run", first=places[starts], count=counts, group=groups[starts])

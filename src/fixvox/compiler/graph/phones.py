@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.compiler.graph.costs import Costs, structs
+from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.garbage_hmms import ANY, GarbageHmm, HmmsWithGarbage
-from fixvox.compiler.graph.hmms import MAX_NAMED_PHONES
 from fixvox.compiler.graph.triphones import right_context_variants, triphone
 from fixvox.compiler.graph.words import WordArc, WordGraph
 from fixvox.compiler.image import Sections
@@ -20,9 +19,8 @@ from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.text.lexicon import Phones
 
-EMPTY, FINAL = -2, -1  # in place of an HMM
-FILLER_LABEL = 0x80
-WORD_SHIFT = 8
+EMPTY, FINAL = lib.FV_EMPTY_ARC - 2**16, lib.FV_FINAL_ARC - 2**16  # for an HMM; read as signed
+FILLER_LABEL, WORD_SHIFT = lib.FV_LABEL_FILLER, lib.FV_LABEL_WORD_SHIFT
 MAX_ARCS = 4_000_000
 _DEEPEST_NESTING = 6  # of lists within lists
 _MOST_BRANCHES = 8000  # rows, forks and back-pointers are numbered in 16 bits
@@ -45,7 +43,7 @@ _NO_CONTEXT = 0  # for a side on which the word has a phone of its own
 
 def _phone_label(phone: int) -> int:
     """Only alignment reads the number back, so the highest phones may share one."""
-    return min(phone + 1, MAX_NAMED_PHONES)
+    return min(phone + 1, lib.FV_MAX_PHONES)
 
 
 class StaticGraph:
@@ -99,13 +97,12 @@ class StaticGraph:
     def sections(self, columns: NDArray[np.integer], costs: Costs) -> Sections:
         hmm, label, following = self._table[:, [0, 2, 3]].T.astype(np.int64)
         return {
-            "garc": structs(
-                len(hmm),
-                next=("<u4", self._firsts[following]),
-                label=("<u4", label),
-                hmm=("<u2", np.where(hmm >= 0, self.hmms.numbers[hmm], hmm & 0xFFFF)),
-                count_=("u1", self._counts[following]),
-                index=("u1", 0),
+            "garc": costs.structs(
+                "fv_arc",
+                next=self._firsts[following],
+                label=label,
+                hmm=np.where(hmm >= 0, self.hmms.numbers[hmm], hmm & lib.FV_FINAL_ARC),
+                count=self._counts[following],
             ),
             "gtst": costs.tests(costs.language(self._table[:, 1].clip(0, _MOST_NATS))),
         }

@@ -17,6 +17,7 @@ from fixvox.compiler.graph.phones import (
     StaticGraph,
 )
 from fixvox.compiler.graph.triphones import triphone
+from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.text.lexicon import Phones
@@ -31,7 +32,6 @@ _GARBAGE = [
 ]
 # The lists of the gap before each word, and after the last.
 _DEAD_END, _AFTER_SILENCE, _PAUSE, _ASTRAY, _SKIPPING, _GAP_LISTS = range(6)
-_WIDEST_LIST = 255
 
 _Rows = NDArray[np.float64]  # an arc's own list, then the Arc
 
@@ -54,7 +54,7 @@ class TextGraph(StaticGraph):
         )
         owners = rows[:, 0].astype(np.intp)
         counts = np.bincount(owners)
-        if counts.max() > _WIDEST_LIST:
+        if counts.max() > lib.FV_WIDEST_LIST:
             raise FormatError("a word of the text has too many pronunciations to be aligned")
         table = rows[np.argsort(owners, kind="stable"), 1:]
         super().__init__(model, table, counts, _AFTER_SILENCE, _GARBAGE)
@@ -67,7 +67,7 @@ class TextGraph(StaticGraph):
             "start": self._start_list,
             "rows": rows,
             "forks": min(rows + tuning.SPARE_FORKS * len(self.words), 0xFFFF),
-            "batch": max(_WIDEST_LIST, rows // tuning.ROWS_PER_BATCH_ARC),
+            "batch": max(lib.FV_WIDEST_LIST, rows // tuning.ROWS_PER_BATCH_ARC),
             "backpointers": 0xFFFF,
         }
 

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.compiler.graph.costs import Costs, structs
+from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.hmms import HmmSet, check_phone_count
 from fixvox.compiler.graph.triphones import right_context_variants
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.states import Numbers, ngram_states
 from fixvox.compiler.lm.tree import pronunciation_tree
+from fixvox.core.native import dtype_of, lib
 from fixvox.errors import FixvoxWarning, FormatError
 from fixvox.formats.dictionary import fold
 from fixvox.formats.lm.model import NgramModel, Ngrams
@@ -24,7 +25,6 @@ from fixvox.formats.text import quoted
 from fixvox.text.lexicon import Lexicon, Phones
 
 _MAX_TARGETS = (1 << 24) - 1
-_MAX_TREE_NODES = 1 << 22
 _MARK = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+")
 _NO_WORD = -2
 
@@ -68,7 +68,7 @@ class NgramGraph:
             **self._language_sections(costs),
             **self._fan_out_sections(probes),
             **self._onset_sections(probes, costs),
-            "lrun": self.hmms.runs(columns),
+            "lrun": self.hmms.runs(columns, costs),
             "lpar": c_struct(
                 "fv_lookahead_params",
                 block=tuning.LOOKAHEAD_BLOCK_FRAMES,
@@ -110,10 +110,10 @@ class NgramGraph:
             owners = np.r_[owners, self._end]
         target_ends = np.cumsum(np.diff(states.word_states, prepend=1)[owners])
         targets = max(int(target_ends[-1]), len(states.backoff_state))
-        if targets > _MAX_TARGETS or len(tree.end) > _MAX_TREE_NODES:
+        if targets > _MAX_TARGETS or len(tree.end) > lib.FV_MAX_TREE_NODES:
             raise FormatError(
                 f"the language model is too large: the limits are {_MAX_TARGETS:,} histories, "
-                f"counted once for each pronunciation, and {_MAX_TREE_NODES:,} tree nodes"
+                f"counted once for each pronunciation, and {lib.FV_MAX_TREE_NODES:,} tree nodes"
             )
         firsts, target, nats, leaf = self._successors(owners, target_ends)
         alternate = np.r_[np.diff(self._owners, prepend=-1)[tree.order] == 0, False][: len(owners)]
@@ -148,13 +148,10 @@ class NgramGraph:
             ),
             "nwst": states.word_states.astype("<u4"),
             "ntre": self._tree_nodes(owners, target_ends, unigram, costs),
-            "nsta": structs(
-                len(backoff) + 1,
-                first=("<u4", firsts),
-                backoff=(
-                    "<u4",
-                    np.r_[_packed(states.backoff_state, backoff / step + zero, bits), 0],
-                ),
+            "nsta": costs.structs(
+                "fv_ngram_state",
+                first=firsts,
+                backoff=np.r_[_packed(states.backoff_state, backoff / step + zero, bits), 0],
             ),
             "nsuc": _packed(target, cost / step, bits),
         }
@@ -194,12 +191,12 @@ class NgramGraph:
         ends[ending] = target_ends[-1]
         word = np.r_[owners, 0][tree.first]
         numbers = self.hmms.numbers[tree.sound * tree.is_hmm]
-        return structs(
-            len(ends),
-            span=("<u4", ends << 8 | tree.children),
-            link=("<u4", np.where(tree.children > 0, tree.first_child, word)),
-            sound=("<u2", np.where(tree.is_hmm, numbers, tree.sound)),
-            unigram=(costs.cost_type, least),
+        return costs.structs(
+            "fv_tree_node",
+            span=ends << 8 | tree.children,
+            link=np.where(tree.children > 0, tree.first_child, word),
+            sound=np.where(tree.is_hmm, numbers, tree.sound),
+            unigram=least,
         )
 
     def _fan_out_sections(self, probes: NDArray[np.integer]) -> Sections:
@@ -215,8 +212,8 @@ class NgramGraph:
         fan_outs.append((len(variants), 0, 0))
         variants += [(len(rights), 0, 0), (len(rights) + count, 0, 0)]
         return {
-            "nfan": np.array(fan_outs, "<u4,<u2,<u2"),
-            "nbla": np.array(variants, "<u4,<u2,<u2"),
+            "nfan": np.array(fan_outs, dtype_of("fv_fan_out")),
+            "nvar": np.array(variants, dtype_of("fv_variant")),
             "nrig": np.array([*rights, *range(count)], "u1"),
         }
 
@@ -230,21 +227,12 @@ class NgramGraph:
         ).reshape(count, count)
         onsets[:, model.silence] = probes[numbers[model.silence]]
         fillers = [model.silence, *(phone for phone in model.fillers if phone != model.silence)]
+        nats = [tuning.DICTATION_SILENCE_NATS] + [tuning.DICTATION_NOISE_NATS] * (len(fillers) - 1)
         return {
             "nfir": np.where(tree.first_hmms >= 0, numbers[tree.first_hmms], 0).astype("<u2"),
             "nons": onsets.astype("<u2"),
             "npro": probes.astype("<u2"),
-            "nfil": structs(
-                len(fillers),
-                hmm=("<u4", numbers[fillers]),
-                cost=(
-                    costs.cost_type,
-                    costs.of(
-                        [tuning.DICTATION_SILENCE_NATS]
-                        + [tuning.DICTATION_NOISE_NATS] * (len(fillers) - 1)
-                    ),
-                ),
-            ),
+            "nfil": costs.structs("fv_filler", hmm=numbers[fillers], cost=costs.of(nats)),
         }
 
 

@@ -6,12 +6,13 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST, AcousticModel
 
 Numbers = NDArray[np.int64]
 
-_MOST_CHILDREN = 254
+_MOST_CHILDREN = lib.FV_WIDEST_LIST - 1
 
 
 @dataclass(frozen=True)

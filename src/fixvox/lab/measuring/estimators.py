@@ -28,7 +28,7 @@ def entropy(codes: ArrayLike) -> float | None:
 
 
 def _entropy(codes: NDArray[Any]) -> float:
-    from scipy.special import digamma
+    from scipy.special import digamma  # noqa: PLC0415 (slow to load)
 
     counts = np.unique(codes, return_counts=True)[1]
     if len(counts) == 1:
@@ -56,7 +56,7 @@ def differential_entropy(values: ArrayLike, step: float = 1.0) -> float | None:
 
 def _spacing_entropy(values: Floats) -> float:
     """A gap between neighbours holds a share of the mass whose mean logarithm is known."""
-    from scipy.special import digamma
+    from scipy.special import digamma  # noqa: PLC0415 (slow to load)
 
     gaps = np.diff(np.sort(values))
     return float(

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from fixvox.base.files import write_atomically
 from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.lab.sweep.jobs import Measurement
@@ -56,8 +58,6 @@ class Folder:
 @contextmanager
 def claimed(path: Path, record: dict[str, Any], writes_plan: bool) -> Iterator[Folder]:
     """Holds the folder for the sweep `record["id"]`, after moving any other's results aside."""
-    from filelock import FileLock, Timeout
-
     lock = FileLock(path / _POINTS / "lock", blocking=False)
     try:
         earlier = _earlier_record(path)

@@ -106,7 +106,7 @@ def _draw_lines(axes: "Axes", key: str, lines: dict[str, list[Row]], main: str) 
 
 
 def _mark_changes(axes: "Axes", main: str | None) -> None:
-    from matplotlib.ticker import FixedLocator, StrMethodFormatter
+    from matplotlib.ticker import FixedLocator, StrMethodFormatter  # noqa: PLC0415 (slow to load)
 
     marks = [1, 2, 5, 10, 20, 50, 100, 1000, 10_000]
     axes.set_yscale("symlog", linthresh=_LINEAR_WITHIN, linscale=1)

@@ -52,7 +52,7 @@ def executor_for(jobs: int, executor: Executor | None, scheduler: str | None) ->
 
 def _dask(address: str) -> Iterator[Executor]:
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client, KilledWorker  # noqa: PLC0415 (optional)
     except ImportError:
         raise FixvoxError("a scheduler needs Dask: pip install 'fixvox[dask]'") from None
     if not address.strip():  # Dask would take it as a wish for a cluster of its own

@@ -6,43 +6,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.compiler.graph.costs import NO_COST
 from fixvox.compiler.image import pack
-from fixvox.core.native import Image, ffi
+from fixvox.core.native import Image, dtype_of, float_core, lib
 from fixvox.lab.tracing.traces import Floats, StageTrace, joined
 from fixvox.plan import COST_UNIT
-
-
-def _node(cost: str) -> np.dtype[np.void]:
-    """fv_tree_node"""
-    return np.dtype([("links", "<u4", 2), ("sound", "<u2"), ("cost", cost)], align=True)
-
-
-_FLOAT_LAYOUTS: dict[str, np.dtype[np.void]] = {
-    "gtst": np.dtype([("cost", "<f8"), ("tag", "<u2")], align=True),
-    "ntre": _node("<f8"),
-    "nsuf": np.dtype([("cost", "<f8")]),
-    "nbof": np.dtype([("cost", "<f8")]),
-}
 
 
 def _stored(image: Image) -> dict[str, tuple[NDArray[Any], int]]:
     """By the float64 image's section: the costs in path steps, and the path steps in a code."""
     sections = image.sections
     if "npar" not in sections:
-        return {"gtst": (np.frombuffer(sections["gtst"], "<u4") >> 16, 1)}
-    params = ffi.from_buffer("fv_ngram_params *", sections["npar"])
+        return {"gtst": (image.array("gtst", "fv_token") >> 16, 1)}
+    params = image.struct("npar", "fv_ngram_params")
     mask, step = (1 << params.cost_bits) - 1, params.cost_step
-    backoffs = np.frombuffer(sections["nsta"], "<i4")[1:-2:2] & mask
+    backoffs = image.array("nsta", "fv_ngram_state")["backoff"][:-1].astype(np.int32) & mask
     return {
-        "ntre": (np.frombuffer(sections["ntre"], _node("<u2"))["cost"], 1),
+        "ntre": (image.array("ntre", "fv_tree_node")["unigram"], 1),
         "nsuf": ((np.frombuffer(sections["nsuc"], "<i4") & mask) * step, step),
         "nbof": ((backoffs - params.backoff_zero) * step, step),
     }
 
 
-def _exact(exact_image: Image, name: str) -> NDArray[np.void]:
-    return np.frombuffer(exact_image.sections[name], _FLOAT_LAYOUTS[name])
+def _costs_in(section: NDArray[Any] | memoryview, name: str) -> Floats:
+    """A view of the costs in a section of a float64 image."""
+    c_type, field = {"gtst": ("fv_token", "cost"), "ntre": ("fv_tree_node", "unigram")}.get(
+        name, ("fv_cost", None)
+    )
+    table = np.frombuffer(section, dtype_of(c_type, float_core))
+    return table[field] if field else table
 
 
 def language_trace(
@@ -53,7 +44,7 @@ def language_trace(
     random, tables, parts = np.random.default_rng(seed), _stored(image), []
     total = sum(len(costs) for costs, _ in tables.values())
     for number, (name, (costs, step)) in enumerate(tables.items()):
-        possible = costs != NO_COST
+        possible = costs != lib.FV_HIGHEST_COST
         if not possible.any():
             continue
         drawn = random.integers(len(costs), size=tuning.TRACE_NGRAMS_DRAWN * len(costs) // total)
@@ -61,7 +52,7 @@ def language_trace(
         low, high = float(costs[possible].min()), float(costs[possible].max())
         spacing = max(step, (high - low) / (2**bits - 1))  # of a narrowed table's levels
         values: Floats = costs[drawn] * unit
-        reference = _exact(exact_image, name)["cost"][drawn] * COST_UNIT
+        reference = _costs_in(exact_image.sections[name], name)[drawn] * COST_UNIT
         parts.append(
             StageTrace(
                 np.rint((costs[drawn] - low) / spacing).astype(np.int32),
@@ -77,6 +68,10 @@ def with_stored_costs(image: Image, exact_image: Image, unit: float) -> Image:
     """The float64 image, with the integer image's language costs."""
     sections = {}
     for name, (costs, _) in _stored(image).items():
-        table = sections[name] = _exact(exact_image, name).copy()
-        np.copyto(table["cost"], costs * (unit / COST_UNIT), where=costs != NO_COST)
+        sections[name] = np.array(exact_image.sections[name])
+        np.copyto(
+            _costs_in(sections[name], name),
+            costs * (unit / COST_UNIT),
+            where=costs != lib.FV_HIGHEST_COST,
+        )
     return Image(pack({**exact_image.sections, **sections}), core=exact_image.core)

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.core.decoder import ScoreDecoder
-from fixvox.core.native import Image, lib
+from fixvox.core.native import Image, dtype_of, lib
 from fixvox.lab.tracing.language import with_stored_costs
 from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace
 from fixvox.plan import COST_UNIT
 from fixvox.results import Result
 
 _BUCKETS = 128
-_HYPOTHESIS = np.dtype([("name", "u8"), ("path", "u8"), ("language", "u8")])
+_HYPOTHESIS = dtype_of("fv_hypothesis")
 
 
 class SearchTrace(NamedTuple):
