@@ -1,5 +1,6 @@
 /* Decodes with the checked core, and prints each result.
- * Usage: stress_decoder IMAGE JOB...   A job is "PCM_FILE KERNEL_SET live|whole GARBAGE AGE". */
+ * Usage: stress_decoder IMAGE JOB...
+ * A job is "PCM_FILE KERNEL_SET live|whole|turns GARBAGE AGE". */
 #include <assert.h>
 #include <stdlib.h>
 
@@ -26,6 +27,15 @@ static void grow_old(fv_decoder *d, uint64_t frames) {
     fv_transcript_begin(&t->transcript, t->search.history.backpointers);
 }
 
+static void decode_in_turns(fv_decoder *d, const int16_t *pcm, size_t count) {
+    enum { TURN = 48000 };
+    for (uint32_t turn = 1; count >= TURN; turn++, pcm += TURN, count -= TURN) {
+        feed_live(d, pcm, TURN, 1000, stdout);
+        assert(fv_select_task(d, turn % fv_task_count(d)) == FV_OK);
+    }
+    decode_live(d, pcm, count, 1000, stdout);
+}
+
 static void run_job(fv_image image, char **job) {
     size_t bytes;
     int16_t *pcm = read_file(job[0], &bytes);
@@ -35,6 +45,8 @@ static void run_job(fv_image image, char **job) {
     if (age) grow_old(d, age);
     if (strcmp(job[2], "live") == 0)
         decode_live(d, pcm, bytes / 2, 1000, stdout);
+    else if (strcmp(job[2], "turns") == 0)
+        decode_in_turns(d, pcm, bytes / 2);
     else
         decode_whole(d, pcm, bytes / 2, stdout);
     puts("end");

@@ -11,11 +11,16 @@ import pytest
 import soundfile
 
 import fixvox
+from fixvox.compiler.alignment import TextTasks, model_sections
+from fixvox.compiler.build import Compiler
+from fixvox.compiler.image import pack
 from fixvox.core.native import Image, available_isas, lib
 from fixvox.formats.lists import read_list
+from fixvox.recipe import make_recipe
 from fixvox.recognizer import Compiled
 from tests.support.c_build import ROOT, STRICT, need_tools, run
 from tests.support.seed_images import seed_images, with_fields, write_images
+from tests.support.turns import in_turns
 
 TASKS = {
     "dictation": {},
@@ -35,7 +40,8 @@ EXTREMES = {
     **{f"{count} samples": np.full(count, 32767) for count in (0, 1, 409)},
 }
 
-Decoded = namedtuple("Decoded", "words results")  # (text, start, end, confidence), and raw lines
+# (text, start, end, confidence), raw lines, and (number, start, end)
+Decoded = namedtuple("Decoded", "words results phones")
 
 
 class Job(NamedTuple):
@@ -97,6 +103,7 @@ def parse(log, age):
     return Decoded(
         [(text, int(start) - age, int(end) - age, int(sure)) for text, start, end, sure in words],
         [line for line in lines if line.startswith("result ")],
+        [tuple(map(int, line.split()[1:])) for line in lines if line.startswith("phone ")],
     )
 
 
@@ -196,6 +203,41 @@ def test_emptying_the_cache_or_the_result_changes_no_word(decode, spoken, task, 
     jobs = [Job(spoken[task][0])]
     roomy, cramped = decode(task, jobs, cache_arcs=1 << 22), decode(task, jobs, **fields)
     assert cramped[0].words == roomy[0].words
+
+
+def sample(name):
+    return soundfile.read(ROOT / f"models/samples/{name}.wav", dtype="int16")[0]
+
+
+def test_tasks_take_turns_in_one_arena_as_in_python(stress):
+    tasks = {"wake": TASKS["keywords"], "talk": {}, "commands": {"phrases": ["stop", "go"]}}
+    recognizer = fixvox.Recognizer(tasks=tasks)
+    pcm = np.random.default_rng(0).integers(-9, 9, (4, 48000), np.int16)
+    for turn, name in zip(pcm, ["wake", "command", "command", "wake"], strict=True):
+        turn[4000:][: len(sample(name))] = sample(name)
+    expected = [
+        (w.text, round(w.start * 100), round(w.end * 100), w.confidence * lib.FV_CERTAIN)
+        for result in in_turns(recognizer, pcm.ravel(), 48000)
+        for w in result.words
+    ]
+    assert [word[0] for word in expected] == ["smart mirror", "stop", "stop", "smart mirror"]
+    jobs = [Job(pcm.ravel(), "turns", garbage=garbage) for garbage in (0, 0xFF)]
+    assert [each.words for each in stress(recognizer.image.data[:], jobs)] == [expected] * 2
+
+
+def test_the_phones_of_an_alignment_fill_their_word(stress):
+    compiler, plan = Compiler(make_recipe(phrases=["stop"])), fixvox.Plan()
+    model, sections = compiler.sources.model, model_sections(compiler, plan)
+    text = TextTasks(model, plan, sections["acol"], exact=False).text(
+        [compiler.sources.lexicon.pronounce("stop")], careful=False, ends=True
+    )
+    (decoded,) = stress(pack(sections | text), [Job(sample("command"), "whole")])
+    ((_, start, end, _),), (numbers, starts, ends) = (
+        decoded.words,
+        zip(*decoded.phones, strict=True),
+    )
+    assert [model.phones[number] for number in numbers] == ["S", "T", "AA", "P"]
+    assert (start, *ends) == (*starts, end)
 
 
 def test_the_seeds_are_accepted_and_most_give_words(stress, seeds):

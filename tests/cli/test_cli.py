@@ -264,3 +264,44 @@ def test_a_word_given_twice_keeps_both_pronunciations():
         return Path("a.fvx").read_bytes()
 
     assert image("zorp=Y EH S", "zorp=N OW") == image("zorp=Y EH S", "zorp(2)=N OW")
+
+
+TASKS = (
+    *("--task", "wake", "keywords", "smart mirror,computer"),
+    *("--task", "commands", "grammar", MODELS / "grammars/commands.gram"),
+)
+
+
+def test_several_tasks_in_one_image():
+    assert run("decode", *TASKS, "--select", "commands", COMMAND).stdout == "stop\n"
+    run("compile", *TASKS, "-o", "both.fvx")
+    assert "wake, commands" in run("info", "both.fvx").stdout
+    assert run("decode", "--model", "both.fvx", SAMPLES / "wake.wav").stdout == "smart mirror\n"
+    run("compile", "--model", "both.fvx", "--select", "commands", "-o", "both.fvx")
+    assert json.loads(run("info", "both.fvx", "-f", "json").stdout)["tasks"] == ["commands", "wake"]
+    assert run("decode", "--model", "both.fvx", COMMAND).stdout == "stop\n"
+    Path("list.tsv").write_text(f"audio\ttext\n{SAMPLES / 'wake.wav'}\tsmart mirror\n")
+    figures = run("eval", "list.tsv", "--model", "both.fvx", "--select", "wake", "-f", "json")
+    assert json.loads(figures.stdout)["found"] == 100
+
+
+def test_a_task_reads_a_file_as_its_option_does():
+    Path("p.txt").write_bytes(b"\xef\xbb\xbfgo\r\n\r\nstop\r\n")
+    assert run("decode", "--task", "a", "phrases", "p.txt", COMMAND).stdout == "stop\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (("info", *TASKS, "--select", "sleep"), 1, "its tasks are wake, commands"),
+        (("info", *PHRASES, "--select", "wake"), 1, "no task 'wake'"),
+        (("info", *TASKS, *PHRASES), 1, "tasks or phrases, not both"),
+        (("info", *TASKS, *TASKS), 2, "'wake' names two tasks"),
+        (("info", "--task", "a", "words", "b"), 2, "'words' is not one of"),
+        (("info", "--task", "A b", "phrases", "go"), 1, "cannot name a task"),
+        (("info", "--task", "a", "lm", "missing.lm"), 1, "missing.lm"),
+        *(((name, COMMAND, *TASKS), 2, "No such option") for name in ("bits", "sweep", "align")),
+    ],
+)
+def test_mistakes_with_tasks_are_named(arguments, status, cause):
+    assert cause in run(*arguments, status=status).stderr

@@ -192,10 +192,10 @@ def test_the_licence_goes_with_the_core():
 
 
 def test_the_guides_code_compiles():
-    export(*TINY)
-    for name in ("wake", "commands"):
-        export(*TINY, "--name", name)
-    pages = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("c-api", "embedding"))
+    export(*BOTH, "--plan", "tiny")
+    pages = "".join(
+        (ROOT / f"docs/{page}.md").read_text() for page in ("reference/c-api", "guide/embedding")
+    )
     blocks = re.findall(r"```c\n(.*?)```", pages, re.DOTALL)
     (hear,) = [block for block in blocks if "void hear(" in block]
     opening = '#include "fixvox.h"\nvoid act_on(const char *), wait_for_interrupt(void);\n'
@@ -223,3 +223,42 @@ def test_a_budget_for_ram_lowers_the_active_hmms():
     same_flash, less_ram = printed(export(*lights, "--ram", ram - 1))
     assert same_flash == flash
     assert less_ram < ram
+
+
+WAKE = ("keywords", "smart mirror")
+COMMANDS = ("grammar", MODELS / "grammars/commands.gram")
+BOTH = ("--task", "wake", *WAKE, "--task", "commands", *COMMANDS)
+
+
+def test_tasks_exported_together_share_their_gaussians():
+    wake, commands = (
+        printed(export(f"--{kind}", value, "--plan", "tiny", "--name", kind))
+        for kind, value in (WAKE, COMMANDS)
+    )
+    flash, _ = printed(export(*BOTH, "--plan", "tiny", folder="both"))
+    assert max(wake[0], commands[0]) < flash < commands[2] - 10_000  # which counts one core
+
+
+def test_the_example_and_the_self_test_go_through_every_task():
+    export(*BOTH, "--plan", "tiny")
+    assert "passed" in make("all", "test")
+    stop, wake = (soundfile.read(p, dtype="int16")[0] for p in (STOP, MODELS / "samples/wake.wav"))
+    pause = np.random.default_rng(0).integers(-9, 9, 24000, np.int16)
+    np.concatenate([x for clip in [stop, wake, stop] * 2 for x in (clip, pause)]).tofile("talk.raw")
+    assert run("out/fixvox_example", "talk.raw") == "smart mirror\nstop\n" * 2
+    test = Path("out/fixvox_selftest.c")
+    test.write_text(re.sub(r"(answers\[\] = \{[^}]*)", r"\g<1> + 1", test.read_text()))
+    with pytest.raises(RuntimeError, match="FAILED"):
+        make("test")
+
+
+def test_a_budget_holds_every_task_and_the_selected_one_is_first():
+    long = "we will see you in the morning,i would like a medium coffee with soy milk and sugar"
+    tasks = "--task", "wake", *WAKE, "--task", "commands", "phrases", long
+    flash, ram = printed(export(*tasks, "--plan", "tiny", folder="tiny"))
+    budget = "--flash", flash - 2000, "--ram", ram - 500
+    smaller = printed(export(*tasks, "--select", "commands", *budget))
+    assert smaller[0] <= flash - 2000 and smaller[1] <= ram - 500
+    header = Path("out/fixvox_model.h").read_text()
+    assert re.findall(r"FV_MODEL_TASK_(\w+) (\d)", header) == [("COMMANDS", "0"), ("WAKE", "1")]
+    assert "set of tasks does not fit" in export(*BOTH, "--flash", "20K", status=1).stderr

@@ -26,6 +26,7 @@ from fixvox.plan import load_plan
 from fixvox.recognizer import Compiled
 from tests.support.needs import need
 from tests.support.synthetic_model import arpa_text, write_model
+from tests.support.turns import in_turns
 
 HERE = Path(__file__).parent / "firmware"
 CLIPS = {path.stem: read_blocks(path, 16000).samples() for path in MODELS.glob("samples/*.wav")}
@@ -91,6 +92,10 @@ class Workshop:
             made = write_model(self.folder / "model", states=5, skips=True, tying="cont", lda=20)
             words = [line.split()[0] for line in made.dictionary.read_text().splitlines()]
             return {"model": made.folder, "dictionary": made.dictionary, "phrases": words[:2]}
+        if name == "several":
+            return {"tasks": {task: COMMON_TASKS[task] for task in ("wake", "order", "commands")}}
+        if name == "mixed":
+            return {"tasks": {"order": COMMON_TASKS["order"], "talk": self._settings("ngram")}}
         return COMMON_TASKS[name]
 
     def _core(self, cpu, *flags):
@@ -136,7 +141,27 @@ def test_same_bits_from_the_optional_parts(workshop, cpu, task):
     assert_as_in_python(workshop.task(task)[0], workshop.replay(task, cpu, "-DFV_KEEP_ALL"))
 
 
-@pytest.mark.parametrize("task", ["qhmm", "narrow", "log", "adapting", "skips", "ngram"])
+@pytest.mark.parametrize(
+    ("cpu", "task"), [*product(["gcc", "m0plus", "m4"], ["several"]), ("riscv32", "mixed")]
+)
+@pytest.mark.parametrize("frames", [1, 230])
+def test_same_bits_when_tasks_take_turns(workshop, cpu, task, frames):
+    recognizer = workshop.task(task)[0]
+    found = workshop.replay(task, cpu, "-DFV_KEEP_ALL", turn_frames=frames)
+    expected = [in_turns(recognizer, samples, 160 * frames) for samples in RECORDINGS]
+    assert [list(map(outcome, r)) for r in found.results] == [
+        list(map(outcome, r)) for r in expected
+    ]
+    assert any(result.words for result in expected[0]) == (frames > 1)
+    assert found.figures["guards"] == 1
+
+
+def test_changing_task_stays_within_the_printed_stack(workshop):
+    found = workshop.replay("several", "m4", turn_frames=230)
+    assert 0 < found.figures["stack"] <= parts.stack_bytes(["DECODER"])
+
+
+@pytest.mark.parametrize("task", ["qhmm", "narrow", "log", "adapting", "skips", "ngram", "mixed"])
 def test_an_image_is_refused_by_a_core_that_lacks_a_part(workshop, task):
     assert workshop.replay(task, "gcc").figures["status"] == lib.FV_ERROR_UNSUPPORTED
 
@@ -222,7 +247,8 @@ def test_the_c_api_under_sanitisers(workshop, tmp_path):
     (order, _), (wake, _) = workshop.task("order"), workshop.task("wake")
     write_firmware(device_image(order), tmp_path)
     write_firmware(device_image(wake), tmp_path, "wake")
-    sources = [tmp_path / f"{name}.c" for name in ("fixvox", "fixvox_model", "wake_model")]
+    write_firmware(device_image(workshop.task("several")[0]), tmp_path, "several")
+    sources = sorted({*tmp_path.glob("*_model.c"), tmp_path / "fixvox.c"})
     checks = ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover", "-DFV_CHECKED")
     program = tmp_path / "api"
     run(target("gcc").compiler, *checks, f"-I{tmp_path}", HERE / "api.c", *sources, "-o", program)

@@ -54,6 +54,18 @@ def test_a_saved_image_is_pickled_whole(recognizer, tmp_path):
     assert pickle.loads(pickled).decode(SENTENCE) == recognizer.decode(SENTENCE)
 
 
+@pytest.mark.parametrize("kind", [fixvox.Recognizer, fixvox.reference.Recognizer])
+def test_a_pickle_outlasts_its_grammar_file(tmp_path, kind):
+    (path := tmp_path / "g.gram").write_text(f"#JSGF V1.0; grammar g; public <a> = {TEXT};")
+    original = kind(grammar=path)
+    pickled, expected = pickle.dumps(original), original.decode(SENTENCE)
+    assert expected.text == TEXT
+    path.write_text("#JSGF V1.0; grammar g; public <a> = stop;")
+    assert pickle.loads(pickled).decode(SENTENCE) == expected
+    path.unlink()
+    assert pickle.loads(pickled).decode(SENTENCE) == expected
+
+
 def test_a_spawned_worker(recognizer):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.apply(recognizer.decode, [SENTENCE]) == recognizer.decode(SENTENCE)

@@ -63,11 +63,16 @@ fv_decoder *new_decoder(const fv_image *image, uint8_t garbage) {
     return d;
 }
 
-static void read_phones_and_slots(const fv_decoder *d, uint32_t index, const fv_word *word) {
+static void read_phones_and_slots(const fv_decoder *d, uint32_t index, const fv_word *word,
+                                  FILE *log) {
     fv_phone phone;
     uint32_t phones = 0;
-    for (; fv_get_phone(d, index, phones, &phone) == FV_OK; phones++)
+    for (; fv_get_phone(d, index, phones, &phone) == FV_OK; phones++) {
         assert(phone.start <= phone.end && phone.end <= word->end);
+        if (log)
+            fprintf(log, "phone %" PRIu32 " %" PRIu64 " %" PRIu64 "\n", phone.number, phone.start,
+                    phone.end);
+    }
     assert(phones == word->phones && fv_word_slot(d, index, 0) <= fv_slot_count(d));
 }
 
@@ -81,7 +86,7 @@ static void read_result(const fv_decoder *d, FILE *log) {
     for (; fv_get_word(d, words, &word) == FV_OK; words++) {
         assert(strlen(word.text) < MOST_SPREAD_BYTES && word.confidence <= FV_CERTAIN);
         assert(word.start <= word.end && word.end <= d->transcriber.search.frame);
-        read_phones_and_slots(d, words, &word);
+        read_phones_and_slots(d, words, &word, log);
         if (log)
             fprintf(log, "word %s %" PRIu64 " %" PRIu64 " %d\n", word.text, word.start, word.end,
                     word.confidence);

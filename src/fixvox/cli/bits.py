@@ -8,7 +8,7 @@ import click
 from fixvox.base.progress import progress_bar
 from fixvox.cli.console import emit, say
 from fixvox.cli.inputs import seconds_of, source_of
-from fixvox.cli.options import PATH, audio_options, live_option, recognizer_options
+from fixvox.cli.options import ONE_TASK, PATH, audio_options, live_option, recognizer_options
 from fixvox.errors import FixvoxError
 from fixvox.lab.measuring.measure import bits, recordings_of
 
@@ -23,7 +23,7 @@ from fixvox.lab.measuring.measure import bits, recordings_of
     "--seed", type=click.IntRange(0), default=0, metavar="N", help="Draws another sample of values."
 )
 @audio_options
-@recognizer_options()
+@recognizer_options(*ONE_TASK)
 def command(
     inputs: tuple[Path, ...],
     output: Path | None,

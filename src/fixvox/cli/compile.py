@@ -1,5 +1,6 @@
 """fixvox compile"""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import click
 
 import fixvox
+from fixvox.base.files import write_atomically
 from fixvox.cli.console import say
 from fixvox.cli.options import PATH, recognizer_options
+from fixvox.compiler.stored import saved_image
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 
@@ -17,9 +20,16 @@ from fixvox.errors import FixvoxError
 @click.option("-o", "--output", type=PATH, required=True, help="The .fvx image to write.")
 @recognizer_options()
 def command(output: Path, settings: dict[str, Any]) -> None:
-    """Compile a model, a task and a plan into one image, for --model."""
+    """Compile a model, its tasks and a plan into one image, for --model."""
     if _holds_something_else(output):
         raise FixvoxError(f"{output}: exists and is not a fixvox image; name another output")
+    if list(settings) == ["model"] and not os.path.isdir(settings["model"]):
+        image = saved_image(settings["model"])
+        if "meta" not in image.sections:  # taken from firmware, so no Recognizer can open it
+            with write_atomically(output) as file:
+                file.write(image.data)
+            say(f"{output}: {image.size:,} bytes")
+            return
     recognizer = fixvox.Recognizer(**settings)
     recognizer.save(output)
     info = recognizer.info()

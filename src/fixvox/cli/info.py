@@ -33,4 +33,5 @@ def _lines(fields: Mapping[str, object], indent: str = "") -> Iterator[str]:
             yield f"{indent}{key}\n"
             yield from _lines(value, indent + "  ")
         else:
-            yield one_line(f"{indent + key:19} {value}") + "\n"
+            shown = ", ".join(value) if isinstance(value, list) else value
+            yield one_line(f"{indent + key:19} {shown}") + "\n"

@@ -11,6 +11,7 @@ import click
 
 from fixvox.errors import FixvoxError
 from fixvox.formats.text import read_text
+from fixvox.recipe import TASK_KINDS
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
@@ -49,6 +50,18 @@ def _phrases(context: object, option: object, value: str | None) -> list[str] | 
     return phrases
 
 
+def _tasks(
+    context: click.Context, option: click.Option, values: tuple[tuple[str, str, str], ...]
+) -> dict[str, dict[str, Any]] | None:
+    tasks: dict[str, dict[str, Any]] = {}
+    for name, kind, value in values:
+        if name in tasks:
+            raise click.BadParameter(f"{name!r} names two tasks")
+        read = _RECOGNIZER_OPTIONS[kind].get("callback")
+        tasks[name] = {kind: read(context, option, value) if read else Path(value)}
+    return tasks or None
+
+
 def _filled(phrases: list[str]) -> list[str]:
     return [phrase.strip() for phrase in phrases if phrase.strip()]
 
@@ -74,9 +87,21 @@ _RECOGNIZER_OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "A,B|FILE",
         "help": "Phrases to spot, or a Sphinx keyword list.",
     },
+    "tasks": {
+        "type": (str, click.Choice(TASK_KINDS), str),
+        "multiple": True,
+        "callback": _tasks,
+        "metavar": "NAME KIND VALUE",
+        "help": f"One of several tasks; KIND is one of {', '.join(TASK_KINDS)}. May be repeated.",
+    },
+    "select": {"metavar": "NAME", "help": "The task to start in; by default the first."},
     "plan": {"metavar": "NAME|FILE", "help": "default, fast, tiny, or a TOML plan."},
     "threshold": {"type": click.FloatRange(0, 1), "help": "Least confidence to accept."},
 }
+
+
+ONE_TASK = tuple(name for name in _RECOGNIZER_OPTIONS if name not in ("tasks", "select"))
+"""The options of a command that measures a single task."""
 
 
 def recognizer_options(*names: str) -> Callable[[Command], Command]:
@@ -92,7 +117,8 @@ def recognizer_options(*names: str) -> Callable[[Command], Command]:
 
         command: Command = gather
         for name in reversed(chosen):
-            command = click.option(f"--{name}", **_RECOGNIZER_OPTIONS[name])(command)
+            flag = "--task" if name == "tasks" else f"--{name}"
+            command = click.option(flag, name, **_RECOGNIZER_OPTIONS[name])(command)
         return command
 
     return decorate

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from fixvox.cli.console import emit, say
-from fixvox.cli.options import PATH, jobs_option, live_option, recognizer_options
+from fixvox.cli.options import ONE_TASK, PATH, jobs_option, live_option, recognizer_options
 from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.lab import sweep as sweeps
 from fixvox.lab.sweep.points import parse_axes
@@ -37,7 +37,7 @@ from fixvox.lab.sweep.points import parse_axes
 @live_option
 @jobs_option()
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-@recognizer_options()
+@recognizer_options(*ONE_TASK)
 def command(
     list_path: Path,
     vary: tuple[str, ...],

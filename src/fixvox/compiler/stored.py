@@ -15,10 +15,10 @@ from fixvox.base.cache import cached, fingerprint
 from fixvox.base.progress import progress_bar
 from fixvox.compiler.build import STEPS, Compiler
 from fixvox.compiler.graph.grammar import grammar_files
-from fixvox.compiler.image import Sections, pack
+from fixvox.compiler.image import Sections, pack, text_section
 from fixvox.compiler.migration import is_released_earlier, migrated
 from fixvox.compiler.version import compiler_version
-from fixvox.core.native import Image, ffi, lib
+from fixvox.core.native import Image, ffi, lib, section_key
 from fixvox.errors import FixvoxError, ImageError
 from fixvox.formats.grammar.source import read_grammar_text
 from fixvox.plan import Plan
@@ -128,6 +128,25 @@ def with_threshold(image: Image, threshold: float | None) -> Image:
             threshold * lib.FV_CERTAIN
         )
     return Image(pack(sections), image.name)
+
+
+def with_first_task(image: Image, first: int) -> Image:
+    """The image with that task moved to the front, where a decoder starts."""
+    if not first:
+        return image
+    model: Sections = {}
+    tasks: list[Sections] = []
+    for key, data in image.sections.items():
+        if key[:4] == "task":
+            tasks.append({})
+        (tasks[-1] if tasks else model)[key[:4]] = np.asarray(data)
+    fields = json.loads(bytes(image.sections["meta"]))
+    for listed in (tasks, fields["tasks"]):
+        listed.insert(0, listed.pop(first))
+    model["meta"] = text_section(json.dumps(fields))
+    for number, task in enumerate(tasks):
+        model |= {section_key(name, number): data for name, data in task.items()}
+    return Image(pack(model), image.name)
 
 
 def saved_image(path: Path, **others: object) -> Image:

@@ -42,20 +42,21 @@ def _cepstra(image: Image, sound: Samples) -> str:
 
 
 def _decoded(image: Image, sound: Samples) -> str:
-    """The self-test likewise passes over results without words."""
+    """In each task. The self-test likewise passes over results without words, but for the score of
+    the last: the sound need not be a word of the task."""
     decoder = IntegerDecoder(image, ())
-    decoder.reset(0)
-    frame_rate, numbers, texts = decoder.sample_rate / decoder.frame_shift, [], []
-    for result in decoder.feed(sound) + decoder.flush():
-        words = (result.best or result).words
-        numbers += [result.score, result.confidence * lib.FV_CERTAIN, len(words)] * bool(words)
-        for word in words:
-            numbers += [
-                word.start * frame_rate,
-                word.end * frame_rate,
-                word.confidence * lib.FV_CERTAIN,
-            ]
-            texts.append(word.text)
+    frame_rate, numbers, texts = decoder.sample_rate / decoder.frame_shift, list[float](), []
+    for task in range(lib.fv_task_count(decoder.state)):
+        decoder.reset(0, task=task)
+        results = decoder.feed(sound) + decoder.flush()
+        for result in results:
+            words = (result.best or result).words
+            numbers += [result.score, result.confidence * lib.FV_CERTAIN, len(words)] * bool(words)
+            for word in words:
+                times = word.start * frame_rate, word.end * frame_rate
+                numbers += [*times, word.confidence * lib.FV_CERTAIN]
+                texts.append(word.text)
+        numbers.append(results[-1].score)
     spelling = c_source.string("".join(texts).encode())
     return (
         _array("int32_t answers", map(round, numbers))

@@ -29,8 +29,9 @@ class Budget:
         given = " and ".join(
             f"{size:,} bytes of {what}" for what, size in limits if size < math.inf
         )
+        subject = "this set of tasks" if len(device.tasks) > 1 else "this task"
         return FixvoxError(
-            f"this task does not fit {given}: with {which} it needs {device.flash:,} bytes of "
+            f"{subject} does not fit {given}: with {which} it needs {device.flash:,} bytes of "
             f"flash and {device.ram:,} of RAM"
         )
 
@@ -47,7 +48,8 @@ def fit_budget(budget: Budget, **settings: Any) -> DeviceImage:
 
     def built(plan: Plan) -> DeviceImage:
         image = Image(pack(compiler.sections(plan)))
-        return device_image(Recognizer(model=Compiled(image), threshold=recognizer.threshold))
+        kept = {key: settings.get(key) for key in ("threshold", "select")}
+        return device_image(Recognizer(model=Compiled(image), **kept))
 
     for hmms in tuning.BUDGET_HMMS:
         if device.ram > budget.ram and hmms < (device.plan.max_hmms or math.inf):

@@ -8,7 +8,7 @@ import numpy as np
 
 from fixvox.compiler.image import pack
 from fixvox.compiler.sources import Sources
-from fixvox.compiler.stored import describe, with_threshold
+from fixvox.compiler.stored import describe
 from fixvox.core.native import Image, lib
 from fixvox.export.parts import code_bytes, needed_parts, stack_bytes
 from fixvox.plan import Plan, PlanSource, load_plan
@@ -60,13 +60,12 @@ class DeviceImage:
 
 
 def device_image(recognizer: Recognizer) -> DeviceImage:
-    """The recognizer's threshold becomes the image's own."""
-    sections = with_threshold(recognizer.image, recognizer.threshold).sections
+    saved = recognizer.image_to_save()
+    sections, description = saved.sections, describe(saved)
     kept = {name: data for name, data in sections.items() if name not in _PYTHON_ONLY}
     senones = np.frombuffer(sections.get("csen", b""), "<u4").tolist()
-    return DeviceImage(
-        Image(pack(kept)), recognizer.plan, recognizer.description.notice, senones, recognizer.tasks
-    )
+    tasks = tuple(task.name for task in description.tasks)
+    return DeviceImage(Image(pack(kept)), description.plan, description.notice, senones, tasks)
 
 
 def frontend_device_image(model: Path | None, plan: PlanSource) -> DeviceImage:

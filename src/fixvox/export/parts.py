@@ -25,14 +25,14 @@ _FRONT_END_STACK = 384
 
 def needed_parts(image: Image) -> list[str]:
     sections = image.sections
-
     needs = {"NARROW_FFT": image.struct("fpar", "fv_frontend_parameters").fft_bits < 16}
     if "spar" in sections:
         scorer = image.struct("spar", "fv_scorer_params")
+        searches = [image.struct(key, "fv_search_params") for key in sections if key[:4] == "gpar"]
         needs |= {
             "DECODER": True,
             "NGRAM": any(key[:4] == "npar" for key in sections),
-            "SKIPS": image.struct("gpar", "fv_search_params").lanes != lib.FV_PLAIN_LANES,
+            "SKIPS": any(search.lanes != lib.FV_PLAIN_LANES for search in searches),
             "ADAPTATION": "fada" in sections,
             "LDA": "flda" in sections,
             "SCALED_DISTANCE": scorer.distance == lib.FV_DISTANCE_SCALED,

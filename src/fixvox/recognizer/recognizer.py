@@ -12,7 +12,13 @@ from fixvox.align.aligner import Aligner
 from fixvox.audio import AudioSource, ChunkConverter, Samples, holds_cepstra, read_pieces
 from fixvox.base.files import write_atomically
 from fixvox.base.threads import map_in_order
-from fixvox.compiler.stored import compiled_image, describe, saved_image, with_threshold
+from fixvox.compiler.stored import (
+    compiled_image,
+    describe,
+    saved_image,
+    with_first_task,
+    with_threshold,
+)
 from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image, integer_core, section_key
 from fixvox.errors import BatchError, FixvoxError
@@ -167,10 +173,14 @@ class Recognizer:
         decoder = self._borrow(converter.source_rate)
         return Stream(decoder, converter, self.description, self.threshold, self._idle.append)
 
+    def image_to_save(self) -> Image:
+        """The image with this threshold as its own, and the selected task as its first."""
+        return with_first_task(with_threshold(self.image, self.threshold), self._task_number)
+
     def save(self, path: PathLike) -> None:
-        """Writes the image, with this threshold, for `model=` or for the C core."""
+        """Writes that image, for `model=` or for the C core."""
         with write_atomically(Path(path)) as file:
-            file.write(with_threshold(self.image, self.threshold).data)
+            file.write(self.image_to_save().data)
 
     def info(self) -> dict[str, Any]:
         sections = self.image.sections

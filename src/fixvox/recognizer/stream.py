@@ -42,7 +42,7 @@ class Stream:
         runs on, and what is known of the microphone and the speaker stays."""
         with self._lock:
             self._check_open()
-            self._decoder.select_task(self._description.task_number(name), self._threshold)
+            self._decoder.select_task(self._description.task_number(str(name)), self._threshold)
 
     @property
     def partial(self) -> Result:

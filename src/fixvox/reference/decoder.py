@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.audio import Samples
+from fixvox.compiler.frontend.policy import mean_policy
 from fixvox.compiler.sources import Sources
 from fixvox.core.decoder import Decoder
 from fixvox.core.native import Image
@@ -23,6 +24,11 @@ class FloatDecoder(Decoder):
     """A stream keeps its audio and catches up from time to time, so its results come later than
     the core's. They do not depend on the chunks."""
 
+    _samples: int
+    _searched: int
+    _due: int
+    _ready: list[Result]  # found at a change of task, and not yet handed out
+
     def __init__(self, image: Image, sources: Sources, plan: Plan) -> None:
         model, settings = sources.model, sources.model.settings
         super().__init__(image, model.phones, settings.frame_shift / settings.sample_rate)
@@ -31,6 +37,7 @@ class FloatDecoder(Decoder):
         self.coefficients = settings.cepstra
         self.senones = np.frombuffer(image.sections["csen"], "<u4")
         self.scorer = self._new_scorer()
+        self._forget_audio()
 
     def reset(
         self,
@@ -39,10 +46,18 @@ class FloatDecoder(Decoder):
         first_frame: int = 0,
         task: int | Image = 0,
     ) -> None:
+        self._forget_audio()
         super().reset(threshold, narrowband, first_frame, task)
-        self._chunks: list[Samples] = [np.empty(0, np.int16)]
-        self._samples = self._searched = self._due = 0
         self._adaptation = self._plan.adaptation
+
+    def select_task(self, task: int | Image, threshold: float | None = None) -> None:
+        """The old task first hears the frames that the core would have scored by now."""
+        if self._samples:
+            settings = self._model.settings
+            whole = (self._samples - settings.window_length) // self.frame_shift + 1
+            delay = mean_policy(settings, self._sources.mean, self._plan).delay
+            self._ready = self._catch_up(whole - delay)
+        super().select_task(task, threshold)
 
     def skip_adaptation(self) -> None:
         self._adaptation = "none"
@@ -60,10 +75,10 @@ class FloatDecoder(Decoder):
         if self._samples < self._due:
             return []
         self._due = self._samples * 5 // 4 + self.sample_rate  # keeps the total work linear
-        return self._catch_up(tuning.REFERENCE_UNSETTLED_FRAMES)
+        return self._catch_up(self._frames - tuning.REFERENCE_UNSETTLED_FRAMES)
 
     def finish(self, earlier: Sequence[Result] = ()) -> Result:
-        return super().finish([*earlier, *self._catch_up(0)])
+        return super().finish([*earlier, *self._catch_up(self._frames)])
 
     def cepstra(self, pcm: Samples) -> Floats:
         band = self._sources.mean if self.narrowband else None
@@ -76,14 +91,23 @@ class FloatDecoder(Decoder):
     def _new_scorer(self) -> Scorer:
         return Scorer(self._model, self._plan, self.senones, self._sources.garbage(self._plan))
 
-    def _catch_up(self, margin: int) -> list[Result]:
+    def _forget_audio(self) -> None:
+        self._chunks: list[Samples] = [np.empty(0, np.int16)]
+        self._samples = self._searched = self._due = 0
+        self._ready = []
+
+    @property
+    def _frames(self) -> int:
+        return self._samples // self.frame_shift + 1
+
+    def _catch_up(self, end: int) -> list[Result]:
+        ready, self._ready = self._ready, []
         self._chunks = [np.concatenate(self._chunks)]
-        end = len(self._chunks[0]) // self.frame_shift + 1 - margin
         if end <= self._searched:
-            return []
+            return ready
         fresh = self.features(self.cepstra(self._chunks[0]), live=True)[self._searched : end]
         self._searched += len(fresh)
-        return self._search(fresh)
+        return ready + self._search(fresh)
 
     def _search(self, vectors: Floats) -> list[Result]:
         results, count = [], tuning.REFERENCE_FRAMES_AT_ONCE

@@ -29,7 +29,7 @@ class Recognizer(recognizer.Recognizer):
 
     CORE = float_core
 
-    def save(self, path: PathLike) -> None:
+    def image_to_save(self) -> Image:
         raise FixvoxError("the reference has no image to save; use fixvox.Recognizer")
 
     def _open_saved(self, path: Path, others: dict[str, Any]) -> Image:

@@ -1,11 +1,13 @@
 /* The public API's edge cases. It links an image with slots (fv_model) and a wake word's
- * (wake_model), and reads bare samples that hold the wake word and then an order. */
+ * (wake_model), and one with both (several_model). It reads bare samples that hold the wake word
+ * and then an order. */
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "fixvox_model.h"
+#include "several_model.h"
 #include "wake_model.h"
 
 enum { MOST_SAMPLES = 200000, LOG_BYTES = 4096 };
@@ -73,6 +75,7 @@ static void check_empty(fv_decoder *d) {
     fv_get_result(d, &result);
     assert(!result.words && !result.rejected && fv_get_word(d, 0, &word) == FV_ERROR_ARGUMENT);
     assert(fv_text(d, text, sizeof text) == 0 && !*text && fv_slot_text(d, 0, NULL, 0) == 0);
+    assert(fv_word_slot(d, 0, 0) == fv_slot_count(d));
     assert(!fv_slot_name(d, fv_slot_count(d)) && !fv_slot_name(d, UINT32_MAX));
 }
 
@@ -82,6 +85,9 @@ static void check_no_decoder(void) {
     assert(fv_feed(NULL, pcm, 1, &used) == FV_ERROR_ARGUMENT && used == 0);
     assert(fv_finish(NULL) == FV_ERROR_ARGUMENT && !fv_sample_rate(NULL));
     assert(!fv_frame_samples(NULL) && !fv_mfcc_count(NULL) && !fv_acoustic_score(NULL, NULL));
+    assert(!fv_task_count(NULL) && !fv_task_name(NULL, 0));
+    assert(fv_select_task(NULL, 0) == FV_ERROR_ARGUMENT);
+    fv_mfcc_set_narrowband(NULL);
     check_empty(NULL);
 }
 
@@ -110,10 +116,29 @@ static void check_text_as_snprintf(const fv_decoder *d) {
     assert(fv_slot_text(d, UINT32_MAX, whole, sizeof whole) == 0);
 }
 
+/* A slot's text is the words that name it as theirs. */
+static void check_word_slots(const fv_decoder *d) {
+    fv_word word;
+    fv_phone phone;
+    for (uint32_t slot = 0; fv_text(d, NULL, 0) && slot < fv_slot_count(d); slot++) {
+        char text[256], joined[256] = "";
+        for (uint32_t i = 0; fv_get_word(d, i, &word) == FV_OK; i++) {
+            assert(!word.phones && fv_get_phone(d, i, 0, &phone) == FV_ERROR_ARGUMENT);
+            assert(fv_word_slot(d, i, slot) >= slot);
+            assert(fv_word_slot(d, i, UINT32_MAX) == fv_slot_count(d));
+            if (fv_word_slot(d, i, slot) == slot)
+                strcat(strcat(joined, *joined ? " " : ""), word.text);
+        }
+        fv_slot_text(d, slot, text, sizeof text);
+        assert(strcmp(text, joined) == 0);
+    }
+}
+
 static void note_result(const fv_decoder *d, char *log) {
     fv_result result;
     fv_word word;
     check_text_as_snprintf(d);
+    check_word_slots(d);
     fv_get_result(d, &result);
     for (uint32_t i = 0; i < result.words; i++) {
         assert(fv_get_word(d, i, &word) == FV_OK);
@@ -157,6 +182,45 @@ static void check_same_results(const char *expected) {
     }
 }
 
+/* Feeds from sample `at` until a result is accepted, and leaves it pending. */
+static size_t hear(fv_decoder *d, size_t at, const char *expected) {
+    char text[256] = "";
+    for (size_t used; !*text; at += used) {
+        assert(fv_feed(d, pcm + at, samples - at, &used) == FV_EVENT);
+        fv_text(d, text, sizeof text);
+    }
+    assert(strstr(text, expected));
+    return at;
+}
+
+static void check_tasks(void) {
+    unsigned char *arena = garbage(SEVERAL_MODEL_ARENA_BYTES, 255);
+    fv_decoder *d;
+    fv_word word;
+    size_t used;
+    assert(
+        !fv_decoder_init(&d, arena, SEVERAL_MODEL_ARENA_BYTES, several_model, SEVERAL_MODEL_BYTES));
+    assert(fv_task_count(d) == 3 && !fv_task_name(d, 3) && !fv_task_name(d, UINT32_MAX));
+    assert(strcmp(fv_task_name(d, SEVERAL_MODEL_TASK_ORDER), "order") == 0);
+
+    size_t woken = hear(d, 0, "smart mirror");
+    assert(fv_select_task(d, 3) == FV_ERROR_ARGUMENT);
+    assert(fv_select_task(d, UINT32_MAX) == FV_ERROR_ARGUMENT);
+    assert(fv_text(d, NULL, 0) == strlen("smart mirror")); /* a refusal changes nothing */
+    assert(fv_select_task(d, SEVERAL_MODEL_TASK_ORDER) == FV_OK);
+    check_empty(d);
+    hear(d, woken, "coffee");
+    assert(fv_get_word(d, 0, &word) == FV_OK && word.start * fv_frame_samples(d) > woken);
+
+    while (fv_finish(d) == FV_EVENT) continue;
+    assert(fv_select_task(d, SEVERAL_MODEL_TASK_WAKE) == FV_OK);
+    assert(fv_feed(d, pcm, 1, &used) == FV_ERROR_ARGUMENT && fv_finish(d) == FV_OK);
+    check_empty(d);
+    fv_reset(d);
+    assert(hear(d, 0, "smart mirror") == woken);
+    free(arena);
+}
+
 static void print_stages(void) {
     static const uint32_t senones[] = FV_MODEL_SENONES;
     unsigned char *one = garbage(FV_MODEL_MFCC_ARENA_BYTES, 255);
@@ -197,6 +261,7 @@ int main(void) {
     check_arenas();
     check_images();
     check_no_decoder();
+    check_tasks();
     check_no_audio(decoder_in(shared));
 
     assert(fv_decoder_init(&d, shared, larger, wake_model, WAKE_MODEL_BYTES) == FV_OK);

@@ -1,7 +1,8 @@
 /* Firmware that feeds recordings to an exported decoder, a frame at a time, and reports on it.
  *
- * Input: for each recording, three uint32 (samples, threshold or ~0, narrowband), then the samples.
- * Output: lines of a word, hexadecimal numbers and perhaps a text; emulation.py reads them. */
+ * Input: for each recording, four uint32 (samples, threshold or ~0, narrowband, and the frames of
+ * each task's turn or 0), then the samples.
+ * Output: lines of a word, hexadecimal numbers and perhaps a text; replay.py reads them. */
 #include "fixvox_model.h"
 #include "platform.h"
 
@@ -70,7 +71,7 @@ static int guards_intact(void) {
 }
 
 int main(void) {
-    static uint32_t header[3];
+    static uint32_t header[4];
     fv_decoder *d;
     for (size_t i = 0; i < sizeof memory; i++) memory[i] = GUARD;
     report_number("calibration", platform_ticks_per_million());
@@ -84,12 +85,16 @@ int main(void) {
     report_number("init", platform_ticks());
     report_number("status", (uint64_t)status);
     while (status == FV_OK && platform_read(header, sizeof header)) {
+        uint32_t frames = 0;
+        fv_select_task(d, 0);
         fv_reset(d);
         if (header[1] != UINT32_MAX) fv_set_threshold(d, header[1]);
         if (header[2]) fv_set_narrowband(d);
         for (uint32_t left = header[0], count; left; left -= count) {
             count = left < FV_MODEL_FRAME_SAMPLES ? left : FV_MODEL_FRAME_SAMPLES;
             if (!platform_read(pcm, count * sizeof *pcm) || !run_frame(d, count)) return 1;
+            if (header[3] && count == FV_MODEL_FRAME_SAMPLES && ++frames % header[3] == 0)
+                fv_select_task(d, frames / header[3] % fv_task_count(d));
         }
         report_number("finish", 0);
         if (!run_frame(d, 0)) return 1;

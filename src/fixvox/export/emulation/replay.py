@@ -37,12 +37,15 @@ def replay(
     frame_seconds: float,
     threshold: float | None = None,
     narrowband: bool = False,
+    turn_frames: int = 0,
 ) -> Replay:
+    """With `turn_frames`, the image's tasks take turns of that length."""
     folder = program.parent
     least = 0xFFFFFFFF if threshold is None else round(threshold * lib.FV_CERTAIN)
     with (folder / "recordings").open("wb") as file:
         for samples in recordings:
-            file.write(struct.pack("<3I", len(samples), least, narrowband) + samples.tobytes())
+            file.write(struct.pack("<4I", len(samples), least, narrowband, turn_frames))
+            file.write(samples.tobytes())
     with (folder / "recordings").open("rb") as source, (folder / "results").open("wb") as sink:
         subprocess.run(
             [*target.emulator, program],

@@ -8,7 +8,18 @@
 
 static FV_ALIGNED unsigned char arena[FV_MODEL_ARENA_BYTES];
 
-static void act_on_result(const fv_decoder *d) {
+/* Several tasks take turns, as a wake word and the commands after it do. The header numbers them by
+ * name, for any other order. */
+static void go_to_next_task(fv_decoder *d) {
+    static uint32_t task;
+    fv_result result;
+    fv_get_result(d, &result);
+    if (fv_task_count(d) == 1 || result.continues) return;
+    task = (task + 1) % fv_task_count(d);
+    fv_select_task(d, task);
+}
+
+static void act_on_result(fv_decoder *d) {
     static char text[16384]; /* for dictation; a device needs only its longest phrase */
     if (fv_text(d, text, sizeof text) == 0) return; /* silence, or rejected speech */
     printf("%s\n", text);
@@ -16,6 +27,7 @@ static void act_on_result(const fv_decoder *d) {
         if (fv_slot_text(d, slot, text, sizeof text))
             printf("    %s: %s\n", fv_slot_name(d, slot), text);
     fflush(stdout);
+    go_to_next_task(d);
 }
 
 static void hear(fv_decoder *d, const int16_t *pcm, size_t count) {

@@ -1,5 +1,6 @@
-/* Decodes a synthesised sound, and compares every word, time, confidence and score with those of
- * the machine that made the export. For firmware, build it with -DFV_SELFTEST_NO_MAIN. */
+/* Decodes a synthesised sound in each task, and compares every word, time, confidence and score
+ * with those of the machine that made the export. For firmware, build it with
+ * -DFV_SELFTEST_NO_MAIN. */
 #include "fixvox_model.h"
 
 #include "selftest_sound.h"
@@ -30,21 +31,30 @@ static void expect_result(tally *t, const fv_decoder *d) {
     }
 }
 
-int fv_model_selftest(void *arena, size_t arena_bytes) {
-    fv_decoder *d;
-    tally t = {0, 0, 0};
-    fv_status status = fv_decoder_init(&d, arena, arena_bytes, fv_model, FV_MODEL_BYTES);
-    if (status != FV_OK) return 0;
+static void expect_task(tally *t, fv_decoder *d, uint32_t task) {
+    fv_result last;
+    fv_status status = fv_select_task(d, task);
+    fv_reset(d);
     fv_set_threshold(d, 0);
     for (size_t at = 0, used; at < SAMPLES && status >= FV_OK; at += used) {
         status = fv_feed(d, sound_at(at), PERIOD - at % PERIOD, &used);
-        if (status == FV_EVENT) expect_result(&t, d);
+        if (status == FV_EVENT) expect_result(t, d);
     }
     do {
         status = fv_finish(d);
-        expect_result(&t, d);
+        expect_result(t, d);
     } while (status == FV_EVENT);
-    return status == FV_OK && !t.wrong && t.answer == ANSWERS && !spelling[t.letter];
+    fv_get_result(d, &last);
+    expect(t, last.score);
+    t->wrong |= status != FV_OK;
+}
+
+int fv_model_selftest(void *arena, size_t arena_bytes) {
+    fv_decoder *d;
+    tally t = {0, 0, 0};
+    if (fv_decoder_init(&d, arena, arena_bytes, fv_model, FV_MODEL_BYTES) != FV_OK) return 0;
+    for (uint32_t task = 0; task < fv_task_count(d); task++) expect_task(&t, d, task);
+    return !t.wrong && t.answer == ANSWERS && !spelling[t.letter];
 }
 
 #include "selftest_main.h"

@@ -32,6 +32,8 @@ class Subject:
             raise FixvoxError(
                 f"{recognizer.image.name}: a compiled image has one plan; sweep the model's folder"
             )
+        if len(recognizer.tasks) > 1:
+            raise FixvoxError("a sweep measures one task at a time; give it without tasks=")
         if not items:
             raise FixvoxError("there are no recordings to sweep")
         self.labelled = any(item.labelled for item in items)

@@ -53,6 +53,8 @@ class Tracer:
         self.live, self.seed = live, seed
         recognizer = self.recognizer = Recognizer(**settings)
         plan, image = recognizer.plan, recognizer.image
+        if len(recognizer.tasks) > 1:
+            raise FixvoxError("bits are measured on one task at a time; give it without tasks=")
         if not recognizer.recipe:
             raise FixvoxError(
                 f"{image.name}: a compiled image has no float64 parameters to compare with; "
