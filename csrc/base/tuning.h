@@ -18,8 +18,7 @@
 
 /* The search. */
 #define FV_BEAM_BINS 32        /* of the pruning histogram: nearer to max_hmms, more stack */
-#define FV_CROWDED_NARROWING 8 /* a filling table takes 1/8 off the beam: sooner safe, more lost   \
-                                */
+#define FV_CROWDED_NARROWING 8 /* a filling table takes 1/8 off the beam: safer, loses more */
 #define FV_GAP_SHIFT 2    /* bits of cost that a back-pointer's gap drops: range for precision */
 #define FV_MARGIN_SHIFT 2 /* likewise of its margin */
 #define FV_EXPANSION_BATCH 64     /* arcs whose cache misses overlap, for more stack */
@@ -27,8 +26,7 @@
 #define FV_CACHE_REFILL_EIGHTHS 6 /* that active arcs may then take: fewer lost, emptied sooner */
 
 /* Utterances. */
-#define FV_VOICE_FRAMES 8  /* over which a voice is judged: fewer clicks pass, short words may not \
-                            */
+#define FV_VOICE_FRAMES 8  /* that judge a voice: fewer clicks pass, short words may not */
 #define FV_VOICE_FADING 16 /* with keywords, the strongest voice loses 1/16 in each such span */
 #define FV_BLIP_VOICE 2    /* times the least voice: below it, a faint match is no speech at all */
 #define FV_WEAK_VOICE 3    /* likewise: below it, a few dictated words must be twice as sure */
