@@ -1,5 +1,6 @@
 """Measures a recognizer on a labelled list."""
 
+from fixvox.evaluation.conditions import Condition, every_condition
 from fixvox.evaluation.scoring import (
     Figure,
     Run,
@@ -14,11 +15,13 @@ from fixvox.evaluation.scoring import (
 )
 
 __all__ = [
+    "Condition",
     "Figure",
     "Run",
     "amplified",
     "check_labels",
     "decode_source",
+    "every_condition",
     "labelled_by",
     "run_list",
     "score",

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from fixvox.audio import AudioSource, holds_cepstra, read_blocks
 from fixvox.base.threads import map_in_order
 from fixvox.errors import FixvoxError
+from fixvox.evaluation.conditions import Condition
 from fixvox.formats.lists import Item
 from fixvox.recognizer.stream import decode_live
 from fixvox.results import Result, merge_results
@@ -83,13 +84,16 @@ def run_list(
     live: bool = False,
     jobs: int = 1,
     gain_db: float = 0,
+    condition: Condition | None = None,
     progress: Callable[[int], object] = lambda done: None,
 ) -> Run:
-    """Decodes each item whole or, if `live`, through a fresh stream. Times include reading."""
+    """Decodes each item whole or, if `live`, through a fresh stream. Times include reading,
+    and mixing where there is a `condition`."""
 
     def decode(item: Item) -> Result:
-        source, rate = amplified(item, gain_db) if gain_db else (item.audio, None)
-        return decode_source(recognizer, source, rate, live)
+        if not gain_db and condition in (None, Condition()):
+            return decode_source(recognizer, item.audio, None, live)
+        return decode_source(recognizer, *amplified(item, gain_db, condition), live)
 
     seconds = [seconds_of(item) for item in items]
     results: list[Result] = []
@@ -107,11 +111,13 @@ def decode_source(recognizer: Any, source: AudioSource, rate: int | None, live: 
     return result
 
 
-def amplified(item: Item, gain_db: float) -> tuple[NDArray[np.int16], int]:
+def amplified(
+    item: Item, gain_db: float, condition: Condition | None = None
+) -> tuple[NDArray[np.int16], int]:
     """Rounded and clipped to 16 bits, as a converter at that level would have done."""
-    audio = read_blocks(item.audio, None)
-    scaled = np.rint(audio.samples() * 10 ** (gain_db / 20))
-    return np.clip(scaled, -32768, 32767).astype(np.int16), audio.rate
+    samples, rate = (condition or Condition()).heard(item.audio)
+    scaled = np.rint(samples * 10 ** (gain_db / 20))
+    return np.clip(scaled, -32768, 32767).astype(np.int16), rate
 
 
 def seconds_of(item: Item) -> float:
