@@ -3,7 +3,7 @@
 
 /* Room for the decoder's own struct with the widest pointers, so that sizes never differ. */
 #ifndef FV_FLOAT_COSTS
-enum { DECODER_BYTES = 1512 };
+enum { DECODER_BYTES = 2024 };
 #else
 enum { DECODER_BYTES = sizeof(fv_decoder) };
 #endif
@@ -77,6 +77,7 @@ FV_RARE fv_status fv_select_task(fv_decoder *d, uint32_t task) {
     uint64_t scored = d->transcriber.search.frame + d->transcriber.lookahead.held;
     FV_TRY(open_own_task(d, task, &used));
     fv_transcriber_reset(&d->transcriber, scored);
+    d->listener.step_scores = NULL; /* they lay in the other task's memory */
     return FV_OK;
 }
 

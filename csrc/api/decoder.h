@@ -2,20 +2,9 @@
 #ifndef FV_DECODER_H
 #define FV_DECODER_H
 
+#include "api/listener.h"
 #include "base/place.h"
-#include "features/features.h"
-#include "scorer/scorer.h"
 #include "utterance/transcriber.h"
-
-/* The model at work: from samples to scores. */
-typedef struct fv_stages {
-    fv_frontend frontend;
-    fv_features features;
-    fv_scorer scorer;
-    int16_t *cepstrum, *feature;
-    uint8_t *wanted; /* per codebook */
-    uint8_t flushed; /* how many stages have been told that the audio is over */
-} fv_listener;
 
 struct fv_decoder {
     fv_transcriber transcriber;
@@ -31,9 +20,6 @@ fv_status fv_decoder_open(void *decoder, const fv_image *model, fv_arena *arena)
 fv_status fv_decoder_open_task(fv_decoder *d, const fv_image *task, fv_arena *arena);
 
 #ifndef FV_FLOAT_COSTS
-fv_status fv_listener_open(fv_listener *l, const fv_image *model, fv_arena *arena);
-void fv_listener_reset(fv_listener *l);
-
 /* Scores and searches the features that are ready, until a result is. */
 fv_status fv_decoder_drain(fv_decoder *d);
 

@@ -38,15 +38,16 @@ void fv_hold_utterance(fv_decoder *d) {
     d->transcriber.held = d->transcriber.params->mode == FV_TRANSCRIBE;
 }
 
-fv_status fv_feed_scores(fv_decoder *d, const fv_cost *scores, size_t frames, size_t *used) {
+fv_status fv_feed_scores(fv_decoder *d, const fv_cost *scores, size_t count, size_t *used) {
     fv_transcriber *t = &d->transcriber;
     const fv_rows *rows;
-    for (*used = 0;; ++*used, scores += t->lookahead.columns) {
+    for (*used = 0;; ++*used, scores += t->lookahead.columns + 1) {
         FV_TRY(fv_transcriber_run(t));
-        if (*used == frames) return FV_OK;
+        if (*used == count) return FV_OK;
         if (t->ended) return FV_ERROR_ARGUMENT;
         memcpy(fv_transcriber_expect(t, &rows), scores, t->lookahead.columns * sizeof *scores);
-        fv_transcriber_push(t);
+        fv_lookahead_push(&t->lookahead,
+                          (int8_t)(scores[t->lookahead.columns] - FV_PRESENCE_REACH));
     }
 }
 #endif

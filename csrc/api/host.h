@@ -23,15 +23,23 @@ void fv_skip_adaptation(fv_decoder *d);
 /* After a reset: what follows is one recording, so no pause ends a dictation or an alignment. */
 void fv_hold_utterance(fv_decoder *d);
 
-/* Writes the cepstra of all the samples, and returns how many: count / frame shift + 1 at most. */
-size_t fv_analyse(fv_decoder *d, const int16_t *pcm, size_t count, int16_t *cepstra,
-                  size_t capacity);
+/* An analysed frame is so many values: its cepstrum, the presence of speech, and any embedding. */
+size_t fv_frame_values(const fv_decoder *d);
 
-/* After a reset: takes the mean and the speaker from the cepstra that are about to be fed. */
-void fv_survey(fv_decoder *d, const int16_t *cepstra, size_t frames);
+/* After a reset: analyses all the samples, and returns how many frames it wrote, which is
+ * count / frame shift + 1 at most. */
+size_t fv_analyse(fv_decoder *d, const int16_t *pcm, size_t count, int16_t *frames);
 
-/* As fv_feed, for cepstra made earlier, and for rows of scores. */
-fv_status fv_feed_cepstra(fv_decoder *d, const int16_t *cepstra, size_t frames, size_t *used);
-fv_status fv_feed_scores(fv_decoder *d, const fv_cost *scores, size_t frames, size_t *used);
+/* Without a network: the same for frames that hold only their cepstra so far. */
+void fv_detect_speech(fv_decoder *d, int16_t *frames, size_t count);
+
+/* Takes the mean and the speaker from the frames that are about to be fed. Returns for how many
+ * that holds; survey the rest after feeding those. */
+size_t fv_survey(fv_decoder *d, const int16_t *frames, size_t count);
+
+/* As fv_feed, for analysed frames; and for rows of scores, each followed by FV_PRESENCE_REACH plus
+ * the presence of speech. */
+fv_status fv_feed_frames(fv_decoder *d, const int16_t *frames, size_t count, size_t *used);
+fv_status fv_feed_scores(fv_decoder *d, const fv_cost *scores, size_t count, size_t *used);
 
 #endif

@@ -1,91 +1,126 @@
-/* Takes a decoder's samples through its model, and hands the scores to its task. */
-#include "api/decoder.h"
+#include "api/listener.h"
+
+#include "base/place.h"
+
+/* Makes a call, if both the build and the image have a network. */
+#ifdef FV_OMIT_NETWORK
+#define IF_NETWORK(l, call) ((void)0)
+#else
+#define IF_NETWORK(l, call) (FV_HAS_NETWORK(l) ? (call) : (void)0)
+#endif
+
+FV_RARE fv_status fv_listener_open_analysis(fv_listener *l, const fv_image *model,
+                                            fv_arena *arena) {
+    int for_network = FV_ARRAY(model, "epar", fv_network_params, 1) != NULL;
+    FV_TRY(fv_frontend_open(&l->frontend, model, arena, for_network));
+#ifdef FV_OMIT_NETWORK
+    if (for_network) return FV_ERROR_UNSUPPORTED;
+#else
+    FV_TRY(fv_network_open(&l->network, model, arena, l->frontend.parameters->filters));
+#endif
+    FV_TRY(fv_features_open(&l->features, model, arena));
+    FV_REQUIRE(l->frontend.cepstra == l->features.cepstra);
+    l->cepstrum = FV_TAKE(arena, int16_t, l->frontend.cepstra);
+    return FV_OK;
+}
 
 FV_RARE fv_status fv_listener_open(fv_listener *l, const fv_image *model, fv_arena *arena) {
-    FV_TRY(fv_frontend_open(&l->frontend, model, arena));
-    FV_TRY(fv_features_open(&l->features, model, arena));
+    FV_TRY(fv_listener_open_analysis(l, model, arena));
     FV_TRY(fv_scorer_open(&l->scorer, model, arena));
-    FV_REQUIRE(l->frontend.cepstra == l->features.cepstra);
+    FV_TRY(fv_gate_open(&l->gate, model, l->scorer.columns));
     FV_REQUIRE(l->features.dimensions == l->scorer.dimensions);
-    l->cepstrum = FV_TAKE(arena, int16_t, l->frontend.cepstra);
     l->feature = FV_TAKE(arena, int16_t, l->features.dimensions);
     l->wanted = FV_TAKE(arena, uint8_t, l->scorer.codebooks);
+#ifndef FV_OMIT_NETWORK
+    if (!FV_HAS_NETWORK(l)) return FV_OK;
+    FV_TRY(fv_hybrid_open(&l->hybrid, &l->network, model, arena, l->scorer.column_codebooks,
+                          l->scorer.columns));
+    l->ring_frames = (uint16_t)fv_padded(l->features.parameters->delay + 1u, FV_STEP_FRAMES);
+    l->embeddings =
+        FV_TAKE(arena, uint8_t, l->ring_frames / FV_STEP_FRAMES * l->network.params->width);
+#endif
     return FV_OK;
 }
 
 FV_RARE void fv_listener_reset(fv_listener *l) {
     fv_frontend_reset(&l->frontend);
+    IF_NETWORK(l, fv_network_reset(&l->network));
     fv_features_reset(&l->features);
-    fv_scorer_reset(&l->scorer);
-    l->flushed = 0;
+    if (l->scorer.params) fv_scorer_reset(&l->scorer);
+    l->step_scores = NULL;
+    l->pushed = l->popped = l->analysed = l->flushed = 0;
 }
 
-void fv_set_narrowband(fv_decoder *d) {
-    if (!d) return;
-    fv_frontend_narrowband(&d->listener.frontend);
-    d->listener.features.narrowband = 1;
+static void take_analysed(fv_listener *l, int complete) {
+    if (complete) IF_NETWORK(l, fv_network_push(&l->network, l->frontend.logspec));
+    l->analysed = complete != 0;
 }
 
-uint32_t fv_sample_rate(const fv_decoder *d) {
-    return d ? d->listener.frontend.parameters->sample_rate : 0;
+size_t fv_listener_hear(fv_listener *l, const int16_t *pcm, size_t count) {
+    size_t used;
+    take_analysed(l, fv_frontend_push(&l->frontend, pcm, count, &used, l->cepstrum));
+    return used;
 }
 
-uint32_t fv_frame_samples(const fv_decoder *d) {
-    return d ? d->listener.frontend.parameters->frame_shift : 0;
+FV_RARE void fv_listener_flush(fv_listener *l) {
+    take_analysed(l, fv_frontend_flush(&l->frontend, l->cepstrum));
+    l->flushed = l->network.ended = 1;
 }
 
-static const uint8_t *codebooks_of(fv_listener *l, const fv_rows *rows) {
+int fv_listener_analyse(fv_listener *l, fv_frame *frame) {
+    frame->cepstrum = l->cepstrum;
+    frame->embedding = NULL;
+#ifndef FV_OMIT_NETWORK
+    if (FV_HAS_NETWORK(l)) {
+        frame->embedding = fv_network_pop(&l->network, l->frontend.logspec, &frame->presence);
+        if (frame->embedding) fv_frontend_mfcc(&l->frontend, l->cepstrum);
+        return frame->embedding != NULL;
+    }
+#endif
+    if (!l->analysed) return 0;
+    l->analysed = 0;
+    frame->presence = fv_features_detect(&l->features, l->cepstrum);
+    return 1;
+}
+
+/* Of the step of a frame, which then moves on. */
+static uint8_t *next_embedding(const fv_listener *l, uint16_t *frame) {
+    uint8_t *embedding = l->embeddings + *frame / FV_STEP_FRAMES * l->network.params->width;
+    *frame = (uint16_t)(*frame + 1 == l->ring_frames ? 0 : *frame + 1);
+    return embedding;
+}
+
+void fv_listener_push(fv_listener *l, const fv_frame *frame) {
+    fv_features_push(&l->features, frame->cepstrum, frame->presence);
+    if (FV_HAS_NETWORK(l))
+        memcpy(next_embedding(l, &l->pushed), frame->embedding, l->network.params->width);
+}
+
+static void want_codebooks_of(fv_listener *l, const fv_rows *rows) {
     uint32_t last = fv_emitting_states(rows);
-    memset(l->wanted, 0, l->scorer.codebooks);
     for (uint32_t row = 0; row < rows->count; row++)
         for (uint32_t lane = 1; lane <= last; lane++) {
             uint32_t column = rows->states[row * rows->lanes + lane].column;
             l->wanted[fv_scorer_codebook_of(&l->scorer, column)] = 1;
         }
-    return l->wanted;
 }
 
-fv_status fv_decoder_drain(fv_decoder *d) {
-    fv_listener *l = &d->listener;
-    for (;;) {
-        const fv_rows *rows;
-        FV_TRY(fv_transcriber_run(&d->transcriber));
-        if (!fv_features_pop(&l->features, l->feature)) return FV_OK;
-        uint16_t *scores = fv_transcriber_expect(&d->transcriber, &rows);
-        fv_scorer_run(&l->scorer, l->feature, rows ? codebooks_of(l, rows) : NULL, scores);
-        fv_transcriber_push(&d->transcriber);
+void fv_listener_score(fv_listener *l, const fv_rows *rows, int presence, uint16_t *scores) {
+    const uint8_t *embedding = NULL;
+    if (FV_HAS_NETWORK(l)) {
+        const uint16_t *same = l->popped % FV_STEP_FRAMES ? l->step_scores : NULL;
+        embedding = next_embedding(l, &l->popped);
+        l->step_scores = scores;
+        if (same && same != scores) memcpy(scores, same, l->scorer.columns * sizeof *scores);
+        if (same) return;
     }
-}
-
-fv_status fv_feed(fv_decoder *d, const int16_t *pcm, size_t count, size_t *used) {
-    if (!used) return FV_ERROR_ARGUMENT;
-    *used = 0;
-    if (!d || (!pcm && count) || d->listener.flushed) return FV_ERROR_ARGUMENT;
-    fv_listener *l = &d->listener;
-    FV_TRY(fv_decoder_drain(d));
-    while (*used < count) {
-        size_t taken;
-        int complete =
-            fv_frontend_push(&l->frontend, pcm + *used, count - *used, &taken, l->cepstrum);
-        *used += taken;
-        if (!complete) break;
-        fv_features_push(&l->features, l->cepstrum);
-        FV_TRY(fv_decoder_drain(d));
+    if (!fv_gate_is_shut(&l->gate, presence)) {
+        memset(l->wanted, !embedding && !rows, l->scorer.codebooks);
+        if (!embedding && rows) want_codebooks_of(l, rows);
+        IF_NETWORK(l, fv_hybrid_choose(&l->hybrid, embedding, l->wanted));
+        fv_features_compute(&l->features, l->feature);
+        fv_scorer_run(&l->scorer, l->feature, l->wanted, scores);
+        IF_NETWORK(l, fv_hybrid_mix(&l->hybrid, l->wanted, scores));
     }
-    return FV_OK;
-}
-
-FV_RARE fv_status fv_decoder_flush(fv_decoder *d) {
-    fv_listener *l = &d->listener;
-    FV_TRY(fv_decoder_drain(d));
-    d->transcriber.held = 1; /* what the last frames hold belongs to the last result */
-    if (l->flushed == 0) {
-        l->flushed++;
-        if (fv_frontend_flush(&l->frontend, l->cepstrum))
-            fv_features_push(&l->features, l->cepstrum);
-        FV_TRY(fv_decoder_drain(d));
-    }
-    l->flushed = 2;
-    fv_features_end(&l->features);
-    return fv_decoder_drain(d);
+    fv_gate_apply(&l->gate, presence, scores);
 }

@@ -4,7 +4,7 @@
 #include "scorer/scorer.h"
 
 /* Room for each struct with the widest pointers, so that sizes never differ. */
-enum { MFCC_BYTES = 256, ACOUSTIC_BYTES = 448 };
+enum { MFCC_BYTES = 256, ACOUSTIC_BYTES = 496 };
 
 struct fv_mfcc {
     fv_frontend frontend;
@@ -13,7 +13,7 @@ typedef char mfcc_fits[sizeof(fv_mfcc) <= MFCC_BYTES ? 1 : -1];
 
 FV_RARE static fv_status open_mfcc(void *m, const fv_image *image, fv_arena *arena) {
     fv_arena_take(arena, 1, MFCC_BYTES);
-    return fv_frontend_open(&((fv_mfcc *)m)->frontend, image, arena);
+    return fv_frontend_open(&((fv_mfcc *)m)->frontend, image, arena, 0);
 }
 
 FV_RARE size_t fv_mfcc_size(const void *image, size_t image_bytes) {
@@ -101,9 +101,12 @@ uint32_t fv_acoustic_columns(const fv_acoustic *a) { return a ? a->scorer.column
 
 const uint16_t *fv_acoustic_score(fv_acoustic *a, const int16_t *cepstrum) {
     if (!a) return NULL;
-    if (!cepstrum) fv_features_end(&a->features);
-    if (!a->features.ended) fv_features_push(&a->features, cepstrum);
-    if (!fv_features_pop(&a->features, a->feature)) return NULL;
+    int8_t presence;
+    if (!cepstrum) a->features.ended = 1;
+    if (!a->features.ended)
+        fv_features_push(&a->features, cepstrum, fv_features_detect(&a->features, cepstrum));
+    if (!fv_features_pop(&a->features, &presence)) return NULL;
+    fv_features_compute(&a->features, a->feature);
     fv_scorer_run(&a->scorer, a->feature, NULL, a->costs);
     return a->costs;
 }

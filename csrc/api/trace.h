@@ -14,7 +14,7 @@ void fv_stages_reset(fv_stages *s, int narrowband);
 
 /* ---- The front end ---- */
 
-/* All four stages, as fv_analyse. */
+/* All four stages, for a model without a network. Returns how many cepstra it wrote. */
 size_t fv_trace_cepstra(fv_stages *s, const int16_t *pcm, size_t count, int16_t *cepstra,
                         size_t capacity);
 
@@ -31,9 +31,20 @@ int32_t fv_trace_fft(fv_stages *s, const int16_t *samples, size_t count, int16_t
 void fv_trace_logspec(fv_stages *s, const int16_t *bins, int32_t exponent, int16_t *logspec);
 void fv_trace_mfcc(fv_stages *s, const int16_t *logspec, int16_t *cepstrum);
 
-/* A feature for each cepstrum. With `live`, the mean is causal. */
-void fv_trace_features(fv_stages *s, const int16_t *cepstra, size_t frames, int live,
-                       int16_t *features);
+/* ---- The network and the features ---- */
+
+/* From log spectra to those with the gains applied, and the presence of speech. */
+void fv_trace_network(fv_stages *s, const int16_t *logspecs, size_t frames, int16_t *enhanced,
+                      int8_t *presence);
+
+/* As fv_frame_values and fv_analyse. */
+size_t fv_trace_frame_values(const fv_stages *s);
+size_t fv_trace_analyse(fv_stages *s, const int16_t *pcm, size_t count, int16_t *frames);
+
+/* From analysed frames to what the search sees of the presence of speech, to features and, unless
+ * `scores` is NULL, to the search's scores. With `live`, the mean is causal. */
+void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live, int8_t *presence,
+                     int16_t *features, uint16_t *scores);
 
 /* ---- The scorer ---- */
 

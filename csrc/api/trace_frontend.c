@@ -13,25 +13,46 @@ fv_status fv_stages_create(fv_stages **out, void *arena, uint64_t *arena_bytes, 
     fv_arena carver = {.base = arena};
     fv_stages trial, *s = *out = FV_TAKE(&carver, fv_stages, 1);
     s = memset(s ? s : &trial, 0, sizeof *s);
-    if (has_section(&model, "fpar")) FV_TRY(fv_frontend_open(&s->frontend, &model, &carver));
-    if (has_section(&model, "ffea")) FV_TRY(fv_features_open(&s->features, &model, &carver));
-    if (has_section(&model, "spar")) FV_TRY(fv_scorer_open(&s->scorer, &model, &carver));
+    if (has_section(&model, "vgat"))
+        FV_TRY(fv_listener_open(s, &model, &carver));
+    else if (has_section(&model, "ffea"))
+        FV_TRY(fv_listener_open_analysis(s, &model, &carver));
+    else if (has_section(&model, "fpar"))
+        FV_TRY(fv_frontend_open(&s->frontend, &model, &carver, 0));
+    if (has_section(&model, "spar") && !s->scorer.params)
+        FV_TRY(fv_scorer_open(&s->scorer, &model, &carver));
     *arena_bytes = carver.used;
     if (arena) fv_stages_reset(s, 0);
     return FV_OK;
 }
 
 void fv_stages_reset(fv_stages *s, int narrowband) {
+    if (s->features.parameters) fv_listener_reset(s);
     if (s->frontend.parameters) fv_frontend_reset(&s->frontend);
-    if (s->frontend.parameters && narrowband) fv_frontend_narrowband(&s->frontend);
-    if (s->features.parameters) fv_features_reset(&s->features);
-    s->features.narrowband = narrowband != 0;
     if (s->scorer.params) fv_scorer_reset(&s->scorer);
+    if (s->frontend.parameters && narrowband) fv_frontend_narrowband(&s->frontend);
+    s->features.narrowband = narrowband != 0;
 }
 
 size_t fv_trace_cepstra(fv_stages *s, const int16_t *pcm, size_t count, int16_t *cepstra,
                         size_t capacity) {
     return fv_frontend_run(&s->frontend, pcm, count, cepstra, capacity);
+}
+
+size_t fv_trace_frame_values(const fv_stages *s) { return fv_listener_stride(s); }
+
+size_t fv_trace_analyse(fv_stages *s, const int16_t *pcm, size_t count, int16_t *frames) {
+    return fv_listener_run(s, pcm, count, frames);
+}
+
+void fv_trace_network(fv_stages *s, const int16_t *logspecs, size_t frames, int16_t *enhanced,
+                      int8_t *presence) {
+    fv_network *n = &s->network;
+    for (size_t t = 0; t <= frames; t++) {
+        if (t < frames) fv_network_push(n, logspecs + t * n->bands);
+        n->ended = t == frames;
+        for (; fv_network_pop(n, enhanced, presence); presence++) enhanced += n->bands;
+    }
 }
 
 void fv_trace_saturations(fv_stages *s, const int16_t *pcm, size_t count, uint32_t *saturated,
@@ -75,14 +96,20 @@ void fv_trace_mfcc(fv_stages *s, const int16_t *logspec, int16_t *cepstrum) {
     fv_frontend_mfcc(&s->frontend, cepstrum);
 }
 
-void fv_trace_features(fv_stages *s, const int16_t *cepstra, size_t frames, int live,
-                       int16_t *features) {
+void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live, int8_t *presence,
+                     int16_t *features, uint16_t *scores) {
     fv_features *f = &s->features;
-    if (!live) fv_features_fix_mean(f, cepstra, frames);
-    for (size_t t = 0; t <= frames; t++) {
-        if (t < frames) fv_features_push(f, cepstra + t * f->cepstra);
-        if (t == frames) fv_features_end(f);
-        while (fv_features_pop(f, features)) features += f->dimensions;
+    size_t stride = fv_listener_stride(s), surveyed = live ? count : 0;
+    for (size_t t = 0; t <= count; t++, frames += stride) {
+        if (t == surveyed && t < count)
+            surveyed += fv_features_survey(f, frames, count - t, stride);
+        if (t < count && scores) fv_listener_push_row(s, frames);
+        if (t < count && !scores) fv_features_push(f, frames, (int8_t)frames[f->cepstra]);
+        f->ended = t == count;
+        for (; fv_features_pop(f, presence); presence++, features += f->dimensions) {
+            fv_features_compute(f, features);
+            if (scores) fv_listener_score(s, NULL, *presence, scores), scores += s->scorer.columns;
+        }
     }
 }
 #endif

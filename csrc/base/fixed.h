@@ -38,6 +38,10 @@ int memcmp(const void *a, const void *b, size_t bytes);
 #define FV_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FV_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+static inline unsigned fv_padded(unsigned count, unsigned block) {
+    return (count + block - 1) / block * block;
+}
+
 static inline int32_t fv_clamp(int32_t x, int32_t low, int32_t high) {
     return x < low ? low : x > high ? high : x;
 }

@@ -78,6 +78,59 @@ typedef struct {
 /* The stages that count their saturations. */
 typedef enum { FV_STAGE_AUDIO, FV_STAGE_FFT, FV_STAGE_LOGSPEC, FV_STAGE_MFCC } fv_frontend_stage;
 
+/* ---- Model: the network ---- */
+
+#define FV_STEP_FRAMES 2      /* the network runs once for so many frames */
+#define FV_NAT_BITS 9         /* fraction bits of its log energies and gains, in nats */
+#define FV_MAX_ACTIVATION 127 /* so that an activation suits signed and unsigned bytes alike */
+#define FV_TILE 8             /* a dense layer's weights lie in tiles of 8 rows by 8 columns */
+#define FV_CHANNEL_BLOCK 16   /* a network's width is a multiple of this */
+#define FV_MAX_CHANNELS 1024
+#define FV_MAX_BLOCKS 32
+#define FV_MAX_TAPS 9
+#define FV_MAX_BATCH_STEPS 4
+
+/* A row's output is ((sum << FV_SUM_SHIFT) * gain >> 16) + bias, less its layer's `shift` bits. */
+#define FV_SUM_SHIFT 5
+
+/* Section "epar". */
+typedef struct {
+    int32_t to_nats, to_codes;        /* Q16: from a log spectrum's codes, and back */
+    int16_t nats_offset;              /* of code 0 */
+    int16_t input_floor, mean_centre; /* nats */
+    uint16_t mean_steps;              /* that a band's running mean spans */
+    uint16_t width;
+    uint8_t input_shift, input_zero; /* from nats to an input */
+    uint8_t top;                     /* the highest activation */
+    uint8_t blocks;
+    uint8_t batch; /* steps that are computed together; it changes no result */
+} fv_network_params;
+
+/* Section "elay": the input layer; each block's depthwise layer and, but for the last, its dense
+ * one; the gains with presence; the states; and perhaps a bottleneck and the senones. Their weights
+ * follow one another in "ewei", and their rows' gains and biases in "egai" and "ebia". */
+typedef struct {
+    uint16_t rows, columns; /* a depthwise layer's channels and taps */
+    uint8_t shift, dilation, skip;
+} fv_layer;
+
+/* Adjacent columns of scores that are the same state of the same phone. */
+typedef struct {
+    uint16_t first, count, group;
+} fv_run;
+
+#define FV_LONGEST_RUN 256 /* in "erun", whose groups are rows of the states' layer */
+
+/* Section "ehyb": how the network's costs join the Gaussians'. */
+typedef struct {
+    uint16_t gaussian_gain; /* Q8 */
+    uint16_t most;          /* that a state can cost */
+    uint16_t plausible;     /* a codebook is scored if one of its states costs no more */
+    uint16_t unscored;      /* a senone that is not scored costs this more than the garbage model */
+    uint16_t offset;        /* added to every cost, as a senone's own may be negative */
+    uint16_t quiet_state;
+} fv_hybrid_params;
+
 /* ---- Model: features ---- */
 
 #define FV_MAX_FEATURES 256
@@ -93,8 +146,7 @@ typedef struct {
     uint16_t kinds; /* the first so many are computed */
     uint16_t delay; /* frames that a feature waits, for its differences and a causal mean */
     uint16_t remove_mean;
-    int16_t least_c0;      /* less its mean: the model knows no deeper silence */
-    uint16_t pause_frames; /* of steady noise below the mean level make a pause */
+    int16_t least_c0; /* less its mean: the model knows no deeper silence */
 } fv_features_parameters;
 
 typedef struct {
@@ -104,19 +156,30 @@ typedef struct {
 #define FV_MAX_CLASSES 64
 #define FV_SIGMA_BITS 9 /* from here on, cepstra count in steps of 2^-9 standard deviations */
 
+/* Speech presence is the VAD's log odds of speech, in steps of half a nat. Above 0 is speech. */
+#define FV_PRESENCE_STEPS_PER_NAT 2
+#define FV_PRESENCE_REACH 16 /* it runs from minus this to one less than this */
+
+/* Section "fvad". Levels are values of C0, and all but the last two serve the energy VAD. */
+typedef struct {
+    int16_t quietest;       /* any lower level is digital silence */
+    uint16_t margin;        /* speech is this far above the floor */
+    uint16_t rise;          /* of the floor, each frame */
+    uint16_t wobble;        /* noise stays this near to where it began... */
+    uint16_t steady_frames; /* ...for this long */
+    uint16_t smoothing;     /* Q16, each frame */
+    uint8_t lead_frames;    /* a frame takes the highest presence of so many after it, */
+    uint8_t release;        /* and at most this less than the frame before */
+} fv_vad_parameters;
+
 /* Section "fmea". Levels are values of C0. */
 typedef struct {
     uint16_t memory;           /* loud frames that a causal mean averages over */
-    int16_t quietest;          /* any lower level is digital silence */
-    uint16_t window;           /* a loud frame is within this of the peak... */
-    uint16_t margin;           /* ...and this far above the floor */
+    uint16_t window;           /* a loud frame is speech within this of the peak */
     uint16_t headroom;         /* from the expected mean up to the peak */
-    uint16_t footroom;         /* from steady noise up to the expected mean, if nothing is louder */
-    uint16_t activity;         /* this far above the floor, the peak decays */
-    uint16_t jump;             /* a mean this far from the expected one is forgotten */
-    uint16_t rise;             /* of the floor, each frame */
-    uint16_t wobble;           /* a steady level stays this near to where it began... */
-    uint16_t steady_frames;    /* ...for this long */
+    uint16_t jump;             /* a change of the peak by this starts the mean afresh */
+    uint16_t pause_frames;     /* without speech, that end a segment */
+    uint16_t onset_frames;     /* of a segment, after which its peak is believed */
     uint16_t smoothing, decay; /* Q16, each frame */
     uint16_t trust;            /* Q16: the part of its class that is taken out of a frame */
 } fv_mean_parameters;
@@ -126,7 +189,6 @@ typedef struct {
     int16_t expected; /* the mean before any evidence; C0's comes from the levels instead */
     uint16_t frames;  /* what that is worth */
     int16_t offset;   /* stands in for the part of the class that is not trusted */
-    int16_t silence;  /* the model's own, less the mean */
 } fv_mean_prior;
 
 #define FV_ADAPTED 16 /* the width of every matrix, and so the most cepstra */
@@ -201,6 +263,12 @@ typedef struct {
 typedef struct {
     uint16_t gaussians, senones;
 } fv_codebook;
+
+/* Section "vgat": one for each speech presence, from the lowest. "vsil" has silence's columns. */
+typedef struct {
+    uint16_t speech;  /* is added to every other column */
+    uint16_t silence; /* the most that it costs above the garbage model; 0 spares the scorer */
+} fv_gate_step;
 
 /* ---- Task: the graph ---- */
 
@@ -316,13 +384,7 @@ typedef struct {
     uint32_t block, horizon; /* frames searched after one pass, and frames seen beyond them */
     uint32_t phones, states; /* group p * states + s is state s of phone p */
     uint32_t state_cost, phone_cost; /* of moving on */
-    uint32_t silence, hush_frames;   /* the phone; how long it is quiet before silence must win */
 } fv_lookahead_params;
-
-/* Section "lrun": adjacent columns that are the same state of the same phone. */
-typedef struct {
-    uint16_t first, count, group;
-} fv_run;
 
 /* ---- Task: utterances ---- */
 
@@ -334,13 +396,11 @@ typedef enum {
 
 /* Section "tpar". */
 typedef struct {
-    uint32_t any_column, quiet_column; /* the garbage model's scores */
-    uint32_t items;                    /* that one result can hold */
+    uint32_t items; /* that one result can hold */
     uint32_t threshold;
     uint16_t settle_frames; /* between two hand-outs of the words that all paths share */
-    uint16_t idle_frames;   /* without a voice, after which a grammar starts afresh */
-    uint16_t faint;         /* the confidence of words made of noise */
-    uint16_t voice_cost;    /* by which speech fits a frame better than quiet, where a voice is */
+    uint16_t speech_frames; /* with fewer, an utterance need not be a sentence */
+    uint16_t quiet_bonus;   /* with keywords, where quiet is the garbage model's best */
     uint8_t mode, keep_phones;
 } fv_transcriber_params;
 
@@ -373,11 +433,14 @@ typedef enum {
     FV_FRAME_COUNT,
     FV_SEGMENT_COUNT,
     FV_WORD_COUNT,
-    FV_FILLER_LLR,     /* sound that fillers had to absorb */
-    FV_VOICE_STRENGTH, /* how unlike quiet the audio was, at its most */
+    FV_FILLER_LLR,    /* sound that fillers had to absorb */
+    FV_PEAK_PRESENCE, /* of speech, in the utterance or of late */
     FV_FILLER_LLR_RATE,
     FV_MEAN_SEGMENT_LENGTH,
     FV_SPEECH_OUTSIDE_WORDS, /* as a share of the words' frames */
+    FV_CONTEXT_LLR_RATE,     /* of a word: FV_MEAN_LLR_RATE of its utterance before it */
+    FV_CONTEXT_LENGTH,       /* and that part's FV_SEGMENT_COUNT */
+    FV_EXPECTED_ERRORS,      /* of an utterance: the sum of its meaningful words' doubts */
     FV_CONFIDENCE_FEATURES
 } fv_confidence_feature;
 

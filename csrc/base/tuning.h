@@ -25,11 +25,9 @@
 #define FV_CACHE_FULL_EIGHTHS 7   /* at which the arc cache is emptied: less often, less headroom */
 #define FV_CACHE_REFILL_EIGHTHS 6 /* that active arcs may then take: fewer lost, emptied sooner */
 
-/* Utterances. */
-#define FV_VOICE_FRAMES 8  /* that judge a voice: fewer clicks pass, short words may not */
-#define FV_VOICE_FADING 16 /* with keywords, the strongest voice loses 1/16 in each such span */
-#define FV_BLIP_VOICE 2    /* times the least voice: below it, a faint match is no speech at all */
-#define FV_WEAK_VOICE 3    /* likewise: below it, a few dictated words must be twice as sure */
-#define FV_FEW_WORDS 3     /* dictated words that may be dropped as noise */
+/* Speech presence, in its steps. */
+#define FV_ENERGY_SPEECH 8         /* the energy VAD's for speech, which no gate holds back */
+#define FV_ENERGY_SILENCE 10       /* and below 0 for steady noise: how hard the gate is */
+#define FV_PEAK_PRESENCE_FRAMES 16 /* with keywords, its peak falls a step in so many */
 
 #endif

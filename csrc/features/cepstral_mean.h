@@ -1,7 +1,7 @@
 /* The cepstral mean: the offset that puts a recording's speech where the model expects speech.
  *
- * Only loud frames count. Each is compared with the nearest class of sound, so that one word's
- * vowel is not taken for the microphone. docs/internals/features.md gives the reasons. */
+ * Only loud speech counts. Each frame is compared with the nearest class of sound, so that one
+ * word's vowel is not taken for the microphone. docs/internals/features.md gives the reasons. */
 #ifndef FV_CEPSTRAL_MEAN_H
 #define FV_CEPSTRAL_MEAN_H
 
@@ -13,34 +13,29 @@ typedef struct {
     fv_classes classes;
     int16_t *values, *centred;
     int32_t *averages;
-    int32_t level, peak, floor, anchor; /* these and the averages have 12 more fraction bits */
+    int32_t level, peak, segment_peak; /* these and the averages have 12 more fraction bits */
     uint16_t cepstra;
-    uint16_t count;  /* frames in the averages */
-    uint16_t steady; /* frames since the level left its anchor; 0 before the first */
-    uint8_t noise_heard, unmuting;
+    uint16_t count;       /* frames in the averages */
+    uint16_t gap, spoken; /* frames since the last speech; and of speech, in this segment */
+    uint8_t heard;        /* there is a peak */
 } fv_mean;
 
 fv_status fv_mean_open(fv_mean *m, const fv_image *image, fv_arena *arena, unsigned cepstra);
 void fv_mean_reset(fv_mean *m);
 
-/* Follows the level, its floor and its steadiness. Every frame goes here first. */
-void fv_mean_listen(fv_mean *m, int16_t c0);
-
-/* For how many frames the level has been steady, if it is at the floor. */
-unsigned fv_mean_noise_frames(const fv_mean *m);
-
 /* The causal mean: brings `values` up to date with the level, before the frame is observed. */
-void fv_mean_follow(fv_mean *m);
+void fv_mean_follow(fv_mean *m, int16_t c0, int presence);
 
 /* The frame less the mean if it is loud, or else NULL. */
-const int16_t *fv_mean_centre(fv_mean *m, const int16_t *cepstrum);
+const int16_t *fv_mean_centre(fv_mean *m, const int16_t *cepstrum, int presence);
 
 /* The same, and a loud frame joins averages that span `memory` frames. */
-const int16_t *fv_mean_observe(fv_mean *m, const int16_t *cepstrum, uint16_t memory);
+const int16_t *fv_mean_observe(fv_mean *m, const int16_t *cepstrum, int presence, uint16_t memory);
 
-/* The steps of a whole recording's mean: a survey of the levels, whose lowest becomes the floor,
- * then passes that observe every cepstrum. Each ends with fv_mean_settle, which sets `values`. */
-void fv_mean_survey(fv_mean *m, int16_t c0, int32_t *lowest);
+/* Follows the level through segments of speech. Returns whether this frame starts one. */
+int fv_mean_listen(fv_mean *m, int16_t c0, int presence);
+
+/* After each pass that observes a whole recording, whose `peak` is known: sets `values`. */
 void fv_mean_settle(fv_mean *m);
 
 #endif

@@ -39,6 +39,7 @@ fv_status fv_features_open(fv_features *f, const fv_image *image, fv_arena *aren
     f->gains = FV_ARRAY(image, "fgai", int32_t, p->cepstra);
     FV_REQUIRE(f->gains);
     FV_TRY(open_terms(f, image));
+    FV_TRY(fv_vad_open(&f->vad, image, arena, p->delay));
     FV_TRY(fv_mean_open(&f->mean, image, arena, p->cepstra));
     f->ring = FV_TAKE(arena, int16_t, f->ring_frames * f->cepstra);
     f->kinds = FV_TAKE(arena, int16_t, p->kinds * f->mean.classes.width);
@@ -57,77 +58,56 @@ void fv_features_reset(fv_features *f) {
     f->behind = f->ended = f->narrowband = 0;
     f->fixed = !f->parameters->remove_mean;
     memset(f->kinds, 0, f->parameters->kinds * f->mean.classes.width * sizeof *f->kinds);
+    fv_vad_reset(&f->vad);
     fv_mean_reset(&f->mean);
     f->adapting = f->adaptation.parameters != NULL;
     IF_ADAPTING(f, fv_adaptation_reset(&f->adaptation));
 }
 
-/* Puts a cepstrum in the ring's newest entry, in the steps that all further work uses. */
-static int16_t *rescale_cepstrum(const fv_features *f, const int16_t *cepstrum) {
-    int16_t *entry = f->ring + f->newest * f->cepstra;
-    for (unsigned i = 0; i < f->cepstra; i++)
-        entry[i] = fv_saturate16((int32_t)(((int64_t)cepstrum[i] * f->gains[i] + 32768) >> 16));
-    return entry;
+static int16_t rescaled(const fv_features *f, const int16_t *cepstrum, unsigned i) {
+    return fv_saturate16((int32_t)(((int64_t)cepstrum[i] * f->gains[i] + 32768) >> 16));
 }
 
-static const int16_t *restored(const fv_features *f, int16_t *cepstrum) {
+void fv_features_rescale(const fv_features *f, const int16_t *cepstrum, int16_t *out) {
+    for (unsigned i = 0; i < f->cepstra; i++) out[i] = rescaled(f, cepstrum, i);
+}
+
+const int16_t *fv_features_restore(const fv_features *f, int16_t *cepstrum) {
     if (f->narrowband && f->restoration.common)
         IF_ADAPTING(f, fv_restore_band(&f->restoration, cepstrum, f->mean.values, f->cepstra,
                                        f->parameters->least_c0));
     return cepstrum;
 }
 
-#ifndef FV_OMIT_ADAPTATION
-static void fix_speaker(fv_features *f, const int16_t *cepstra, size_t frames) {
-    for (int pass = 0; pass <= FV_FITTING_PASSES; pass++) {
-        for (size_t t = 0; t < frames; t++) {
-            const int16_t *loud = fv_mean_centre(
-                &f->mean, restored(f, rescale_cepstrum(f, cepstra + t * f->cepstra)));
-            if (loud && pass == 0) fv_adaptation_try_warps(&f->adaptation, &f->mean.classes, loud);
-            if (loud && pass > 0) fv_adaptation_observe(&f->adaptation, &f->mean.classes, loud);
-        }
-        fv_adaptation_settle(&f->adaptation);
-    }
-}
-#endif
-
-void fv_features_fix_mean(fv_features *f, const int16_t *cepstra, size_t frames) {
-    if (f->fixed || frames == 0) return;
-    int32_t lowest = INT32_MAX;
-    for (size_t t = 0; t < frames; t++)
-        fv_mean_survey(&f->mean, *rescale_cepstrum(f, cepstra + t * f->cepstra), &lowest);
-    f->mean.floor = lowest;
-    fv_mean_settle(&f->mean);
-    for (int pass = 0; pass < FV_FITTING_PASSES; pass++) {
-        for (size_t t = 0; t < frames; t++)
-            fv_mean_observe(&f->mean, restored(f, rescale_cepstrum(f, cepstra + t * f->cepstra)),
-                            UINT16_MAX);
-        fv_mean_settle(&f->mean);
-    }
-    IF_ADAPTING(f, fix_speaker(f, cepstra, frames));
-    f->mean.steady = 0; /* the same frames are about to be pushed */
-    f->fixed = 1;
+int8_t fv_features_detect(fv_features *f, const int16_t *cepstrum) {
+    return fv_vad_by_energy(&f->vad, rescaled(f, cepstrum, 0));
 }
 
-void fv_features_push(fv_features *f, const int16_t *cepstrum) {
+void fv_features_push(fv_features *f, const int16_t *cepstrum, int8_t presence) {
     FV_CHECK(f->waiting <= f->parameters->delay);
     f->newest = (uint16_t)(f->newest + 1 == f->ring_frames ? 0 : f->newest + 1);
     f->waiting = (uint16_t)(FV_MIN(f->waiting, f->parameters->delay) + 1);
-    int16_t *entry = rescale_cepstrum(f, cepstrum);
-    fv_mean_listen(&f->mean, entry[0]);
-    if (!f->fixed) fv_mean_follow(&f->mean);
-    cepstrum = restored(f, entry);
+    int16_t *entry = f->ring + f->newest * f->cepstra;
+    fv_features_rescale(f, cepstrum, entry);
+    fv_vad_push(&f->vad, presence);
+    if (!f->fixed) fv_mean_follow(&f->mean, entry[0], presence);
+    fv_features_restore(f, entry);
     if (f->fixed) return;
-    const int16_t *loud = fv_mean_observe(&f->mean, cepstrum, f->mean.parameters->memory);
+    const int16_t *loud = fv_mean_observe(&f->mean, entry, presence, f->mean.parameters->memory);
     if (loud) IF_ADAPTING(f, fv_adaptation_follow(&f->adaptation, &f->mean.classes, loud));
 }
 
-void fv_features_end(fv_features *f) { f->ended = 1; }
+int fv_features_pop(fv_features *f, int8_t *presence) {
+    if (f->waiting <= (f->ended ? 0 : f->parameters->delay)) return 0;
+    *presence = fv_vad_pop(&f->vad, --f->waiting);
+    if (f->behind <= FV_FEATURE_REACH) f->behind++;
+    return 1;
+}
 
-/* The cepstrum `offset` frames after the one that is due. The first and the last repeat. */
+/* The cepstrum `offset` frames after the one that was popped. The first and the last repeat. */
 static const int16_t *neighbour(const fv_features *f, int offset) {
-    int32_t due = f->waiting - 1;
-    int32_t entry = f->newest - fv_clamp(due - offset, 0, due + f->behind);
+    int32_t due = f->waiting;
+    int32_t entry = f->newest - fv_clamp(due - offset, 0, due + f->behind - 1);
     return f->ring + (uint32_t)(entry < 0 ? entry + f->ring_frames : entry) * f->cepstra;
 }
 
@@ -148,14 +128,6 @@ static void compute_kinds(const fv_features *f, unsigned width) {
     }
 }
 
-/* Over seconds of hum or digital silence, the least preference for some phone adds up to a word.
- * So a pause is shown to the model as its own silence. */
-static int in_pause(const fv_features *f) {
-    const fv_features_parameters *p = f->parameters;
-    return p->remove_mean && f->kinds[0] < 0 &&
-           fv_mean_noise_frames(&f->mean) >= FV_MAX(f->waiting, p->pause_frames);
-}
-
 static int16_t term_value(const fv_features *f, unsigned n) {
     return f->kinds[f->terms[n].kind * f->mean.classes.width + f->terms[n].cepstrum];
 }
@@ -167,18 +139,12 @@ static int16_t project_terms(const fv_features *f, unsigned dimension) {
     return fv_saturate16((int32_t)(sum >> LDA_BITS)); /* at most 2^8 2^30 / 2^15 */
 }
 
-int fv_features_pop(fv_features *f, int16_t *feature) {
+void fv_features_compute(fv_features *f, int16_t *feature) {
     unsigned width = f->mean.classes.width;
-    if (f->waiting <= (f->ended ? 0 : f->parameters->delay)) return 0;
     compute_kinds(f, width);
-    int paused = in_pause(f);
     for (unsigned kind = 0; kind < f->parameters->kinds; kind++)
         IF_ADAPTING(f,
                     fv_adaptation_apply(&f->adaptation, &f->mean.classes, f->kinds + kind * width));
-    for (unsigned i = 0; paused && i < f->cepstra; i++) f->kinds[i] = f->mean.priors[i].silence;
     for (unsigned n = 0; n < f->dimensions; n++)
         feature[n] = HAS_LDA(f) ? project_terms(f, n) : term_value(f, n);
-    f->waiting--;
-    if (f->behind < FV_FEATURE_REACH) f->behind++;
-    return 1;
 }

@@ -38,7 +38,9 @@ static int32_t frame_mean(const fv_frontend *f) {
     for (size_t n = 1; n <= f->held; n++) sum += x[n];
     int64_t emphasised =
         (int64_t)sum * 32768 - (int64_t)f->parameters->emphasis * (sum + x[0] - x[f->held]);
-    uint32_t reciprocal = 0x80000000u / f->parameters->window_length; /* no 64-bit division */
+    uint32_t reciprocal =
+        0x80000000u / (f->for_network ? FV_MAX(f->held, 1u)
+                                      : f->parameters->window_length); /* no 64-bit division */
     int32_t mean =
         (int32_t)fv_multiply_64x32((uint64_t)FV_MAX(emphasised, -emphasised), reciprocal);
     return emphasised < 0 ? -mean : mean;
@@ -48,12 +50,17 @@ static int32_t frame_mean(const fv_frontend *f) {
 static uint32_t window_frame(fv_frontend *f, unsigned padded) {
     const fv_frontend_parameters *p = f->parameters;
     uint32_t bits = f->kernels->window(f->samples, p->emphasis, f->window, padded, f->work);
-    if (f->held == p->window_length && !p->remove_dc) return bits;
-    int32_t mean = p->remove_dc ? frame_mean(f) : 0;
+    int32_t mean = p->remove_dc || f->for_network ? frame_mean(f) : 0, *restrict work = f->work;
+    const int16_t *window = f->window;
+    if (f->held == p->window_length && !mean) return bits;
+    memset(work + f->held, 0, (padded - f->held) * sizeof *work);
+    /* Sphinx takes the mean from the zeros that pad the last frame too, which leaves a step. */
+    size_t count = f->for_network ? f->held : padded;
+    int32_t high = mean >> 16, low = mean & 0xFFFF; /* fv_multiply_32x16, in 32-bit lanes */
     bits = 0;
-    for (size_t n = 0; n < padded; n++) {
-        f->work[n] = (n < f->held ? f->work[n] : 0) - 2 * fv_multiply_32x16(mean, f->window[n]);
-        bits |= fv_magnitude_bits(f->work[n]);
+    for (size_t n = 0; n < count; n++) {
+        work[n] -= 2 * (high * window[n] + (low * window[n] >> 16));
+        bits |= fv_magnitude_bits(work[n]);
     }
     return bits;
 }

@@ -6,12 +6,14 @@ static size_t sample_capacity(const fv_frontend_parameters *p) {
     return 1 + fv_padded(p->window_length, FV_WINDOW_BLOCK);
 }
 
-fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena) {
+fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena,
+                           int for_network) {
     const fv_frontend_parameters *p = FV_ARRAY(image, "fpar", fv_frontend_parameters, 1);
     FV_REQUIRE(p && p->sample_rate >= 1000 && p->sample_rate <= 192000);
     FV_REQUIRE(p->frame_shift >= 1 && p->frame_shift <= p->window_length);
     FV_REQUIRE(fv_is_width(p->audio_bits) && p->audio_bits + p->audio_shift <= 16);
     f->parameters = p;
+    f->for_network = for_network != 0;
     f->cepstra = p->cepstra;
     f->kernels = fv_frontend_kernels_for(image->isa);
     FV_TRY(fv_frontend_open_fft(f, image, arena));
@@ -28,12 +30,12 @@ void fv_frontend_reset(fv_frontend *f) {
     f->spectrum = f->work;
     f->exponent = f->dropped = 0;
     f->held = f->dither_clock = 0;
-    f->bands_started = 0;
+    f->bands_started = f->begun = 0;
     f->heard = p->filters;
 }
 
 void fv_frontend_narrowband(fv_frontend *f) {
-    f->heard = f->parameters->telephone_filters;
+    if (!f->for_network) f->heard = f->parameters->telephone_filters;
     f->bands_started = 0;
 }
 
@@ -59,9 +61,11 @@ void fv_frontend_audio(fv_frontend *f, const int16_t *pcm, size_t count, int16_t
 }
 
 static void analyse_frame(fv_frontend *f, int16_t *cepstrum) {
+    if (f->for_network && !f->begun) f->samples[0] = f->samples[1]; /* or an offset would click */
+    f->begun = 1;
     fv_frontend_fft(f);
     fv_frontend_logspec(f);
-    fv_frontend_mfcc(f, cepstrum);
+    if (!f->for_network) fv_frontend_mfcc(f, cepstrum);
 }
 
 int fv_frontend_push(fv_frontend *f, const int16_t *pcm, size_t count, size_t *used,

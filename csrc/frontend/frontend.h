@@ -4,6 +4,7 @@
 #define FV_FRONTEND_H
 
 #include "base/arena.h"
+#include "base/fixed.h"
 #include "base/image.h"
 
 /* What noise suppression remembers of one band, as energies. */
@@ -28,7 +29,8 @@ typedef struct {
     int16_t *logspec;
     uint32_t held, dither_clock;
     uint16_t heard; /* bands that are measured, not predicted */
-    uint8_t bands_started;
+    uint8_t bands_started, begun;
+    uint8_t for_network; /* any DC is removed, no noise is, and the stages stop at `logspec` */
 
     /* The last frame's bins are these words times 2^exponent, in steps of 2^dropped. */
     int32_t *spectrum;
@@ -36,7 +38,7 @@ typedef struct {
     uint32_t saturated[4]; /* by fv_frontend_stage, since the reset; counted on hosts only */
 } fv_frontend;
 
-fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena);
+fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena, int for_network);
 void fv_frontend_reset(fv_frontend *f);
 
 /* After a reset: says that the audio holds nothing above 4 kHz, as from a telephone. */
@@ -68,10 +70,6 @@ fv_status fv_frontend_open_mfcc(fv_frontend *f, const fv_image *image);
 
 /* Whether each row's magnitudes sum to under 2^16, so that no product with it overflows 32 bits. */
 int fv_frontend_rows_fit(const int16_t *matrix, unsigned width, unsigned rows);
-
-static inline unsigned fv_padded(unsigned count, unsigned block) {
-    return (count + block - 1) / block * block;
-}
 
 static inline int fv_is_width(unsigned bits) { return bits >= 2 && bits <= 16; }
 

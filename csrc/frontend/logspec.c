@@ -14,6 +14,10 @@ enum {
     LOUD_SHIFT = 22 /* ...gives up these before the product */
 };
 
+static int suppresses(const fv_frontend *f) {
+    return f->parameters->remove_noise && !f->for_network;
+}
+
 static fv_status check_filters(const fv_frontend *f, uint32_t weights) {
     uint32_t total = 0;
     for (unsigned i = 0; i < f->parameters->filters; i++) {
@@ -49,7 +53,7 @@ fv_status fv_frontend_open_logspec(fv_frontend *f, const fv_image *image, fv_are
     f->log_table = FV_ARRAY(image, "flog", uint16_t, (1 << FV_LOG_TABLE_BITS) + 1);
     FV_REQUIRE(f->filters && f->weights && f->log_table);
     f->energies = FV_TAKE(arena, uint64_t, p->filters);
-    f->bands = FV_TAKE(arena, fv_band, p->remove_noise ? p->filters : 0);
+    f->bands = FV_TAKE(arena, fv_band, suppresses(f) ? p->filters : 0);
     f->logspec = FV_TAKE(arena, int16_t, fv_padded(p->filters, FV_FILTER_BLOCK));
     FV_TRY(open_prediction(f, image));
     return check_filters(f, weights);
@@ -156,7 +160,7 @@ static void predict_bands(fv_frontend *f) {
 
 void fv_frontend_logspec(fv_frontend *f) {
     measure_bands(f);
-    if (f->parameters->remove_noise)
+    if (suppresses(f))
         log_suppressed(f);
     else
         for (unsigned i = 0; i < f->heard; i++)

@@ -66,18 +66,6 @@ static void look_back_over_block(fv_lookahead *lookahead) {
     lookahead->next = 0;
     lookahead->ready = FV_MIN(lookahead->held, params->block);
 }
-
-/* Among thousands of senones, one fits any steady noise a little better than silence does, and over
- * seconds that pays for a word. So where the garbage model hears only quiet, silence ties with it.
- */
-static void favour_silence(const fv_lookahead *lookahead, fv_cost *emission) {
-    const fv_run *end = lookahead->runs + lookahead->run_count;
-    fv_cost least = FV_NO_COST;
-    for (size_t i = 0; i < lookahead->columns; i++) least = FV_MIN(least, emission[i]);
-    for (const fv_run *run = lookahead->runs; run < end; run++)
-        if (run->group / lookahead->params->states == lookahead->params->silence)
-            for (uint32_t i = 0; i < run->count; i++) emission[run->first + i] = least;
-}
 #endif
 
 fv_status fv_lookahead_open(fv_lookahead *lookahead, const fv_image *image, uint32_t columns,
@@ -96,13 +84,13 @@ fv_status fv_lookahead_open(fv_lookahead *lookahead, const fv_image *image, uint
 #endif
     }
     lookahead->emissions = FV_TAKE(arena, fv_cost, lookahead->window * lookahead->stride);
+    lookahead->presences = FV_TAKE(arena, int8_t, lookahead->window);
     lookahead->scores = FV_TAKE(arena, fv_score, columns);
     return FV_OK;
 }
 
 void fv_lookahead_reset(fv_lookahead *lookahead) {
     lookahead->oldest = lookahead->held = lookahead->next = lookahead->ready = 0;
-    lookahead->quiet_frames = 0;
     memset(lookahead->emissions, 0, lookahead->window * lookahead->stride * sizeof(fv_cost));
     if (lookahead->params)
         memset(lookahead->heuristics, 0,
@@ -114,19 +102,8 @@ fv_cost *fv_lookahead_space(const fv_lookahead *lookahead) {
     return lookahead->emissions + place * lookahead->stride;
 }
 
-void fv_lookahead_push(fv_lookahead *lookahead, uint32_t any_column, uint32_t quiet_column) {
-#ifndef FV_OMIT_NGRAM
-    fv_cost *emission = fv_lookahead_space(lookahead);
-    if (!lookahead->params || emission[quiet_column] > emission[any_column])
-        lookahead->quiet_frames = 0;
-    else if (lookahead->quiet_frames < lookahead->params->hush_frames)
-        lookahead->quiet_frames++;
-    else
-        favour_silence(lookahead, emission);
-#else
-    (void)any_column, (void)quiet_column;
-#endif
-    lookahead->held++;
+void fv_lookahead_push(fv_lookahead *lookahead, int8_t presence) {
+    lookahead->presences[(lookahead->oldest + lookahead->held++) % lookahead->window] = presence;
 }
 
 int fv_lookahead_pop(fv_lookahead *lookahead, int ended, fv_ahead *ahead) {
@@ -147,6 +124,7 @@ int fv_lookahead_pop(fv_lookahead *lookahead, int ended, fv_ahead *ahead) {
     (void)ended, (void)ahead;
 #endif
     lookahead->kernels->pair(emission, heuristic, lookahead->columns, lookahead->scores);
+    lookahead->presence = lookahead->presences[lookahead->oldest];
     lookahead->oldest = (lookahead->oldest + 1) % lookahead->window;
     lookahead->held--;
     return 1;

@@ -13,6 +13,7 @@ typedef struct {
     const fv_search_kernels *kernels;
     const fv_run *runs;
     fv_cost *emissions;      /* a ring of frames */
+    int8_t *presences;       /* likewise */
     fv_cost *heuristics;     /* the block's frames, and two to work in */
     fv_cost *onward, *least; /* per group */
     fv_best *bounds;  /* per frame of the block: the least heuristic, and that of first states */
@@ -20,7 +21,7 @@ typedef struct {
     uint32_t run_count, columns, stride, window;
     uint32_t oldest, held; /* in the ring */
     uint32_t next, ready;  /* in the block */
-    uint32_t quiet_frames; /* in a row, up to hush_frames */
+    int8_t presence;       /* of speech, in the frame that the search is in */
 } fv_lookahead;
 
 fv_status fv_lookahead_open(fv_lookahead *lookahead, const fv_image *image, uint32_t columns,
@@ -29,7 +30,7 @@ void fv_lookahead_reset(fv_lookahead *lookahead);
 
 /* Where the next frame's scores go; fv_lookahead_push then takes them. */
 fv_cost *fv_lookahead_space(const fv_lookahead *lookahead);
-void fv_lookahead_push(fv_lookahead *lookahead, uint32_t any_column, uint32_t quiet_column);
+void fv_lookahead_push(fv_lookahead *lookahead, int8_t presence);
 
 /* Moves the next frame to `scores`; returns 0 if more must be pushed first, or none is left. */
 int fv_lookahead_pop(fv_lookahead *lookahead, int ended, fv_ahead *ahead);

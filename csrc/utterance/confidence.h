@@ -11,8 +11,10 @@ typedef struct {
     int32_t segments, words, frames, lengths, rates, excess, gaps; /* sums over the segments */
     int32_t run, worst_run;               /* the LLR of a run of segments */
     int32_t filler_llr, worst_filler_llr; /* of late, and at its most since a segment */
-    int32_t voiced; /* frames that sounded like a voice, in a segment or not */
+    int32_t voiced; /* frames that the VAD took for speech, in a segment or not */
     int32_t margin, longest;
+    int32_t context_rate, context_segments; /* of what came before a word */
+    int32_t doubt;                          /* Q8: summed over an utterance's meaningful words */
 } fv_evidence;
 
 #define FV_MOST_FILLER_LLR (256 << 4)
@@ -22,9 +24,8 @@ void fv_evidence_add_speech(fv_evidence *evidence, uint32_t unit, const fv_backp
 void fv_evidence_add_filler(fv_evidence *evidence, const fv_confidence_params *params,
                             const fv_backpointer *from, const fv_backpointer *to);
 
-/* Q8, each within 16 bits. `voice` is a cost: how unlike quiet the audio has been at its most. */
-void fv_confidence_features(const fv_evidence *evidence, uint32_t unit, int32_t voice,
-                            int16_t *features);
+/* Q8, each within 16 bits. */
+void fv_confidence_features(const fv_evidence *evidence, int32_t peak_presence, int16_t *features);
 uint16_t fv_confidence(const int16_t *weights, const int16_t *features);
 
 #endif

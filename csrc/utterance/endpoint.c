@@ -5,24 +5,13 @@ fv_status fv_endpointer_open(fv_endpointer *e, const fv_image *task) {
     return e->rules ? FV_OK : FV_ERROR_IMAGE;
 }
 
-void fv_endpointer_begin(fv_endpointer *e, uint8_t last_ending) {
+void fv_endpointer_begin(fv_endpointer *e) {
     e->heard_frames = e->quiet_frames = 0;
-    e->voice = 0;
     e->ending = FV_ENDED_BY_PAUSE;
-    e->last_ending = last_ending;
 }
 
-void fv_endpointer_listen(fv_endpointer *e, const fv_transcriber_params *params,
-                          const fv_score *scores, fv_transcript *transcript) {
-    fv_sum edge =
-        (fv_sum)scores[params->quiet_column].emission - scores[params->any_column].emission;
-    e->voice +=
-        fv_clamp((int32_t)edge, 0, UINT16_MAX) - (e->voice + FV_VOICE_FRAMES - 1) / FV_VOICE_FRAMES;
-    if (edge >= params->voice_cost && transcript->utterance.voiced < 1 << 20)
-        transcript->utterance.voiced++;
-    int32_t voice = e->voice / FV_VOICE_FRAMES;
-    transcript->voice = FV_MAX(transcript->voice, voice);
-    e->quiet_frames = voice >= params->voice_cost ? 0 : FV_MIN(e->quiet_frames + 1, UINT16_MAX);
+void fv_endpointer_listen(fv_endpointer *e, int presence) {
+    e->quiet_frames = presence > 0 ? 0 : FV_MIN(e->quiet_frames + 1, UINT16_MAX);
     if (e->heard_frames || !e->quiet_frames)
         e->heard_frames = FV_MIN(e->heard_frames + 1, UINT16_MAX);
 }

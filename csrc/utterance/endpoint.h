@@ -8,9 +8,8 @@
 typedef struct {
     const fv_endpoint_rule *rules;
     uint32_t rule_count;
-    uint32_t heard_frames, quiet_frames; /* since a voice was first heard, or 0; and last heard */
-    int32_t voice; /* how much better speech has lately fitted than quiet, times FV_VOICE_FRAMES */
-    uint8_t ending, last_ending; /* what ends this utterance, and what ended the one before */
+    uint32_t heard_frames, quiet_frames; /* since speech was first heard, or 0; and last heard */
+    uint8_t ending;                      /* what ends this utterance */
 } fv_endpointer;
 
 /* The pause that the leading path is in. */
@@ -22,11 +21,9 @@ typedef struct {
 } fv_leading_pause;
 
 fv_status fv_endpointer_open(fv_endpointer *e, const fv_image *task);
-void fv_endpointer_begin(fv_endpointer *e, uint8_t last_ending);
+void fv_endpointer_begin(fv_endpointer *e);
 
-/* Follows the voice through one frame, and notes it in the transcript's evidence. */
-void fv_endpointer_listen(fv_endpointer *e, const fv_transcriber_params *params,
-                          const fv_score *scores, fv_transcript *transcript);
+void fv_endpointer_listen(fv_endpointer *e, int presence);
 
 fv_leading_pause fv_find_pause(const fv_search *search, const fv_transcript *transcript);
 

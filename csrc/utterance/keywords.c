@@ -1,16 +1,15 @@
 #include "utterance/keywords.h"
 
 void fv_keywords_fade(fv_transcript *transcript, uint64_t frame) {
-    if (frame % FV_VOICE_FRAMES == 0)
-        transcript->voice = transcript->voice * (FV_VOICE_FADING - 1) / FV_VOICE_FADING;
+    if (frame % FV_PEAK_PRESENCE_FRAMES == 0 && transcript->peak_presence > 0)
+        transcript->peak_presence--;
 }
 
 /* A stop's closure fits silence better than the coarse garbage model does. Without this, a phrase
- * that starts with one would gain through any pause, and crowd out all the others. */
-void fv_keywords_favour_quiet(const fv_transcriber_params *params, fv_score *scores) {
-    fv_score *quiet = scores + params->quiet_column;
-    if (quiet->emission > scores[params->any_column].emission) return;
-    quiet->emission = fv_cost_of((fv_sum)quiet->emission - 2 * params->voice_cost);
+ * that starts with one would gain through any short pause, and crowd out all the others. */
+void fv_keywords_favour_quiet(fv_score *garbage, uint16_t bonus) {
+    if (garbage[1].emission <= garbage[0].emission)
+        garbage[1].emission = fv_cost_of((fv_sum)garbage[1].emission - bonus);
 }
 
 uint16_t fv_keywords_sift(fv_transcript *transcript, uint32_t threshold) {

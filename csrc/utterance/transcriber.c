@@ -16,10 +16,11 @@ fv_status fv_transcriber_open(fv_transcriber *t, const fv_image *task, fv_arena 
     FV_TRY(fv_vocabulary_open(&t->vocabulary, task));
     FV_TRY(fv_search_open(&t->search, task, t->vocabulary.words, arena));
     uint32_t columns = t->search.params->columns;
-    FV_REQUIRE(params->any_column < columns && params->quiet_column < columns);
+    FV_REQUIRE(columns >= 2); /* the garbage model's come last */
     FV_TRY(fv_lookahead_open(&t->lookahead, task, columns, arena));
     FV_REQUIRE(t->search.static_arcs || t->lookahead.params);
     t->transcript.items = FV_TAKE(arena, fv_item, params->items);
+    t->transcript.vocabulary = &t->vocabulary;
     t->transcript.capacity = params->items;
     t->transcript.keep_phones = params->keep_phones;
     return FV_OK;
@@ -28,10 +29,11 @@ fv_status fv_transcriber_open(fv_transcriber *t, const fv_image *task, fv_arena 
 static void begin_utterance(fv_transcriber *t, uint8_t last_ending) {
     fv_search_restart(&t->search);
     fv_transcript_begin(&t->transcript, t->search.history.backpointers);
-    fv_endpointer_begin(&t->endpointer, last_ending);
+    fv_endpointer_begin(&t->endpointer);
     if (last_ending == FV_ENDED_BY_TIMEOUT) t->transcript.utterance.filler_llr = FV_MOST_FILLER_LLR;
     t->opening_cost = t->search.cost;
     t->unsettled_frames = 0;
+    t->last_ending = last_ending;
     t->phase = SEARCHING;
 }
 
@@ -69,16 +71,9 @@ void fv_transcriber_partial(fv_transcriber *t) {
     fv_judge_hypothesis(t, &hypothesis);
 }
 
-static void look_for_end(fv_transcriber *t) {
-    fv_endpointer *e = &t->endpointer;
+static int has_ended(fv_transcriber *t) {
     fv_leading_pause pause = fv_find_pause(&t->search, &t->transcript);
-    if (!pause.pausing) return;
-    /* Without a fresh start, paths that took noise for words would wait here for ever. */
-    if (t->params->mode == FV_MATCH && pause.kind == FV_PAUSE_BEFORE && !e->heard_frames &&
-        pause.frames >= t->params->idle_frames &&
-        e->voice / (FV_VOICE_FRAMES / 2) < t->params->voice_cost)
-        begin_utterance(t, e->ending);
-    if (fv_is_endpoint(e, pause, &t->search, &t->transcript)) t->phase = ENDING;
+    return pause.pausing && fv_is_endpoint(&t->endpointer, pause, &t->search, &t->transcript);
 }
 
 fv_cost *fv_transcriber_expect(fv_transcriber *t, const fv_rows **rows) {
@@ -97,11 +92,13 @@ static int search_next_frame(fv_transcriber *t) {
     if (!fv_lookahead_pop(&t->lookahead, t->ended, &ahead)) return 0;
     if (t->lookahead.params) fv_search_enter(&t->search, &ahead);
     if (spotting) fv_keywords_fade(&t->transcript, t->search.frame);
-    fv_endpointer_listen(&t->endpointer, t->params, scores, &t->transcript);
-    if (spotting) fv_keywords_favour_quiet(t->params, scores);
-    fv_search_advance(&t->search, scores, scores[t->params->any_column].emission);
+    fv_endpointer_listen(&t->endpointer, t->lookahead.presence);
+    fv_transcript_listen(&t->transcript, t->lookahead.presence);
+    fv_score *garbage = scores + t->lookahead.columns - 2;
+    if (spotting) fv_keywords_favour_quiet(garbage, t->params->quiet_bonus);
+    fv_search_advance(&t->search, scores, garbage->emission);
     t->unsettled_frames++;
-    if (!t->held && !spotting) look_for_end(t);
+    if (!t->held && !spotting && has_ended(t)) t->phase = ENDING;
     return 1;
 }
 
@@ -118,9 +115,10 @@ static int settle_if_due(fv_transcriber *t) {
 
 static void choose_winner(fv_transcriber *t) {
     fv_leading_pause pause = fv_find_pause(&t->search, &t->transcript);
-    /* A path of silence alone yields to the best sentence only if a voice was heard. */
-    int silent =
-        t->params->mode == FV_MATCH && !t->endpointer.heard_frames && pause.kind == FV_PAUSE_BEFORE;
+    /* A path of silence alone yields to the best sentence only if speech was heard, and that is
+     * not just the tail of a sentence that ended early. */
+    int silent = t->params->mode == FV_MATCH && pause.kind == FV_PAUSE_BEFORE &&
+                 (!fv_heard_speech(t) || t->last_ending == FV_ENDED_EARLY);
     fv_search_find_end(&t->search, t->lookahead.scores);
     t->complete = !silent && fv_token_alive(t->search.final);
     t->winner = t->complete ? t->search.final : pause.leader;

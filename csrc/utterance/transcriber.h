@@ -13,12 +13,9 @@ void fv_transcriber_reset(fv_transcriber *t, uint64_t frame);
 fv_status fv_transcriber_run(fv_transcriber *t);
 
 /* After a run that gave FV_OK: where the next frame's scores go. If `rows` is set, only the
- * columns of those HMMs and of the garbage model are needed. Then push the frame, and run. */
+ * columns of those HMMs and of the garbage model are needed. Then push the frame to `lookahead`,
+ * and run. */
 fv_cost *fv_transcriber_expect(fv_transcriber *t, const fv_rows **rows);
-
-static inline void fv_transcriber_push(fv_transcriber *t) {
-    fv_lookahead_push(&t->lookahead, t->params->any_column, t->params->quiet_column);
-}
 
 fv_status fv_transcriber_finish(fv_transcriber *t);
 void fv_transcriber_partial(fv_transcriber *t);

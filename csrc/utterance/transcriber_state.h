@@ -17,8 +17,13 @@ typedef struct {
     const fv_transcriber_params *params;
     fv_token winner; /* while closing */
     uint32_t threshold, unsettled_frames;
-    uint8_t held; /* no pause ends the utterance */
+    uint8_t held;        /* no pause ends the utterance */
+    uint8_t last_ending; /* of the utterance before */
     uint8_t phase, ended, complete, delivered;
 } fv_transcriber;
+
+static inline int fv_heard_speech(const fv_transcriber *t) {
+    return t->transcript.utterance.voiced >= t->params->speech_frames;
+}
 
 #endif

@@ -8,21 +8,30 @@ static void begin_word(fv_transcript *transcript, uint32_t frame) {
     transcript->word_start = frame;
     memset(&transcript->word, 0, sizeof transcript->word);
     transcript->word.filler_llr = transcript->utterance.filler_llr;
+    transcript->word.context_segments = transcript->utterance.segments;
+    transcript->word.context_rate =
+        transcript->utterance.rates / FV_MAX(transcript->utterance.segments, 1);
 }
 
 void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) {
     transcript->count = transcript->words = transcript->confidence_sum = 0;
-    transcript->voice = transcript->spoken = 0;
+    transcript->peak_presence = transcript->spoken = 0;
     transcript->spoken_end = root->frame;
+    transcript->weakest = FV_CERTAIN;
     transcript->last = *root;
     memset(&transcript->utterance, 0, sizeof transcript->utterance);
     begin_word(transcript, root->frame);
 }
 
+void fv_transcript_listen(fv_transcript *transcript, int presence) {
+    transcript->peak_presence = FV_MAX(transcript->peak_presence, presence);
+    if (presence > 0 && transcript->utterance.voiced < 1 << 20) transcript->utterance.voiced++;
+}
+
 static uint16_t weigh(const fv_transcript *transcript, const fv_evidence *evidence,
                       const int16_t *weights) {
     int16_t features[FV_CONFIDENCE_FEATURES];
-    fv_confidence_features(evidence, transcript->confidence->unit, transcript->voice, features);
+    fv_confidence_features(evidence, transcript->peak_presence, features);
 #ifdef FV_HOSTED
     if (transcript->observer)
         transcript->observer(transcript->observer_context, transcript->spoken_end,
@@ -36,6 +45,11 @@ static void end_word(fv_transcript *transcript, uint32_t word, uint32_t frame) {
     transcript->items[transcript->count++] =
         (fv_item){transcript->word_start, frame, word, confidence, 0};
     transcript->confidence_sum += confidence;
+    if (fv_is_meaningful(transcript->vocabulary, word - 1)) {
+        transcript->weakest = FV_MIN(transcript->weakest, confidence);
+        transcript->utterance.doubt =
+            FV_MIN(transcript->utterance.doubt + ((FV_CERTAIN - confidence) >> 7), INT16_MAX);
+    }
     if (++transcript->words == MOST_AVERAGED)
         transcript->words /= 2, transcript->confidence_sum /= 2;
     begin_word(transcript, frame);
@@ -78,7 +92,8 @@ void fv_transcript_trace_back(const fv_transcript *settled, const fv_history *hi
 
 uint16_t fv_transcript_confidence(const fv_transcript *transcript) {
     if (!transcript->words) return 0;
-    return weigh(transcript, &transcript->utterance, transcript->confidence->utterance);
+    uint16_t whole = weigh(transcript, &transcript->utterance, transcript->confidence->utterance);
+    return FV_MIN(whole, transcript->weakest);
 }
 
 uint16_t fv_transcript_mean(const fv_transcript *transcript) {
@@ -87,6 +102,5 @@ uint16_t fv_transcript_mean(const fv_transcript *transcript) {
 
 void fv_transcript_raise_words(fv_transcript *transcript, uint32_t confidence) {
     for (fv_item *item = transcript->items; item < transcript->items + transcript->count; item++)
-        item->confidence =
-            (uint16_t)(confidence + (FV_CERTAIN - confidence) * item->confidence / FV_CERTAIN);
+        item->confidence = (uint16_t)FV_MAX(item->confidence, confidence);
 }

@@ -4,6 +4,7 @@
 
 #include "search/history.h"
 #include "utterance/confidence.h"
+#include "utterance/vocabulary.h"
 
 /* A word; or, where phones are kept, one phone of the next word. */
 typedef struct {
@@ -19,20 +20,25 @@ typedef void (*fv_feature_observer)(void *context, uint32_t end, int whole_utter
 
 typedef struct {
     const fv_confidence_params *confidence;
+    const fv_vocabulary *vocabulary;
     fv_item *items;
     uint32_t count, capacity;
     uint32_t word_start, spoken_end; /* frames */
     uint32_t words, confidence_sum;  /* a count and its sum of confidences, halved when large */
-    int32_t voice;                   /* set by the owner; see fv_confidence_features */
+    int32_t peak_presence;           /* of speech */
     fv_feature_observer observer;    /* on hosts; may be NULL */
     void *observer_context;
     fv_backpointer last;
     fv_evidence word, utterance;
+    uint16_t weakest; /* the confidence of the least sure meaningful word */
     uint8_t keep_phones, spoken;
 } fv_transcript;
 
 /* Starts an utterance whose path begins at `root`. */
 void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root);
+
+/* Notes the presence of speech in each frame. */
+void fv_transcript_listen(fv_transcript *transcript, int presence);
 
 /* An fv_path_taker. */
 int fv_transcript_take(void *transcript, const fv_backpointer *backpointer);
@@ -41,11 +47,12 @@ int fv_transcript_take(void *transcript, const fv_backpointer *backpointer);
 void fv_transcript_trace_back(const fv_transcript *settled, const fv_history *history,
                               fv_token token, fv_transcript *hypothesis);
 
-/* The chance that all the words are right, and the share of them that is expected to be. */
+/* The chance that the sentence is right, which is no more than that of any meaningful word; and the
+ * share of the words that is expected to be right. */
 uint16_t fv_transcript_confidence(const fv_transcript *transcript);
 uint16_t fv_transcript_mean(const fv_transcript *transcript);
 
-/* A word is right if its utterance is; its own confidence is for the case that it is not. */
+/* No word is less sure than its sentence. */
 void fv_transcript_raise_words(fv_transcript *transcript, uint32_t confidence);
 
 #endif

@@ -22,12 +22,8 @@ static void judge_match(fv_transcriber *t) {
     int matched = t->complete && t->transcript.words;
     if (!matched) result->confidence = 0;
     fv_transcript_raise_words(&t->transcript, result->confidence);
-    int faint = result->confidence < t->params->faint;
-    /* A breath just after a command is no second one, whatever the threshold. */
-    int breath = faint && t->endpointer.last_ending == FV_ENDED_EARLY;
-    int blip = faint && t->transcript.voice < FV_BLIP_VOICE * t->params->voice_cost;
-    result->rejected = !matched || breath || result->confidence < t->threshold;
-    if (blip || (result->rejected && !t->endpointer.heard_frames))
+    result->rejected = !matched || result->confidence < t->threshold;
+    if (!t->transcript.spoken || (result->rejected && !fv_heard_speech(t)))
         memset(result, 0, sizeof *result);
 }
 
@@ -35,11 +31,6 @@ static void judge_transcript(fv_transcriber *t) {
     fv_result *result = &t->result;
     if (!t->complete && t->search.static_arcs) result->confidence = 0;
     result->rejected = result->confidence < t->threshold;
-    /* A language model has words for any noise. */
-    int weak = t->transcript.voice < FV_WEAK_VOICE * t->params->voice_cost;
-    uint32_t least = t->params->faint * (weak ? 2u : 1u);
-    if (!t->search.static_arcs && t->transcript.words <= FV_FEW_WORDS && result->confidence < least)
-        memset(result, 0, sizeof *result);
 }
 
 void fv_judge_utterance(fv_transcriber *t) {

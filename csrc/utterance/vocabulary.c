@@ -19,3 +19,9 @@ fv_status fv_vocabulary_open(fv_vocabulary *vocabulary, const fv_image *image) {
     FV_REQUIRE(last < bytes && vocabulary->fills);
     return FV_OK;
 }
+
+int fv_is_meaningful(const fv_vocabulary *vocabulary, uint32_t word) {
+    uint32_t bytes = (vocabulary->slots + 7) / 8, any = bytes == 0;
+    for (uint32_t i = 0; i < bytes; i++) any |= vocabulary->fills[word * bytes + i];
+    return any != 0;
+}

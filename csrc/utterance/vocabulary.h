@@ -22,4 +22,7 @@ static inline int fv_fills_slot(const fv_vocabulary *vocabulary, uint32_t word, 
     return vocabulary->fills[word * ((vocabulary->slots + 7) / 8) + slot / 8] >> slot % 8 & 1;
 }
 
+/* A word that fills a slot; or any word, where there are no slots. */
+int fv_is_meaningful(const fv_vocabulary *vocabulary, uint32_t word);
+
 #endif

@@ -9,7 +9,7 @@ from fixvox.results import Mismatch, Phone, Result, Word
 
 if TYPE_CHECKING:
     from fixvox import reference
-    from fixvox.recognizer import Cepstra, Recognizer, Stream, decode, mfcc
+    from fixvox.recognizer import Cepstra, Recognizer, Stream, decode, mfcc, speech_spans
 
 __all__ = [
     "BatchError",
@@ -26,6 +26,7 @@ __all__ = [
     "decode",
     "mfcc",
     "reference",
+    "speech_spans",
 ]
 
 if not TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """A plan: the width of each stage, the size of the model, and the beams."""
 
 import dataclasses
+import json
 import os
 import re
 import reprlib
@@ -17,7 +18,7 @@ from fixvox.formats.text import read_text
 COST_UNIT = 0.1024
 """Nats in one step of a cost, and of the beams."""
 
-FORMAT = 1
+FORMAT = 2
 MAX_FILE_BYTES = 8 << 10  # a dotted TOML key takes time and memory by the square of its length
 STAGES = (
     *("audio", "fft", "logspec", "mfcc"),
@@ -25,6 +26,7 @@ STAGES = (
     *("lm", "path"),
 )
 FRONTEND_KEYS = (*STAGES[:4], "fft_scaling", "mfcc_range", "adaptation")
+NETWORK_KEYS = ("network", "network_weight", "network_activation")
 SCORER_WIDTHS = (*STAGES[4:9], "mean", "variance", "weight")
 CHOICES: dict[str, Sequence[Any]] = {
     **dict.fromkeys(STAGES, range(2, 17)),
@@ -45,6 +47,9 @@ CHOICES: dict[str, Sequence[Any]] = {
     "max_hmms": range(4, 20_001),
     "gaussians": range(1, 4097),
     "compression": ("none", "qhmm", "sdchmm"),
+    "network": ("auto", "large", "small", "none"),  # or a file
+    "network_weight": range(2, 9),
+    "network_activation": range(2, 8),
 }
 """What each key may be."""
 
@@ -83,6 +88,9 @@ class Plan:
     max_hmms: int | None = None
     gaussians: int | None = None
     compression: str = "none"
+    network: str = "auto"
+    network_weight: int = 8
+    network_activation: int = 7
 
     def __init__(self, /, **keys: Any) -> None:
         for key, value in keys.items():
@@ -91,13 +99,19 @@ class Plan:
     def replace(self, /, **keys: Any) -> "Plan":
         return Plan(**{**self.as_dict(), **keys})
 
+    @property
+    def network_file(self) -> Path | None:
+        return None if self.network in CHOICES["network"] else Path(self.network)
+
     def as_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 
     def to_toml(self) -> str:
         """Every key, so that the file keeps its meaning when the defaults change."""
         values = {key: "auto" if value is None else value for key, value in self.as_dict().items()}
-        lines = [f'{k} = "{v}"' if isinstance(v, str) else f"{k} = {v}" for k, v in values.items()]
+        lines = [
+            f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()
+        ]
         return "\n".join([f"format = {FORMAT}", *lines, ""])
 
 
@@ -109,6 +123,8 @@ def checked(key: str, value: Any) -> Any:
     if key not in CHOICES:
         raise PlanError(f"{_shown(key)} is not a plan key; the keys are {', '.join(CHOICES)}")
     choices, given = CHOICES[key], value
+    if key == "network" and _names_a_file(value):
+        return os.fspath(value)
     if isinstance(value, str):
         value = value.strip().lower()
         value = int(value) if re.fullmatch(r"[0-9]{1,9}", value) else value
@@ -118,8 +134,15 @@ def checked(key: str, value: Any) -> Any:
         valid = (
             f"{choices[0]} to {choices[-1]}" if isinstance(choices, range) else ", ".join(choices)
         )
+        valid += ", or a .npz file" * (key == "network")
         raise PlanError(f"{key} cannot be {_shown(given)}; choose from {valid}")
     return value if isinstance(value, str) else int(value)
+
+
+def _names_a_file(value: object) -> bool:
+    return isinstance(value, os.PathLike) or (
+        isinstance(value, str) and bool(re.search(r"[./\\]", value))
+    )
 
 
 def _shown(value: object) -> str:
@@ -131,11 +154,18 @@ def _shown(value: object) -> str:
 
 
 def load_plan(source: PlanSource) -> Plan:
-    """From a Plan, the name of one that comes with fixvox, or a TOML file."""
+    """From a Plan, the name of one that comes with fixvox, or a TOML file. Keys may follow either,
+    or stand alone, as in "tiny,top_n=3" and "network=own.npz"."""
     if isinstance(source, Plan):
         return source
     if not isinstance(source, str | os.PathLike | None):
         raise PlanError(f"plan= takes a name, a path or a fixvox.Plan, not {source!r}")
+    if isinstance(source, str) and "=" in source and not os.path.exists(source):
+        base, *changes = re.split(r"(?:^|,)\s*(\w+)\s*=", source)
+        if changes:
+            return load_plan(base or None).replace(
+                **dict(zip(changes[::2], changes[1::2], strict=True))
+            )
     name = source.lower() if isinstance(source, str) else None
     if source is None or name == "default":
         return Plan()
@@ -144,7 +174,8 @@ def load_plan(source: PlanSource) -> Plan:
     if not os.path.exists(path):
         raise PlanError(f"{source}: no such plan file; named plans are default, {', '.join(named)}")
     try:
-        return Plan(**_keys_of(_read_toml(path)))
+        plan = Plan(**_keys_of(_read_toml(path)))
+        return plan.replace(network=path.parent / file) if (file := plan.network_file) else plan
     except PlanError as error:
         raise PlanError(f"{path}: {error}") from None
 
@@ -160,6 +191,6 @@ def _keys_of(table: Mapping[str, Any]) -> dict[str, Any]:
     keys = {key.lower(): value for key, value in table.items()}
     if len(keys) < len(table):
         raise PlanError("a key is given twice, in different letter case")
-    if (version := keys.pop("format", FORMAT)) != FORMAT:
+    if (version := keys.pop("format", FORMAT)) not in (1, FORMAT):
         raise PlanError(f"plan format {_shown(version)} is not known to this fixvox")
-    return keys
+    return {"network": "none"} | keys if version == 1 else keys  # which knew no network

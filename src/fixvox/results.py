@@ -1,7 +1,7 @@
 """What a decode returns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +55,10 @@ class Result:
     """The nearest match to rejected speech."""
     mismatches: tuple[Mismatch, ...] = ()
     """After alignment."""
+    slot_words: dict[str, tuple[Word, ...]] = field(default_factory=dict, compare=False, repr=False)
+    """The words that fill each slot."""
+    parts: tuple["Result", ...] = field(default=(), compare=False, repr=False)
+    """The utterances that were merged into this one; see `utterances`."""
 
     @property
     def text(self) -> str:
@@ -64,20 +68,36 @@ class Result:
     def rejected(self) -> bool:
         return self.best is not None
 
+    @property
+    def utterances(self) -> list["Result"]:
+        """Each utterance, accepted or rejected, in order."""
+        return list(self.parts) or [self] * bool(self.words or self.rejected)
 
-def merge_results(utterances: Iterable[Result]) -> Result:
-    """One result for a whole recording. It is rejected only if no utterance was accepted."""
-    results = list(utterances)
-    accepted = [result for result in results if result.words]
-    if not accepted:
-        rejected = [result for result in results if result.rejected]
-        return max(rejected, key=lambda result: result.confidence, default=Result())
-    if len(accepted) == 1:
-        return accepted[0]
-    words = [word for result in accepted for word in result.words]
-    return Result(
-        words,
-        sum(result.confidence * len(result.words) for result in accepted) / len(words),
-        sum(result.score for result in accepted),
-        {tag: text for result in accepted for tag, text in result.slots.items()},
+    @property
+    def doubtful(self) -> Word | None:
+        """The least sure of the words that fill slots or, if none does, of all the words."""
+        meaningful = [word for words in self.slot_words.values() for word in words] or self.words
+        return min(meaningful, key=lambda word: word.confidence, default=None)
+
+    @property
+    def doubtful_slot(self) -> str | None:
+        """The slot that `doubtful` fills."""
+        return next((tag for tag, own in self.slot_words.items() if self.doubtful in own), None)
+
+
+def merge_results(results: Iterable[Result]) -> Result:
+    """One result for a whole recording. It has every accepted word, and the slots of the last
+    accepted utterance. It is rejected only if no utterance was accepted."""
+    parts = tuple(utterance for result in results for utterance in result.utterances)
+    accepted = [utterance for utterance in parts if utterance.words]
+    if len(accepted) < 2:
+        best = max(accepted or parts, key=lambda utterance: utterance.confidence, default=Result())
+        return replace(best, parts=parts) if len(parts) > 1 else best
+    words = [word for utterance in accepted for word in utterance.words]
+    return replace(
+        accepted[-1],
+        words=words,
+        confidence=sum(own.confidence * len(own.words) for own in accepted) / len(words),
+        score=sum(utterance.score for utterance in accepted),
+        parts=parts,
     )

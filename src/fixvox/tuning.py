@@ -29,7 +29,6 @@ SMALL_VOCABULARY = 1000  # words: with fewer, a wide beam costs little
 SMALL_VOCABULARY_BEAM = 1400  # COST_UNIT: that wide beam
 FILLER_ALLOWANCE_NATS = 3.0  # a frame: a filler that fits worse counts against the confidence
 KEYWORD_FILLER_ALLOWANCE_NATS = 2.0  # likewise
-ALWAYS_ON_CAUTION = 0.4  # log odds taken off a small device's keywords: it hears more talk
 
 # Endpointing. Longer pauses answer later, and cut fewer speakers short.
 
@@ -54,7 +53,7 @@ ENDPOINT_RULES = {
         EndpointRule("open", "by_pause", quiet_seconds=1.2),
         EndpointRule("open", "by_timeout", wordless_seconds=2.2),
         EndpointRule("closed", "by_pause", quiet_seconds=0.6),
-        EndpointRule("closed", "early", quiet_seconds=0.25, confidence=0.5),
+        EndpointRule("closed", "early", wordless_seconds=0.12, confidence=0.3),
         EndpointRule("closed", "by_timeout", wordless_seconds=1.6),
         EndpointRule("inside", "by_pause", quiet_seconds=2.0),
         EndpointRule("inside", "by_timeout", wordless_seconds=3.0),
@@ -65,9 +64,7 @@ ENDPOINT_RULES = {
     "alignment": _SENTENCE_RULES,
     "keywords": (),
 }
-FAINT_CONFIDENCE = 0.05  # below it, words are taken for noise within a pause
-IDLE_SECONDS = 1.0  # without a voice, after which a grammar drops paths that took noise for words
-VOICE_NATS = 1.2  # a frame, by which speech must beat quiet: higher misses soft voices
+LEAST_SPEECH_SECONDS = 0.12  # with less, a grammar's best path may be silence
 SETTLE_FRAMES, KEYWORD_SETTLE_FRAMES = 256, 4  # between hand-outs of words: delay against time
 RESULT_ITEMS = {"grammar": 32, "keywords": 8, "dictation": 1024, "alignment": 1024}  # RAM
 
@@ -90,7 +87,6 @@ LOOKAHEAD_STATE_COST = 50  # COST_UNIT
 LOOKAHEAD_PHONE_COST = 300  # COST_UNIT
 LOOKAHEAD_BLOCK_FRAMES = 16  # searched after one pass: time against delay and RAM
 LOOKAHEAD_HORIZON_FRAMES = 8  # seen beyond them: pruning against delay
-LOOKAHEAD_HUSH_FRAMES = 5  # of quiet, before silence must win
 
 # The search's tables. Larger ones turn fewer paths away, and take more RAM.
 
@@ -111,7 +107,7 @@ GRAMMAR_WORD_NATS = 3.0  # for each word: fewer insertions, more deletions
 GRAMMAR_SILENCE_NATS = 0.0  # any price makes the edges of words stretch into a pause
 GRAMMAR_NOISE_NATS = 20.0  # to enter the garbage model: lower lets it swallow words
 GRAMMAR_NOISE_FRAME_NATS = 7.0  # for each frame in it: likewise
-GRAMMAR_FREE_CHOICES = 100.0  # words at one state; past it each costs more, as some fit any sound
+GRAMMAR_FREE_CHOICES = 100.0  # words in a loop; past it each costs more, as some fit any sound
 WIDEST_ARC_LIST = 32  # arcs; wider lists are split: RAM against empty arcs
 DETERMINISED_ARCS, DETERMINISED_ARCS_PER_ARC = 200, 2  # allowed: sharing against compile time
 DETERMINISING_STEPS, DETERMINISING_STEPS_PER_ARC = 2000, 10  # likewise
@@ -119,6 +115,7 @@ COST_RANGE_MARKS = 33  # ends tried for a narrow language cost: fit against comp
 KEYWORD_SPEECH_NATS = 3.0  # a frame: a phrase that fits worse is not even a candidate
 KEYWORD_HESITATION_NATS = 1.0  # a frame of pause in a phrase: lower joins stray words
 KEYWORD_GIVE_UP_NATS = 40.0  # to leave half a phrase: must lie within the beam
+KEYWORD_QUIET_NATS = 2.45  # a frame, given to quiet: less lets a phrase's first stop fill a pause
 KEYWORD_FILLER_NATS = 1.0  # to enter the garbage model, which keeps its segments few
 
 # Alignment: the graph. Dearer ways out of the text report fewer mismatches, true and false.
@@ -159,24 +156,64 @@ RANGE_SIGMAS_PER_BIT = 0.45  # wider than a Gaussian needs: speech has long tail
 LOUDEST_NATS = 40  # the log energy that C0 must hold
 STEEPEST_NATS = 8  # the slope that the other cepstra must hold
 
-# Cepstral mean normalisation. Levels are in dB; a wider margin or window admits more noise.
+# The network's costs beside the Gaussians'
+
+
+class Hybrid(NamedTuple):
+    gaussians: float  # the weight of their costs
+    states: float  # of the network's costs for base-phone states
+    senones: float  # and for senones within those
+    prior_exponent: float  # 1 turns posteriors into likelihoods; less favours common sounds
+    gain_exponent: float  # of the band gains: less noise left, more speech distorted
+    plausible_nats: float  # codebooks with no cheaper state are not scored: time against accuracy
+    unscored_nats: float  # what their senones cost above the garbage model
+    most_nats: float  # that a state can cost: lower forgives the network's mistakes
+
+
+SENONE_HYBRID = Hybrid(0.6, 0.7, 0.7, 0.8, 1.0, 4.0, 1.0, 12.0)  # for a network that knows senones
+STATE_HYBRID = Hybrid(1.0, 0.7, 0.0, 0.8, 1.0, 4.0, 1.0, 12.0)  # and for one that does not
+HYBRID_OFFSET_NATS = 8.0  # the most by which a senone can beat its state
+BATCHED_WIDTH = 128  # wider networks run several steps at once: time against delay and RAM
+
+# Voice activity. A harder gate lets fewer noises become words, and drops more weak ones.
+
+
+class Gate(NamedTuple):
+    opens: float  # log odds of speech, above which it pays nothing
+    slope: float  # nats a frame that it pays for each nat of odds below that,
+    most_nats: float  # up to this
+    silence_nats: float  # the most that silence costs there, above the garbage model
+    shuts: float  # log odds at which nothing is scored: time against weak words
+    lead_frames: int  # by which presence is brought forward, for the starts of words
+    release: float  # nats a frame by which it may fall, for their ends
+
+
+NETWORK_GATE = Gate(0.0, 2.0, 10.0, 2.0, -5.0, 2, 1.0)
+ENERGY_GATE = Gate(-4.0, 3.0, 3.0, 2.0, -8.5, 4, 0.5)
+VAD_MARGIN_DB = 5  # without a network, speech is this far above the floor
+VAD_RISE_DB = 0.08  # of the floor, a frame: follows new noise, and eats into long speech
+VAD_WOBBLE_DB, VAD_STEADY_FRAMES = 3, 20  # a level that stays so near for so long is noise
+LEVEL_SMOOTHING = 0.3  # a frame: speed against jitter
+SPAN_GAP_SECONDS = 0.25  # shorter pauses lie within a span of speech
+SPAN_LEAST_SECONDS = 0.08  # shorter spans are left out: clicks against clipped words
+SPAN_BLOCK_SECONDS, SPAN_OVERLAP_SECONDS = 60, 2  # heard at once, and again: memory against time
+PADDING_FRAMES = 5  # of zeros, to be dropped from an end: fewer moves quiet recordings
+WHOLE_SECONDS = 40  # longer audio is cut at pauses, for threads to share and to bound memory
+PIECE_SECONDS = (4, 12)  # least and most: longer pieces adapt better, and mix more speakers
+CUT_WINDOW_SECONDS = (0.2, 0.6, 1.6)  # over which speech is weighed at a cut
+
+# Cepstral mean normalisation. Levels are in dB; a wider window admits more noise.
 
 CMN_CLASSES = 16  # of sounds, which a frame is compared with: fit against time
 CMN_CLUSTERING_ROUNDS = 20  # fit against compile time
 CMN_WINDOW_DB = 30  # a loud frame is within this of the peak
-CMN_MARGIN_DB = 5  # and this far above the floor
 CMN_HEADROOM_DB = 18  # from the mean of speech up to the peak
-CMN_FOOTROOM_DB = 2  # from the model's silence up to steady noise
-CMN_ACTIVITY_DB = 13  # this far above the floor, the peak decays
 CMN_JUMP_DB = 17  # a mean this far from the expected one is forgotten
-CMN_RISE_DB = 0.08  # of the floor, a frame: follows new noise, and eats into long speech
-CMN_WOBBLE_DB, CMN_STEADY_FRAMES = 3, 12  # a level that stays so near for so long is noise
 CMN_BELOW_SILENCE_DB = 11  # the least C0: anything quieter is unlike the model's silence
-CMN_SMOOTHING = 0.3  # a frame, of the level: speed against jitter
 CMN_PEAK_DECAY = 0.002  # a frame: follows a softer speaker, and sinks into noise
 CMN_TRUST = 0.75  # the share of its class that is taken out of a frame
 CMN_MEMORY_FRAMES = 300  # a steady mean, against following a new microphone
-CMN_PAUSE_FRAMES = 20  # of quiet, that count as a pause
+CMN_PAUSE_FRAMES = 20  # without speech, after which its level may have changed
 # Frames that the prior is worth. Microphones and voices differ mostly in the low coefficients.
 CMN_C0_PRIOR_FRAMES, CMN_C1_PRIOR_FRAMES, CMN_PRIOR_FRAMES_PER_COEFFICIENT = 30, 10, 2
 CMN_DELAY_FRAMES, CMN_SMALL_DELAY_FRAMES = 20, 12  # a better first word, for 26 bytes a frame
@@ -273,7 +310,6 @@ QUIET_PEAK = 4096  # int16 units: fine audio below it is raised, so that roundin
 MAX_BOOST_BITS = 8  # all that 24 bits hold; more would turn rounding dust into sound
 SILENT_CHANNEL_POWER = 1e-6  # of the strongest channel's: higher leaves out a faint speaker
 INVERTED_CHANNEL_CORRELATION = -0.1  # nearer 0 also turns over unrelated channels
-PADDING_FRAMES = 5  # of digital silence, to be dropped from an end: fewer moves quiet recordings
 CUT_OFF_SECONDS = 0.5  # short of a stated length, for a warning: less would blame codecs' padding
 
 # Subtitles. Fuller cues are fewer, and harder to read.

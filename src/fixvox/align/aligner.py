@@ -47,7 +47,7 @@ class Aligner:
             lambda compiler: model_sections(compiler, self.plan),
         )
         columns = np.frombuffer(self._image.sections["acol"], "<i4")
-        return TextTasks(self.sources.model, self.plan, columns, exact=False)
+        return TextTasks(self.sources, self.plan, columns, exact=False)
 
     def _new_decoder(self) -> Decoder:
         return IntegerDecoder(self._image, self.sources.model.phones)
@@ -73,7 +73,7 @@ class Aligner:
         guessed = self.sources.lexicon.guessed
         own = {bare(token): guessed[token] for token in tokens if token in guessed}
         tell_guesses(own, len(own), stacklevel=4)
-        pieces = cut_at_pauses(audio, rate, settings.frame_shift)
+        pieces = cut_at_pauses(audio, rate, settings.frame_shift, alignment.presence)
         for piece, following in pairwise(chain(pieces, [None])):
             assert piece is not None
             alignment.add(piece[1], ends=following is None)
@@ -99,6 +99,10 @@ class _Alignment:
         self._first_frame = self._score = 0
         self._left_at: int | None = None  # where the last far jump left the text
         self._landed_at = 0
+
+    def presence(self, samples: Samples) -> NDArray[np.float64]:
+        self._decoder.reset(0, self._narrowband)
+        return self._decoder.presence(samples)
 
     def add(self, samples: Samples, ends: bool) -> None:
         self._held = np.concatenate([self._held, samples]) if len(self._held) else samples

@@ -1,8 +1,7 @@
 """From the audio that people have to what the core takes: mono int16 at the model's rate."""
 
 from fixvox.audio.chunks import ChunkConverter
-from fixvox.audio.pauses import cut_at_pauses
-from fixvox.audio.pieces import read_pieces
+from fixvox.audio.pieces import cut_at_pauses, unpadded
 from fixvox.audio.reader import Audio, AudioSource, header_seconds, holds_cepstra, read_blocks
 from fixvox.audio.recording import AUDIO_SUFFIXES, Samples
 
@@ -16,5 +15,5 @@ __all__ = [
     "header_seconds",
     "holds_cepstra",
     "read_blocks",
-    "read_pieces",
+    "unpadded",
 ]

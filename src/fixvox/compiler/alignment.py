@@ -14,8 +14,8 @@ from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.graph.text import TextGraph
 from fixvox.compiler.graph.words import WordArc, WordGraph
 from fixvox.compiler.image import Sections, as_task
+from fixvox.compiler.sources import Sources
 from fixvox.compiler.tasks import compile_task
-from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import COST_UNIT, Plan
 from fixvox.text.lexicon import Phones
 
@@ -34,19 +34,21 @@ def model_sections(compiler: Compiler, plan: Plan) -> Sections:
     """A model that scores every senone, with an empty text. "acol" has each senone's column."""
     model = compiler.sources.model
     senones = np.arange(len(model.senone_codebook))
-    frontend, scorer = compile_acoustics(compiler.sources, plan, senones, COST_UNIT)
-    task = TextTasks(model, plan, scorer.columns, exact=False).text([], careful=False, ends=True)
-    return frontend.sections | scorer.sections | {"acol": scorer.columns.astype("<i4")} | task
+    sections, _, scorer = compile_acoustics(compiler.sources, plan, senones, COST_UNIT)
+    task = TextTasks(compiler.sources, plan, scorer.columns, exact=False).text(
+        [], careful=False, ends=True
+    )
+    return sections | {"acol": scorer.columns.astype("<i4")} | task
 
 
 class TextTasks:
     """Makes tasks for that model. `columns` places the model's senones among the scores."""
 
     def __init__(
-        self, model: AcousticModel, plan: Plan, columns: NDArray[np.integer], exact: bool
+        self, sources: Sources, plan: Plan, columns: NDArray[np.integer], exact: bool
     ) -> None:
-        check_phone_count(model, "alignment")
-        self._model, self._plan = model, plan
+        check_phone_count(sources.model, "alignment")
+        self._model, self._plan, self._network = sources.model, plan, sources.network(plan)
         self._costs = Costs(COST_UNIT, plan.lm, exact)
         self._columns = columns
 
@@ -64,4 +66,4 @@ class TextTasks:
         return self._sections(phones, self._plan)
 
     def _sections(self, graph: StaticGraph, plan: Plan) -> Sections:
-        return as_task(compile_task(graph, _KIND, plan, self._costs, self._columns))
+        return as_task(compile_task(graph, _KIND, plan, self._costs, self._columns, self._network))

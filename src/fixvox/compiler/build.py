@@ -3,17 +3,22 @@
 import json
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fixvox.compiler.frontend.cepstra import CompiledFrontend, compile_frontend
+from fixvox.compiler.frontend.policy import gate_tuning
+from fixvox.compiler.gate import compile_gate
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph
 from fixvox.compiler.graph.keywords import KeywordGraph
 from fixvox.compiler.graph.phones import PhoneGraph
 from fixvox.compiler.image import Sections, as_task, text_section
 from fixvox.compiler.lm.ngram import NgramGraph
+from fixvox.compiler.network import compile_hybrid, compile_network
+from fixvox.compiler.scorer.mixtures import grouped
 from fixvox.compiler.scorer.sections import CompiledScorer, compile_scorer
 from fixvox.compiler.sources import Sources
 from fixvox.compiler.tasks import Graph, beam_for, compile_task
@@ -27,14 +32,24 @@ _MOST_GUESSES_LISTED = 1000
 _UNSEEN_BY_TASKS = (*FRONTEND_KEYS, *SCORER_WIDTHS, "distance")
 
 
-def compile_acoustics(
-    sources: Sources, plan: Plan, senones: ArrayLike, unit: float
-) -> tuple[CompiledFrontend, CompiledScorer]:
+class Acoustics(NamedTuple):
+    sections: Sections
+    frontend: CompiledFrontend
+    scorer: CompiledScorer
+
+
+def compile_acoustics(sources: Sources, plan: Plan, senones: ArrayLike, unit: float) -> Acoustics:
     """From samples to the senones' scores, in steps of `unit` nats."""
-    model = sources.model
-    frontend = compile_frontend(model, plan, sources.mean)
+    model, network = sources.model, sources.network(plan)
+    frontend = compile_frontend(model, plan, sources.mean, for_network=bool(network))
     steps, garbage = frontend.feature_steps, sources.garbage(plan)
-    return frontend, compile_scorer(model, plan, senones, steps, unit=unit, garbage=garbage)
+    scorer = compile_scorer(model, plan, senones, steps, unit=unit, garbage=garbage)
+    silent = scorer.columns[model.hmm_senones[model.silence]]
+    sections = frontend.sections | scorer.sections
+    sections |= compile_gate(gate_tuning(bool(network)), np.unique(silent[silent >= 0]), unit)
+    if network:
+        sections |= compile_hybrid(network, model, plan, frontend, grouped(model, senones), unit)
+    return Acoustics(sections, frontend, scorer)
 
 
 class Compiler:
@@ -58,17 +73,23 @@ class Compiler:
     def frontend(self, plan: Plan) -> CompiledFrontend:
         return compile_frontend(self.sources.model, plan, self.sources.mean)
 
+    def analysis(self, plan: Plan) -> Sections:
+        """All that finds speech: the front end, any network, and the features."""
+        sources, network = self.sources, self.sources.network(plan)
+        frontend = compile_frontend(sources.model, plan, sources.mean, for_network=bool(network))
+        return frontend.sections | (compile_network(network, plan, frontend) if network else {})
+
     def sections(self, plan: Plan) -> Sections:
         """An image for the integer core. Only Python reads "csen", the senone of each column."""
         costs, senones = self._costs(plan, exact=False), self.senones
         self._report(3)
-        frontend, scorer = compile_acoustics(self.sources, plan, senones, costs.unit)
+        sections, _, scorer = compile_acoustics(self.sources, plan, senones, costs.unit)
         self._report(4)
         key = [value for name, value in plan.as_dict().items() if name not in _UNSEEN_BY_TASKS]
         if key != self._last_tasks[0]:
             self._last_tasks = key, self._tasks(plan, costs, scorer.columns)
         named = {"csen": np.argsort(scorer.columns)[-len(senones) :].astype("<u4")}
-        model = self._description(plan) | named | frontend.sections | scorer.sections
+        model = self._description(plan) | named | sections
         return model | self._last_tasks[1]
 
     def float_sections(self, plan: Plan) -> Sections:
@@ -102,13 +123,13 @@ class Compiler:
     def _tasks(self, plan: Plan, costs: Costs, columns: NDArray[np.integer]) -> Sections:
         sections: Sections = {}
         for number, (task, graph) in enumerate(zip(self.recipe.tasks, self.graphs, strict=True)):
-            own = compile_task(graph, task.kind, plan, costs, columns)
+            own = compile_task(graph, task.kind, plan, costs, columns, self.sources.network(plan))
             sections |= as_task(own, task.name, number)
         return sections
 
     def _description(self, plan: Plan) -> Sections:
         """For Python alone: the core never reads it."""
-        guessed = self.sources.lexicon.guessed
+        guessed, network = self.sources.lexicon.guessed, self.sources.network(plan)
         description = {
             "tasks": [
                 {"name": task.name, "kind": task.kind, "keywords": task.keywords or ()}
@@ -118,6 +139,6 @@ class Compiler:
             "phones": self.sources.model.phones,
             "guessed": dict(list(guessed.items())[:_MOST_GUESSES_LISTED]),
             "guessed_count": len(guessed),
-            "notice": self.sources.notice,
+            "notice": self.sources.notice + (f"\n\n{network.credit}\n" if network else ""),
         }
         return {"meta": text_section(json.dumps(description))}

@@ -9,18 +9,26 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.base.bundled import MODELS
-from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.image import c_struct
-from fixvox.compiler.scorer.garbage import is_pooled
+from fixvox.compiler.scorer.garbage import garbage_size
+from fixvox.formats.network import Network
 from fixvox.plan import Plan
 
 WEIGHTS = MODELS / "confidence.json"
 _WEIGHT_ONE, _UNIT_ONE, _NAT = 1 << 10, 1 << 12, 1 << 4
 
 
-def weight_set(plan: Plan) -> str:
-    """A small garbage model fits all sounds less well, so every path seems better beside it."""
-    return "small" if is_pooled(plan) else "full"
+def weight_set(plan: Plan, network: Network | None) -> str:
+    """The network is part of the scores. And a small garbage model fits all sounds less well, so
+    every path seems better beside it."""
+    if network:
+        return "large network" if network.senones else "small network"
+    return plain_weight_set(garbage_size(plan))
+
+
+def plain_weight_set(garbage_gaussians: int) -> str:
+    pooled = garbage_gaussians <= tuning.GARBAGE_POOLED_GAUSSIANS
+    return "pooled garbage" if pooled else "full garbage"
 
 
 @cache
@@ -28,16 +36,14 @@ def _weights() -> Any:
     return json.loads(WEIGHTS.read_text("utf-8"))
 
 
-def confidence_params(task: str, plan: Plan, costs: Costs) -> NDArray[np.uint8]:
-    weights = _weights()[weight_set(plan)][task]
-    if task == "keywords" and is_pooled(plan):
-        bias, *others = weights["word"]
-        weights = {"word": [bias - tuning.ALWAYS_ON_CAUTION, *others]}
+def confidence_params(task: str, chosen: str, unit: float) -> NDArray[np.uint8]:
+    """`chosen` is a `weight_set`, and `unit` the nats in a step of cost."""
+    weights = _weights()[chosen][task]
     spots = task == "keywords"
     allowance = tuning.KEYWORD_FILLER_ALLOWANCE_NATS if spots else tuning.FILLER_ALLOWANCE_NATS
     return c_struct(
         "fv_confidence_params",
-        unit=round(costs.unit * _UNIT_ONE),
+        unit=round(unit * _UNIT_ONE),
         allowance=round(allowance * _NAT),
         **{kind: [round(w * _WEIGHT_ONE) for w in values] for kind, values in weights.items()},
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.core.native import ffi, lib, section_key
+from fixvox.core.native import Image, ffi, lib, section_key
 
 Sections = dict[str, NDArray[Any]]
 """Arrays in order, by `section_key`: the model's, then each task's, starting with "task"."""
@@ -17,6 +17,14 @@ _LARGE_SECTION = 4096  # from this size, a section starts on a cache line
 def c_struct(c_type: str, core: Any = ffi, /, **fields: Any) -> NDArray[np.uint8]:
     """The bytes of one C struct, so that its layout is written in its header alone."""
     return np.frombuffer(core.buffer(core.new(f"{c_type} *", fields)), np.uint8)
+
+
+FRONT_END = ("fpar", "fwin", "ftwi", "flog", "fmel", "fwgt", "fdct", "frow", "fban", "fbab")
+
+
+def plain_frontend(image: Image) -> Image:
+    """The sections that make plain cepstra, which no network touches."""
+    return Image(pack({key: data for key, data in image.sections.items() if key in FRONT_END}))
 
 
 def text_section(text: str) -> NDArray[np.uint8]:

@@ -12,10 +12,12 @@ import numpy as np
 
 from fixvox.base.cache import cached, fingerprint
 from fixvox.compiler.frontend.mean import MeanModel, fit_mean_model
+from fixvox.compiler.network import chosen_network
 from fixvox.compiler.scorer.garbage import Garbage, fit_garbage, garbage_size
 from fixvox.compiler.version import compiler_version
 from fixvox.errors import FormatError
 from fixvox.formats.dictionary import read_dictionary
+from fixvox.formats.network import Network
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.formats.sphinx.folder import read_acoustic_model
 from fixvox.plan import Plan
@@ -32,6 +34,7 @@ _LONGEST_NOTICE = 1 << 16
 class Sources:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
+        self._networks: dict[str, Network | None] = {}
 
     @cached_property
     def model(self) -> AcousticModel:
@@ -51,6 +54,11 @@ class Sources:
     @cached_property
     def mean(self) -> MeanModel:
         return _learnt(MeanModel, lambda: fit_mean_model(self.model), self.recipe.model)
+
+    def network(self, plan: Plan) -> Network | None:
+        if plan.network not in self._networks:
+            self._networks[plan.network] = chosen_network(self.model, plan)
+        return self._networks[plan.network]
 
     def garbage(self, plan: Plan) -> Garbage:
         size = garbage_size(plan)

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,8 @@ from fixvox.compiler.version import compiler_version
 from fixvox.core.native import Image, ffi, lib, section_key
 from fixvox.errors import FixvoxError, ImageError
 from fixvox.formats.grammar.source import read_grammar_text
-from fixvox.plan import Plan
-from fixvox.recipe import Recipe
+from fixvox.plan import Plan, PlanSource, load_plan
+from fixvox.recipe import PathLike, Recipe, make_recipe
 
 _KINDS = ("dictation", "grammar", "keywords")
 _LARGEST_IMAGE = 1 << 32
@@ -97,7 +98,8 @@ def cached_image(
         with progress_bar("compiling the model", STEPS) as report:
             return pack(compile_sections(Compiler(recipe, report)))
 
-    return cached(fingerprint(compiler_version(), recipe.model, *key), "fvx", build, load)
+    files = [part.network_file for part in key if isinstance(part, Plan)]
+    return cached(fingerprint(compiler_version(), recipe.model, *key, *files), "fvx", build, load)
 
 
 def task_key(recipe: Recipe) -> tuple[object, ...]:
@@ -170,3 +172,22 @@ def saved_image(path: Path, **others: object) -> Image:
             "to change that, compile from the model's folder"
         )
     return image
+
+
+def model_image(model: PathLike | None, plan: PlanSource) -> Image:
+    """A saved image, or else just what comes before a model's scorer."""
+    if model is None and not load_plan(plan).network_file:
+        return _default_analysis(load_plan(plan))
+    if isinstance(model, str | os.PathLike) and not os.path.isdir(model):
+        return saved_image(Path(model), plan=plan)
+    return _analysis(model, load_plan(plan))
+
+
+@lru_cache(maxsize=2)
+def _default_analysis(plan: Plan) -> Image:
+    """The default model's files do not change, so they need no second look."""
+    return _analysis(None, plan)
+
+
+def _analysis(model: PathLike | None, plan: Plan) -> Image:
+    return cached_image(make_recipe(model=model), ("analysis", plan), lambda c: c.analysis(plan))

@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.compiler.confidence import confidence_params
+from fixvox.compiler.confidence import confidence_params, weight_set
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.phones import StaticGraph
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.core.native import ffi, lib
 from fixvox.errors import FormatError
+from fixvox.formats.network import Network
 from fixvox.plan import Plan
 
 MAX_SLOT_BITS = 500_000_000  # each word has a bit for each tag
@@ -25,7 +26,12 @@ def beam_for(kind: str, plan: Plan, words: int) -> int:
 
 
 def compile_task(
-    graph: Graph, kind: str, plan: Plan, costs: Costs, columns: NDArray[np.integer]
+    graph: Graph,
+    kind: str,
+    plan: Plan,
+    costs: Costs,
+    columns: NDArray[np.integer],
+    network: Network | None,
 ) -> Sections:
     """`columns` places each senone among the scores; the garbage model's two follow them."""
     count, settings = int(columns.max()) + 3, graph.hmms.model.settings
@@ -33,9 +39,9 @@ def compile_task(
     sections = graph.sections(columns, costs) | _vocabulary(graph.words, graph.slots)
     sections["ghmm"] = graph.hmms.state_table(np.append(columns, [count - 2, count - 1]), costs)
     sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
-    sections["tpar"] = _transcriber_params(kind, costs, count, frame_rate)
+    sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit)
     sections["tend"] = endpoint_rules(kind, frame_rate)
-    sections["tcon"] = confidence_params(kind, plan, costs)
+    sections["tcon"] = confidence_params(kind, weight_set(plan, network), costs.unit)
     return sections
 
 
@@ -77,19 +83,14 @@ def _search_params(
     )
 
 
-def _transcriber_params(
-    kind: str, costs: Costs, columns: int, frame_rate: float
-) -> NDArray[np.uint8]:
+def transcriber_params(kind: str, frame_rate: float, unit: float) -> NDArray[np.uint8]:
     return c_struct(
         "fv_transcriber_params",
-        any_column=columns - 2,
-        quiet_column=columns - 1,
         items=tuning.RESULT_ITEMS[kind],
         threshold=round(tuning.TASK_DEFAULTS[kind].threshold * lib.FV_CERTAIN),
         settle_frames=tuning.KEYWORD_SETTLE_FRAMES if kind == "keywords" else tuning.SETTLE_FRAMES,
-        faint=round(tuning.FAINT_CONFIDENCE * lib.FV_CERTAIN),
-        idle_frames=round(tuning.IDLE_SECONDS * frame_rate),
-        voice_cost=max(1, round(tuning.VOICE_NATS / costs.unit)),
+        speech_frames=round(tuning.LEAST_SPEECH_SECONDS * frame_rate),
+        quiet_bonus=round(tuning.KEYWORD_QUIET_NATS / unit),
         mode={"grammar": lib.FV_MATCH, "keywords": lib.FV_SPOT}.get(kind, lib.FV_TRANSCRIBE),
         keep_phones=kind == "alignment",
     )

@@ -12,4 +12,4 @@ from fixvox.core.native import EXTENSION
 def compiler_version() -> str:
     package = Path(__file__).parents[1]
     code = [package / part for part in ("compiler", "formats", "text", "plan.py", "tuning.py")]
-    return fingerprint(*code, MODELS / "confidence.json", EXTENSION)
+    return fingerprint(*code, MODELS / "confidence.json", MODELS / "networks", EXTENSION)

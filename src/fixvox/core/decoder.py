@@ -11,6 +11,7 @@ from fixvox.audio import Samples
 from fixvox.core.native import Image, carve, check, lib, pointer
 from fixvox.core.reader import ResultReader
 from fixvox.core.stages import Codes, quantised_cepstra
+from fixvox.errors import FixvoxError
 from fixvox.results import Result, merge_results
 
 
@@ -57,9 +58,11 @@ class ScoreDecoder:
     def hold_utterance(self) -> None:
         self._lib.fv_hold_utterance(self.state)
 
-    def feed_scores(self, scores: NDArray[Any]) -> list[Result]:
-        """[frame, column] of the image's own type of cost."""
-        return self._feed(self._lib.fv_feed_scores, "fv_cost", scores)
+    def feed_scores(self, scores: NDArray[Any], presence: NDArray[np.integer]) -> list[Result]:
+        """[frame, column] of the image's own type of cost, and each frame's presence of speech."""
+        beside = np.clip(presence + lib.FV_PRESENCE_REACH, 0, 2 * lib.FV_PRESENCE_REACH - 1)
+        rows = np.column_stack([scores, beside.astype(scores.dtype)])
+        return self._feed(self._lib.fv_feed_scores, "fv_cost", rows)
 
     def partial(self) -> Result:
         self._lib.fv_partial(self.state)
@@ -103,6 +106,10 @@ class Decoder(ScoreDecoder, ABC):
         """After a reset."""
 
     @abstractmethod
+    def presence(self, pcm: Samples) -> NDArray[np.float64]:
+        """After a reset: the VAD's log odds of speech in each frame. Another reset must follow."""
+
+    @abstractmethod
     def whole(self, pcm: Samples) -> Result:
         """After a reset: one recording, with its cepstral mean computed first."""
 
@@ -135,20 +142,37 @@ class IntegerDecoder(Decoder):
     def skip_adaptation(self) -> None:
         lib.fv_skip_adaptation(self.state)
 
+    def presence(self, pcm: Samples) -> NDArray[np.float64]:
+        steps = IntegerDecoder._analyse(self, pcm)[:, self.coefficients]
+        return np.asarray(steps / lib.FV_PRESENCE_STEPS_PER_NAT)
+
     def whole(self, pcm: Samples) -> Result:
-        return self._whole_codes(self._analyse(pcm))
+        return self._whole_frames(self._analyse(pcm))
 
     def whole_cepstra(self, cepstra: NDArray[np.floating]) -> Result:
-        return self._whole_codes(quantised_cepstra(self.image, cepstra))
+        frames = np.pad(quantised_cepstra(self.image, cepstra), [(0, 0), (0, 1)])
+        if frames.shape[1] != lib.fv_frame_values(self.state):
+            raise FixvoxError(
+                f"{self.image.name}: its network needs audio, not cepstra; "
+                "compile with --plan network=none to decode .mfc files"
+            )
+        lib.fv_detect_speech(self.state, pointer(frames), len(frames))
+        return self._whole_frames(frames)
 
     def feed(self, pcm: Samples) -> list[Result]:
         return self._feed(lib.fv_feed, "int16_t", pcm)
 
     def _analyse(self, pcm: Samples) -> Codes:
-        out = np.empty((len(pcm) // self.frame_shift + 1, self.coefficients), np.int16)
-        return out[: lib.fv_analyse(self.state, pointer(pcm), len(pcm), pointer(out), len(out))]
+        out = np.empty(
+            (len(pcm) // self.frame_shift + 1, lib.fv_frame_values(self.state)), np.int16
+        )
+        return out[: lib.fv_analyse(self.state, pointer(pcm), len(pcm), pointer(out))]
 
-    def _whole_codes(self, cepstra: Codes) -> Result:
-        lib.fv_survey(self.state, pointer(cepstra), len(cepstra))
+    def _whole_frames(self, frames: Codes) -> Result:
         self.hold_utterance()
-        return self.finish(self._feed(lib.fv_feed_cepstra, "int16_t", cepstra))
+        results = []
+        while len(frames):
+            count = lib.fv_survey(self.state, pointer(frames), len(frames))
+            results += self._feed(lib.fv_feed_frames, "int16_t", frames[:count])
+            frames = frames[count:]
+        return self.finish(results)

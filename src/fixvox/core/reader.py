@@ -71,10 +71,16 @@ class ResultReader:
         return spelling.decode(errors="replace")
 
     def _result_of(self, tagged: _Tagged) -> Result:
-        slots: dict[str, str] = {}
+        filled: dict[str, list[Word]] = {}
         for word, names in tagged:
             for name in names:
-                slots[name] = f"{slots[name]} {word.text}" if name in slots else word.text
-        words, result = [word for word, _ in tagged], self._result
-        best = Result(words, result.confidence / lib.FV_CERTAIN, result.score, slots)
+                filled.setdefault(name, []).append(word)
+        result = self._result
+        best = Result(
+            [word for word, _ in tagged],
+            result.confidence / lib.FV_CERTAIN,
+            result.score,
+            {name: " ".join(word.text for word in own) for name, own in filled.items()},
+            slot_words={name: tuple(own) for name, own in filled.items()},
+        )
         return Result([], best.confidence, best.score, {}, best) if result.rejected else best

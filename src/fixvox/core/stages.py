@@ -1,6 +1,6 @@
 """The stages of an image's model, each alone. One object serves one thread."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,14 @@ from numpy.typing import NDArray
 from fixvox.core.native import Image, ffi, lib, pointer
 
 Codes = NDArray[np.int16]
+
+
+class Listened(NamedTuple):
+    """For each frame."""
+
+    presence: NDArray[np.int8]  # of speech, as the search sees it
+    features: Codes
+    scores: NDArray[np.uint16] | None  # with the network's costs and the gate
 
 
 class Stages:
@@ -39,13 +47,35 @@ class Stages:
             : lib.fv_trace_cepstra(self.state, pointer(pcm), len(pcm), pointer(out), len(out))
         ]
 
-    def features(self, cepstra: Codes, live: bool) -> Codes:
-        """[frame, dimension] of a whole recording. With `live`, the mean is causal."""
+    def analyse(self, pcm: Codes) -> Codes:
+        """[frame, value] of a whole recording: see fv_frame_values."""
+        self.reset()
+        shape = len(pcm) // self.parameters.frame_shift + 1, lib.fv_trace_frame_values(self.state)
+        out = np.empty(shape, np.int16)
+        return out[: lib.fv_trace_analyse(self.state, pointer(pcm), len(pcm), pointer(out))]
+
+    def presence(self, pcm: Codes) -> NDArray[np.float64]:
+        """The VAD's log odds of speech in each frame of a whole recording."""
+        odds: NDArray[np.float64] = (
+            self.analyse(pcm)[:, self.parameters.cepstra] / lib.FV_PRESENCE_STEPS_PER_NAT
+        )
+        return odds
+
+    def listen(self, frames: Codes, live: bool, scored: bool = False) -> Listened:
+        """What follows `analyse`. With `live`, the mean is causal."""
         self.reset()
         dimensions = self.image.struct("ffea", "fv_features_parameters").dimensions
-        out = np.empty((len(cepstra), dimensions), np.int16)
-        lib.fv_trace_features(self.state, pointer(cepstra), len(cepstra), live, pointer(out))
-        return out
+        presence, features = (
+            np.empty(len(frames), np.int8),
+            np.empty((len(frames), dimensions), np.int16),
+        )
+        scores = self.empty_scores(len(frames)) if scored else None
+        lib.fv_trace_listen(
+            self.state,
+            *(pointer(frames), len(frames), live, pointer(presence, "int8"), pointer(features)),
+            ffi.NULL if scores is None else pointer(scores, "uint16"),
+        )
+        return Listened(presence, features, scores)
 
     def score(self, features: Codes, wanted: NDArray[np.uint8] | None = None) -> NDArray[np.uint16]:
         """[frame, column]. `wanted` has a byte for each codebook."""

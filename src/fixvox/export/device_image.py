@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from fixvox.compiler.image import pack
+from fixvox.compiler.image import pack, plain_frontend
 from fixvox.compiler.sources import Sources
-from fixvox.compiler.stored import describe
+from fixvox.compiler.stored import describe, model_image
 from fixvox.core.native import Image, lib
 from fixvox.export.parts import code_bytes, needed_parts, stack_bytes
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import make_recipe
 from fixvox.recognizer import Recognizer
-from fixvox.recognizer.cepstra import frontend_image
 
 _PYTHON_ONLY = ("meta", "csen")
-_FRONT_END = ("fpar", "fwin", "ftwi", "flog", "fmel", "fwgt", "fdct", "frow", "fban", "fbab")
 
 
 @dataclass(frozen=True)
@@ -70,10 +68,9 @@ def device_image(recognizer: Recognizer) -> DeviceImage:
 
 def frontend_device_image(model: Path | None, plan: PlanSource) -> DeviceImage:
     """Of a model's folder, or of a compiled image, which has a plan of its own."""
-    image = frontend_image(model, plan)
-    kept = {name: data for name, data in image.sections.items() if name in _FRONT_END}
+    image = model_image(model, plan)
     if "meta" in image.sections:
         description = describe(image)
-        return DeviceImage(Image(pack(kept)), description.plan, description.notice, [])
+        return DeviceImage(plain_frontend(image), description.plan, description.notice, [])
     notice = Sources(make_recipe(model=model)).notice
-    return DeviceImage(Image(pack(kept)), load_plan(plan), notice, [])
+    return DeviceImage(plain_frontend(image), load_plan(plan), notice, [])

@@ -2,6 +2,7 @@
 
 from fixvox.recognizer.cepstra import Cepstra, mfcc
 from fixvox.recognizer.recognizer import Compiled, Recognizer, decode
+from fixvox.recognizer.spans import speech_spans
 from fixvox.recognizer.stream import Stream
 
-__all__ = ["Cepstra", "Compiled", "Recognizer", "Stream", "decode", "mfcc"]
+__all__ = ["Cepstra", "Compiled", "Recognizer", "Stream", "decode", "mfcc", "speech_spans"]

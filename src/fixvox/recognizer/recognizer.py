@@ -1,15 +1,27 @@
 """The Recognizer: one image, and as many decoders as there are threads that use it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fixvox import tuning
 from fixvox.align.aligner import Aligner
-from fixvox.audio import AudioSource, ChunkConverter, Samples, holds_cepstra, read_pieces
+from fixvox.audio import (
+    AudioSource,
+    ChunkConverter,
+    Samples,
+    cut_at_pauses,
+    holds_cepstra,
+    read_blocks,
+    unpadded,
+)
 from fixvox.base.files import write_atomically
 from fixvox.base.threads import map_in_order
 from fixvox.compiler.stored import (
@@ -113,17 +125,18 @@ class Recognizer:
         _check_jobs(jobs)
         if isinstance(source, str | os.PathLike) and holds_cepstra(source):
             return self._decode_cepstra(Path(source))
-        source_rate, pieces = read_pieces(
-            source, self.sample_rate, self._frame_shift, sample_rate=sample_rate, channel=channel
-        )
+        audio = read_blocks(source, self.sample_rate, sample_rate=sample_rate, channel=channel)
+
+        def vad(samples: Samples) -> NDArray[np.float64]:
+            with self._borrowed(audio.source_rate) as decoder:
+                return decoder.presence(samples)
 
         def decode_piece(piece: tuple[int, Samples]) -> tuple[int, Result]:
-            start, samples = piece
-            decoder = self._borrow(source_rate, start // self._frame_shift)
-            result = decoder.whole(samples)
-            self._idle.append(decoder)
-            return start + len(samples), result
+            start, samples = unpadded(*piece, self._frame_shift)
+            with self._borrowed(audio.source_rate, start // self._frame_shift) as decoder:
+                return start + len(samples), decoder.whole(samples)
 
+        pieces = cut_at_pauses(audio, self.sample_rate, self._frame_shift, vad)
         results = []
         for done, result in map_in_order(decode_piece, pieces, jobs):
             results.append(result)
@@ -201,7 +214,8 @@ class Recognizer:
     def __reduce__(self) -> tuple[Any, ...]:
         """It carries its image, as the files that it was made from may change. Only those of the
         default model are sure not to, and that image is large."""
-        data = None if self.recipe == make_recipe() else self.image.data[:]
+        bundled = self.recipe == make_recipe() and not self.plan.network_file
+        data = None if bundled else self.image.data[:]
         return _unpickled, (
             type(self),
             self.recipe,
@@ -230,11 +244,26 @@ class Recognizer:
         )
         return decoder
 
-    def _decode_cepstra(self, path: Path) -> Result:
-        decoder = self._borrow(self.sample_rate)
-        result = decoder.whole_cepstra(read_mfc(path, decoder.coefficients))
+    @contextmanager
+    def _borrowed(self, source_rate: int, first_frame: int = 0) -> Iterator[Decoder]:
+        decoder = self._borrow(source_rate, first_frame)
+        yield decoder
         self._idle.append(decoder)
-        return result
+
+    def _decode_cepstra(self, path: Path) -> Result:
+        plain = self._without_network
+        plain.threshold = self.threshold
+        with plain._borrowed(self.sample_rate) as decoder:
+            return decoder.whole_cepstra(read_mfc(path, decoder.coefficients))
+
+    @cached_property
+    def _without_network(self) -> "Recognizer":
+        """For cepstra, from which the network's input cannot be had back."""
+        if not self.recipe or self.plan.network == "none":
+            return self
+        return type(self)(
+            model=self.recipe, plan=self.plan.replace(network="none"), select=self._selected
+        )
 
     @cached_property
     def _aligner(self) -> Aligner:

@@ -13,7 +13,7 @@ from fixvox.reference.decoder import FloatDecoder
 class FloatAligner(Aligner):
     def _prepare(self) -> TextTasks:
         senones = np.arange(len(self.sources.model.senone_codebook), dtype="<u4")
-        tasks = TextTasks(self.sources.model, self.plan, senones, exact=True)
+        tasks = TextTasks(self.sources, self.plan, senones, exact=True)
         empty = tasks.text([], careful=False, ends=True)
         self._image = Image(pack({"csen": senones} | empty), core=float_core)
         return tasks

@@ -31,6 +31,8 @@ class CompiledFrontend:
     sections: Sections
     cepstrum_steps: Floats
     feature_steps: Floats
+    log_step: float  # nats in one code of the log spectrum
+    log_centre: float  # nats at code 0
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class _Range:
 
 
 def compile_frontend(
-    model: AcousticModel, plan: Plan, mean: MeanModel | None = None
+    model: AcousticModel, plan: Plan, mean: MeanModel | None = None, for_network: bool = False
 ) -> CompiledFrontend:
     """`mean` is `fit_mean_model(model)`, for a caller that has kept it."""
     settings = model.settings
@@ -83,7 +85,7 @@ def compile_frontend(
         log_centre=round((log_centre / np.log(2) + energy_bits + lib.FV_MEAN_GAIN_BITS) * 2**16),
         log_gain=round(np.log(2) / log_step * 2**16),
     )
-    features, feature_steps = compile_features(model, plan, mean, steps)
+    features, feature_steps = compile_features(model, plan, mean, steps, for_network)
     sections: Sections = {
         "fpar": parameters,
         "fwin": pad_rows(np.round(window * 2**15).clip(max=2**15 - 1), lib.FV_WINDOW_BLOCK),
@@ -94,7 +96,7 @@ def compile_frontend(
         **_band_sections(mean, log_centre, log_step),
         **features,
     }
-    return CompiledFrontend(sections, steps, feature_steps)
+    return CompiledFrontend(sections, steps, feature_steps, log_step, log_centre)
 
 
 def _plain_parameters(settings: FeatureSettings, plan: Plan) -> dict[str, int]:

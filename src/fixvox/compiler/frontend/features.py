@@ -10,9 +10,11 @@ from fixvox.compiler.frontend.mean import MeanModel
 from fixvox.compiler.frontend.policy import (
     AdaptationPolicy,
     MeanPolicy,
+    VadPolicy,
     adaptation_policy,
     mean_policy,
     restores_band,
+    vad_policy,
 )
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.core.native import ffi, lib
@@ -20,22 +22,21 @@ from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 
 _SIGMA = 2**lib.FV_SIGMA_BITS
-_LEVELS = "quietest window margin headroom footroom activity jump rise wobble"
 _ADAPTATION_COUNTS = "prior_frames least_frames steps period warp_memory moment_memory"
 
 
 def compile_features(
-    model: AcousticModel, plan: Plan, mean: MeanModel, cepstrum_steps: Floats
+    model: AcousticModel, plan: Plan, mean: MeanModel, cepstrum_steps: Floats, for_network: bool
 ) -> tuple[Sections, Floats]:
     """The sections, and each feature's step. The steps are the same under every plan, so that the
     mean keeps its fraction and a sweep need not compile the scorer again."""
     settings, steps = model.settings, mean.sigmas / _SIGMA
     terms, matrix = feature_terms(settings), feature_matrix(model)
     policy = mean_policy(settings, mean, plan)
-    sections = _mean_sections(mean, policy)
+    sections = _mean_sections(mean, policy) | vad_section(vad_policy(settings, mean, for_network))
     if adaptation := adaptation_policy(settings, mean, plan):
         sections |= _adaptation_sections(adaptation)
-    if restores_band(settings, mean, plan):
+    if restores_band(settings, mean, plan) and not for_network:
         sections |= _restoration_sections(mean)
     if model.lda is None:
         terms = terms[matrix.argmax(axis=1)]
@@ -52,7 +53,7 @@ def compile_features(
         kinds=feature_terms(settings)[:, 0].max() + 1,
         remove_mean=settings.remove_mean,
         least_c0=_codes(policy.least_c0 * _SIGMA) if settings.remove_mean else -(2**15),
-        **_fields(policy, "delay pause_frames"),
+        **_fields(policy, "delay"),
     )
     return sections | {
         "ffea": parameters,
@@ -70,21 +71,32 @@ def _codes(values: ArrayLike) -> NDArray[np.int16]:
     return np.asarray(np.clip(np.round(np.asarray(values)), -(2**15), 2**15 - 1), "<i2")
 
 
-def _fields(policy: MeanPolicy | AdaptationPolicy, names: str, scale: int = 1) -> dict[str, int]:
+def _fields(
+    policy: MeanPolicy | VadPolicy | AdaptationPolicy, names: str, scale: int = 1
+) -> dict[str, int]:
     return {name: round(getattr(policy, name) * scale) for name in names.split()}
+
+
+def vad_section(policy: VadPolicy) -> Sections:
+    parameters = c_struct(
+        "fv_vad_parameters",
+        **_fields(policy, "steady_frames lead_frames"),
+        **_fields(policy, "quietest margin rise wobble", _SIGMA),
+        **_fields(policy, "smoothing", 2**16),
+        **_fields(policy, "release", lib.FV_PRESENCE_STEPS_PER_NAT),
+    )
+    return {"fvad": parameters}
 
 
 def _mean_sections(mean: MeanModel, policy: MeanPolicy) -> Sections:
     parameters = c_struct(
         "fv_mean_parameters",
-        **_fields(policy, "memory steady_frames"),
-        **_fields(policy, _LEVELS, _SIGMA),
+        **_fields(policy, "memory pause_frames onset_frames"),
+        **_fields(policy, "window headroom jump", _SIGMA),
         **_fields(policy, "smoothing decay trust", 2**16),
     )
     offsets = (1 - policy.trust) * mean.shares @ mean.classes
-    priors = np.c_[
-        mean.prior * _SIGMA, policy.prior_frames, offsets * _SIGMA, mean.silence * _SIGMA
-    ]
+    priors = np.c_[mean.prior * _SIGMA, policy.prior_frames, offsets * _SIGMA]
     return {
         "fmea": parameters,
         "fpri": _codes(priors),

@@ -1,4 +1,4 @@
-"""The constants of the cepstral mean and of speaker adaptation, scaled to a model.
+"""The constants of the VAD, of the cepstral mean and of speaker adaptation, scaled to a model.
 
 The C structs of the same fields say what each is.
 """
@@ -17,26 +17,33 @@ from fixvox.plan import Plan
 _WARPS = np.arange(-tuning.VTLN_STEPS, tuning.VTLN_STEPS + 1)
 
 
-class MeanPolicy(NamedTuple):
-    """Levels are in standard deviations of C0, and rates are per frame."""
+class VadPolicy(NamedTuple):
+    """Levels are in standard deviations of C0, rates are per frame, and `release` is in nats."""
 
     quietest: float
-    window: float
     margin: float
-    headroom: float
-    footroom: float
-    activity: float
-    jump: float
     rise: float
     wobble: float
+    lead_frames: int
+    release: float
+    smoothing: float = tuning.LEVEL_SMOOTHING
+    steady_frames: int = tuning.VAD_STEADY_FRAMES
+
+
+class MeanPolicy(NamedTuple):
+    """Likewise."""
+
+    window: float
+    headroom: float
+    jump: float
     least_c0: float
     prior_frames: Floats
     delay: int
-    smoothing: float = tuning.CMN_SMOOTHING
+    onset_frames: int
+    smoothing: float = tuning.LEVEL_SMOOTHING
     decay: float = tuning.CMN_PEAK_DECAY
     trust: float = tuning.CMN_TRUST
     memory: int = tuning.CMN_MEMORY_FRAMES
-    steady_frames: int = tuning.CMN_STEADY_FRAMES
     pause_frames: int = tuning.CMN_PAUSE_FRAMES
 
 
@@ -55,29 +62,42 @@ class AdaptationPolicy(NamedTuple):
     moment_memory: int = tuning.FMLLR_MEMORY_FRAMES
 
 
+def vad_policy(settings: FeatureSettings, mean: MeanModel, for_network: bool) -> VadPolicy:
+    db, gate = _decibel(settings, mean), gate_tuning(for_network)
+    rounding_noise = log_bands(settings, 1 / 12)  # of 16-bit samples
+    return VadPolicy(
+        quietest=dct_matrix(settings)[0] @ rounding_noise / mean.sigmas[0],
+        margin=tuning.VAD_MARGIN_DB * db,
+        rise=tuning.VAD_RISE_DB * db,
+        wobble=tuning.VAD_WOBBLE_DB * db,
+        lead_frames=gate.lead_frames,
+        release=gate.release,
+    )
+
+
+def gate_tuning(for_network: bool) -> tuning.Gate:
+    return tuning.NETWORK_GATE if for_network else tuning.ENERGY_GATE
+
+
 def mean_policy(settings: FeatureSettings, mean: MeanModel, plan: Plan) -> MeanPolicy:
-    level_row = dct_matrix(settings)[0] / mean.sigmas[0]
-    db = level_row.sum() * np.log(10) / 10
-    speech = mean.shares @ mean.classes[:, 0]
+    db, speech = _decibel(settings, mean), mean.shares @ mean.classes[:, 0]
     extra_frames = tuning.CMN_PRIOR_FRAMES_PER_COEFFICIENT * np.arange(settings.cepstra - 1.0)
+    delay = tuning.CMN_SMALL_DELAY_FRAMES if plan.adaptation == "none" else tuning.CMN_DELAY_FRAMES
     return MeanPolicy(
-        quietest=level_row @ log_bands(settings, 1 / 12),  # the rounding noise of 16-bit samples
         window=tuning.CMN_WINDOW_DB * db,
-        margin=tuning.CMN_MARGIN_DB * db,
         headroom=max(speech + tuning.CMN_HEADROOM_DB * db, 0),
-        footroom=max(-mean.silence[0] - tuning.CMN_FOOTROOM_DB * db, 0),
-        activity=tuning.CMN_ACTIVITY_DB * db,
         jump=tuning.CMN_JUMP_DB * db,
-        rise=tuning.CMN_RISE_DB * db,
-        wobble=tuning.CMN_WOBBLE_DB * db,
         least_c0=mean.silence[0] - tuning.CMN_BELOW_SILENCE_DB * db,
         prior_frames=np.append(
             tuning.CMN_C0_PRIOR_FRAMES, tuning.CMN_C1_PRIOR_FRAMES + extra_frames
         ),
-        delay=tuning.CMN_SMALL_DELAY_FRAMES
-        if plan.adaptation == "none"
-        else tuning.CMN_DELAY_FRAMES,
+        delay=delay,
+        onset_frames=delay,  # so the level is known when the segment's first frame is due
     )
+
+
+def _decibel(settings: FeatureSettings, mean: MeanModel) -> float:
+    return float(dct_matrix(settings)[0].sum() / mean.sigmas[0] * np.log(10) / 10)
 
 
 def adaptation_policy(

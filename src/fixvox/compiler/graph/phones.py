@@ -123,9 +123,10 @@ class PhoneGraph(StaticGraph):
         self._first_extra = len(model.hmm_phone)
         numbers: dict[tuple[str, tuple[str, ...]], int] = {}
         self._leaving: list[dict[int, list[_Pronunciation]]] = []  # by state and first phone
-        for arcs in graph.arcs:
+        for state, arcs in enumerate(graph.arcs):
             leaving = defaultdict(list)
-            crowding = math.log(max(len(arcs) / self._FREE_CHOICES, 1))
+            crowded = len(arcs) > self._FREE_CHOICES and _is_in_a_loop(graph, state)
+            crowding = math.log(len(arcs) / self._FREE_CHOICES) if crowded else 0.0
             for arc in arcs:
                 entry = self._entry(arc)
                 word = numbers.setdefault(entry, len(numbers) + 1) if entry else 0
@@ -265,3 +266,13 @@ def _by_phone(
     for each in pronunciations:
         (others[each.phones[at]] if len(each.phones) > at else ended).append(each)
     return ended, others
+
+
+def _is_in_a_loop(graph: WordGraph, state: int) -> bool:
+    """Only there can a wide choice add words, by fitting each scrap of sound with one."""
+    seen: set[int] = set()
+    front = {state}
+    while front and state not in seen:
+        front = {arc.target for own in front for arc in graph.arcs[own]} - seen
+        seen |= front
+    return state in seen

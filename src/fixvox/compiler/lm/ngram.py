@@ -77,8 +77,6 @@ class NgramGraph:
                 states=self.hmms.states,
                 state_cost=costs.whole(tuning.LOOKAHEAD_STATE_COST),
                 phone_cost=costs.whole(tuning.LOOKAHEAD_PHONE_COST),
-                silence=self._model.silence,
-                hush_frames=tuning.LOOKAHEAD_HUSH_FRAMES,
             ),
         }
 

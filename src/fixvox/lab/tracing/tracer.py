@@ -1,17 +1,17 @@
 """Runs audio through the integer core and the reference together, and hands out every stage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fixvox import reference, tuning
-from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks
-from fixvox.audio.pieces import read_pieces
+from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks, unpadded
 from fixvox.compiler.build import compile_acoustics
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.tasks import beam_for
+from fixvox.core.stages import Stages
 from fixvox.errors import FixvoxError
 from fixvox.lab.tracing.frontend import FrontendTracer
 from fixvox.lab.tracing.language import language_trace
@@ -86,15 +86,11 @@ class Tracer:
         self, source: AudioSource, sample_rate: int | None, channel: int | None
     ) -> Iterator[Piece]:
         rate, shift = self.model.settings.sample_rate, self.model.settings.frame_shift
-        pieces: Iterable[tuple[int, Samples | memoryview]]
-        if self.live:  # a stream hears any digital silence at the ends too
-            audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
-            source_rate, pieces = audio.source_rate, cut_at_pauses(audio, rate, shift)
-        else:
-            source_rate, pieces = read_pieces(
-                source, rate, shift, sample_rate=sample_rate, channel=channel
-            )
-        for start, samples in pieces:
+        audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
+        source_rate = audio.source_rate
+        pieces = cut_at_pauses(audio, rate, shift, Stages(self.recognizer.image).presence)
+        for piece in pieces:
+            start, samples = piece if self.live else unpadded(*piece, shift)
             yield Piece(
                 np.asarray(samples), start // shift, source_rate < tuning.NARROWBAND_BELOW_HZ
             )
