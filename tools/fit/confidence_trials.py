@@ -5,19 +5,17 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jiwer
 import numpy as np
-import soundfile
+from confidence_sets import Clip, Sets
 from numpy.typing import NDArray
 
 import fixvox
 from fixvox.audio import read_blocks
 from fixvox.core.native import dtype_of, ffi, lib
-from fixvox.formats.lists import read_list
 from fixvox.results import Result, Word, merge_results
 
 COMMANDS = ["yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"]
@@ -26,15 +24,12 @@ WAKE = ["computer", "jarvis", "smart mirror"]
 _ROW = dtype_of("fv_confidence_row")
 _LOG_ROWS = 1 << 16
 _RARITY = 2  # real key phrases are rarer in talk than the commonest words, which are tried here
-
-
-class Clip(NamedTuple):
-    samples: NDArray[np.int16]
-    rate: int
-    text: str
-    held_out: bool
-    words: Sequence[Word] = ()  # where each word is, if that is known
-    slots: dict[str, str] | None = None
+# Slot values that a grammar is made to lack, a few at a time.
+_REMOVED = (
+    "triple|cappuccino|soy|dark",
+    "double|espresso|twelve|skim",
+    "single|latte|large|almond",
+)
 
 
 class Trial(NamedTuple):
@@ -43,75 +38,7 @@ class Trial(NamedTuple):
     held_out: bool
     right: bool
     features: NDArray[np.int16]
-
-
-def _made_up_sound(seed: int) -> Clip:
-    """A beep, a buzz or a burst of coloured noise, in a quiet room."""
-    draw = np.random.default_rng(seed)
-    time = np.arange(int(16000 * draw.uniform(0.1, 1.2))) / 16000
-    phase = 2 * np.pi * 80 * 2 ** draw.uniform(0, 5) * time
-    hiss = np.convolve(draw.normal(size=len(time)), draw.uniform(-0.5, 1) ** np.arange(40), "same")
-    sound = (np.sin(phase), np.sign(np.sin(phase)), hiss, hiss)[seed // 2 % 4]
-    sound = sound / sound.std() * np.exp(-time * draw.choice([0, 5])) * 10 ** draw.uniform(2, 3.7)
-    room = draw.normal(0, 10, len(time) + 16000)
-    return Clip((np.pad(sound, 8000) + room).astype(np.int16), 16000, "", seed % 2 == 1)
-
-
-class Sets:
-    """Every other speaker is held out; every other clip, where speakers are not known."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.commands, self.digits = self._clips("commands/list"), self._clips("digits-8k/list")
-        self.others, self.noise = self._clips("commands/other-words"), self._clips("commands/noise")
-        self.noise += [clip._replace(samples=clip.samples[::-1].copy()) for clip in self.noise]
-        self.sounds = [_made_up_sound(seed) for seed in range(120)]
-        self.wake, self.an4 = self._clips("wake/list"), self._clips("an4/list")
-
-    def _clips(self, name: str) -> list[Clip]:
-        items = read_list(self.folder / f"{name}.tsv")
-        speakers = sorted({item.speaker for item in items})
-        halves = [speakers.index(i.speaker) if speakers[1:] else n for n, i in enumerate(items)]
-        if name.startswith("commands"):  # these lists share speakers, who have hexadecimal names
-            halves = [int(item.speaker, 16) for item in items]
-        return [
-            Clip(*soundfile.read(item.audio, dtype="int16"), item.text or "", half % 2 == 1)
-            for item, half in zip(items, halves, strict=True)
-        ]
-
-    @cached_property
-    def read(self) -> list[Clip]:
-        """With word times, from a grammar that holds just these sentences."""
-        clips = self._clips("read-tune/list")
-        rec = fixvox.Recognizer(phrases=[clip.text for clip in clips], threshold=0)
-        timed = [clip._replace(words=rec.decode(clip.samples, clip.rate).words) for clip in clips]
-        return [clip for clip in timed if len(clip.words) == len(clip.text.split())]
-
-    @cached_property
-    def orders(self) -> list[Clip]:
-        """The list gives slots alone, so the text is what was decoded where those are right."""
-        rec = fixvox.Recognizer(grammar=self.folder / "orders/orders.gram", threshold=0)
-        items, clips = read_list(self.folder / "orders/list.tsv"), self._clips("orders/list")
-        results = [rec.decode(clip.samples, clip.rate) for clip in clips]
-        return [
-            clip._replace(text=result.text, slots=item.slots)
-            for item, clip, result in zip(items, clips, results, strict=True)
-            if result.slots == item.slots
-        ]
-
-    def excerpts(self, length: int, count: int) -> list[Clip]:
-        """Runs of words cut from read speech."""
-        runs = [(c, c.words[at : at + length]) for c in self.read for at in range(len(c.words))]
-        runs = [(c, run) for c, run in runs if run[-1].end - run[0].start >= 0.3]
-        return [
-            Clip(
-                clip.samples[round(run[0].start * clip.rate) : round(run[-1].end * clip.rate)],
-                clip.rate,
-                " ".join(word.text for word in run),
-                clip.held_out,
-            )
-            for clip, run in random.Random(length).sample(runs, count)
-        ]
+    words: NDArray[np.int16] | None = None  # the features of an utterance's meaningful words
 
 
 def logged(
@@ -150,48 +77,51 @@ def _words_right(said: str, heard: Sequence[Word]) -> list[bool]:
 
 
 def _grammar(group: str, clips: Sequence[Clip], **task: Any) -> Iterator[Trial]:
-    """Words count only in wrong results, as that is the case that their own model is for."""
+    """Each utterance, and each of its meaningful words."""
     for clip, result, rows in logged(fixvox.Recognizer(**task), clips):
-        word_features, start = _features_by_end(rows, 0), 0.0
-        for end, features in _features_by_end(rows, 1).items():
-            words, start = [word for word in result.words if start < word.end <= end], end
-            if not words:
-                continue
-            marks = _words_right(clip.text, words)
-            right = all(marks) and len(marks) == len(clip.text.split())
-            if clip.slots and len(words) == len(result.words):
-                right = result.slots == clip.slots
-            yield Trial("utterance", group, clip.held_out, right, features)
-            for word, mark in zip(words, marks, strict=True):
-                if not right:
-                    yield Trial("word", group, clip.held_out, mark, word_features[word.end])
+        word_features, whole_features = _features_by_end(rows, 0), _features_by_end(rows, 1)
+        for heard in (utterance for utterance in result.utterances if utterance.words):
+            marks = dict(zip(heard.words, _words_right(clip.text, heard.words), strict=True))
+            right = all(marks.values()) and len(marks) == len(clip.text.split())
+            right = heard.slots == clip.slots if clip.slots else right
+            meaningful = [word for own in heard.slot_words.values() for word in own] or heard.words
+            words = np.array([word_features[word.end] for word in meaningful])
+            features = whole_features[heard.words[-1].end]
+            yield Trial("utterance", group, clip.held_out, right, features, words)
+            for word, own in zip(meaningful, words, strict=True):
+                yield Trial("word", group, clip.held_out, marks[word], own)
 
 
 def grammar_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
-    yield from _grammar("commands", sets.commands + sets.others, phrases=COMMANDS, plan=plan)
-    for phrases in (COMMANDS, DIGITS, ["ah", "shh", "half", "hush"]):
-        yield from _grammar("noise", sets.noise, phrases=phrases, plan=plan)
-        yield from _grammar("beeps and hisses", sets.sounds, phrases=phrases, plan=plan)
-    digits = sets.digits + sets.others
-    yield from _grammar("digits", digits, phrases=DIGITS, plan=plan)
-    others = sets.others + sets.wake + sets.commands[::6]
+    spoken, nothing = sets.commands + sets.others, sets.noise + sets.sounds
+    yield from _grammar("commands", spoken, phrases=COMMANDS, plan=plan)
+    yield from _grammar("commands, noisy", sets.noisy(spoken[::2]), phrases=COMMANDS, plan=plan)
+    many = COMMANDS + sets.phrases(2000)
+    yield from _grammar("long list", sets.mixed(spoken[1::3]), phrases=many, plan=plan)
+    for phrases in (COMMANDS, ["ah", "shh", "half", "hush"]):
+        yield from _grammar("no speech", nothing, phrases=phrases, plan=plan)
+    yield from _grammar("digits", sets.digits + sets.others[::2], phrases=DIGITS, plan=plan)
+    others = sets.mixed(sets.others + sets.wake + sets.commands[::6])
     vocabulary = sorted({clip.text for clip in sets.others + sets.wake})
     yield from _grammar("other words", others, phrases=vocabulary, plan=plan)
     yield from _grammar("sentences", sets.read, phrases=COMMANDS, plan=plan)
     for length in (1, 2, 4):
-        clips = sets.excerpts(length, 240)
+        clips = sets.mixed(sets.excerpts(length, 240))
         for part in (clips[:120], clips[120:]):
             phrases = [clip.text for clip in part[:80]]
             yield from _grammar("excerpts", part, phrases=phrases, plan=plan)
     orders = sets.folder / "orders/orders.gram"
-    yield from _grammar("orders", sets.orders + sets.read[::3], grammar=orders, plan=plan)
+    yield from _grammar("orders", sets.orders + sets.read[::4], grammar=orders, plan=plan)
+    yield from _grammar("orders, noisy", sets.noisy(sets.orders), grammar=orders, plan=plan)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "task.gram")
-        path.write_text(re.sub(r"americano \||cappuccino \||espresso \|", "", orders.read_text()))
-        yield from _grammar("orders", sets.orders[::3], grammar=path, plan=plan)
+        for values in _REMOVED:
+            path.write_text(re.sub(rf"\| ({values})\b|\b({values}) \|", "", orders.read_text()))
+            clips = sets.mixed([clip for clip in sets.orders if re.search(values, clip.text)])
+            yield from _grammar("lacking a value", clips, grammar=path, plan=plan)
         words = " | ".join(sorted({word for clip in sets.an4 for word in clip.text.split()}))
         path.write_text(f"#JSGF V1.0; grammar an4; public <any> = ({words})+;")
-        yield from _grammar("an4 word loop", sets.an4[::3], grammar=path, plan=plan)
+        yield from _grammar("an4 word loop", sets.an4, grammar=path, plan=plan)
     sentences = [clip.text for number, clip in enumerate(sets.an4) if number % 3]
     yield from _grammar("an4 sentences", sets.an4, phrases=sentences, plan=plan)
 
@@ -224,22 +154,26 @@ def _places(clip: Clip, phrases: Sequence[str]) -> list[Word]:
 
 
 def keyword_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
-    yield from _spotted("wake", sets.wake + sets.read, keywords=WAKE, plan=plan)
-    clips = sets.commands[::2] + sets.others + sets.noise + sets.sounds + sets.read[::4]
+    yield from _spotted(
+        "wake", sets.wake + sets.noisy(sets.wake) + sets.read, keywords=WAKE, plan=plan
+    )
+    clips = sets.mixed(sets.commands[::2] + sets.others) + sets.noise + sets.sounds + sets.read[::4]
     yield from _spotted("commands", clips, keywords=COMMANDS, plan=plan)
     long_words = sorted({clip.text for clip in sets.others if len(clip.text) > 4})
     yield from _spotted("other words", sets.others + sets.read[::2], keywords=long_words, plan=plan)
-    for length, letters in ((1, 5), (1, 8), (2, 9), (3, 13)):
+    for length, letters in ((1, 6), (2, 9), (3, 13)):
         counts = Counter(run.text for clip in sets.read for run in _runs(clip, length))
         phrases = [text for text, _ in counts.most_common() if len(text) >= letters][:100]
-        yield from _spotted(f"read, {letters}+ letters", sets.read, keywords=phrases, plan=plan)
+        yield from _spotted(
+            f"read, {letters}+ letters", sets.mixed(sets.read), keywords=phrases, plan=plan
+        )
 
 
 def dictation_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
     an4: Any = {"lm": sets.folder / "an4/an4.lm", "dictionary": sets.folder / "an4/an4.dic"}
-    short = sets.others[::2] + sets.noise + sets.wake[::3] + sets.orders[::6]
+    short = sets.mixed(sets.others[::2] + sets.wake[::3] + sets.orders[::6]) + sets.noise
     for group, clips, task in (
-        ("read", sets.read, {}),
+        ("read", sets.mixed(sets.read), {}),
         ("short", short, {}),
         ("an4", sets.an4, an4),
     ):
@@ -252,7 +186,7 @@ def dictation_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
 def alignment_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
     """Sentences are matched to their texts, in which one word in ten has been replaced."""
     draw, pool = random.Random(0), [word for clip in sets.read for word in clip.text.split()]
-    for group, clips in (("read", sets.read), ("orders", sets.orders[::2]), ("an4", sets.an4)):
+    for group, clips in (("read", sets.read[::2]), ("orders", sets.orders[::2]), ("an4", sets.an4)):
         texts = [
             " ".join(draw.choice(pool) if draw.random() < 0.1 else w for w in clip.text.split())
             for clip in clips

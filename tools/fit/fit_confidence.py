@@ -1,42 +1,50 @@
 """Fits the confidence weights on half of the speakers, and reports on the other half.
 
-python tools/fit/fit_confidence.py SPEECH [--write] [--task grammar] [--plan tiny]
+python tools/fit/fit_confidence.py SPEECH NOISE... [--write] [--task grammar] [--plan tiny]
 """
 
 import json
 import re
 import warnings
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import click
 import numpy as np
-from confidence_trials import TRIALS, Sets, Trial
+from confidence_sets import Sets
+from confidence_trials import TRIALS, Trial
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 from tabulate import tabulate
 
 from fixvox.compiler.confidence import WEIGHTS, weight_set
+from fixvox.compiler.sources import Sources
+from fixvox.core.native import ffi, lib
 from fixvox.plan import load_plan
+from fixvox.recipe import make_recipe
 from fixvox.tuning import THRESHOLD
 
 Floats = NDArray[np.float64]
 
 # A worse fit must never raise a confidence, however far a new task is from these.
-_AGAINST, _FOR, _FREE = (-31, 0), (0, 31), (-31, 31)
+_AGAINST = (
+    *("MEAN_LLR_RATE", "TOTAL_LLR_RATE", "EXCESS_LLR_RATE", "WORST_RUN_LLR", "MEAN_PATH_GAP"),
+    *(
+        "LONGEST_SEGMENT",
+        "FILLER_LLR",
+        "FILLER_LLR_RATE",
+        "SPEECH_OUTSIDE_WORDS",
+        "EXPECTED_ERRORS",
+    ),
+)
+_FOR = ("WORD_MARGIN", "PEAK_PRESENCE", "CONTEXT_LLR_RATE")
 _BOUNDS = [
-    _FREE,
-    *[_AGAINST] * 5,
-    _FOR,
-    _AGAINST,
-    *[_FREE] * 3,
-    _AGAINST,
-    _FOR,
-    _AGAINST,
-    _FREE,
-    _AGAINST,
+    (0 if name[3:] in _FOR else -31, 0 if name[3:] in _AGAINST else 31)
+    for _, name in sorted(ffi.typeof("fv_confidence_feature").elements.items())[:-1]
 ]
+_PLANS = ("default", "tiny", "network=none", "tiny,network=none")  # one for each set of weights
 _RIDGE = 1e-4
 _BINS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 
@@ -64,9 +72,16 @@ def fit(trials: list[Trial]) -> list[float]:
     return [round(float(weight), 3) + 0.0 for weight in weights]
 
 
-def summary(name: str, trials: list[Trial], weights: list[float], missed: int) -> list[object]:
-    right = np.array([trial.right for trial in trials])
-    confidence = expit(features_of(trials) @ weights)
+def with_word_model(trial: Trial, weights: list[float]) -> tuple[Trial, float]:
+    """An utterance with the errors that these weights expect in it, and its weakest word."""
+    if trial.words is None:
+        return trial, 1.0
+    words, features = expit(trial.words / 256 @ weights), trial.features.copy()
+    features[lib.FV_EXPECTED_ERRORS] = min((1 - words).sum(), 4) * 256
+    return trial._replace(features=features), words.min()
+
+
+def summary(name: str, right: NDArray[np.bool_], confidence: Floats, missed: int) -> list[object]:
     bins, accepted = np.digitize(confidence, _BINS), confidence >= THRESHOLD
     error = np.abs(np.bincount(bins, confidence - right)).sum() / len(right)
     return [
@@ -76,37 +91,45 @@ def summary(name: str, trials: list[Trial], weights: list[float], missed: int) -
     ]
 
 
-def report(trials: list[Trial], weights: list[float], missed: Counter[str]) -> str:
-    groups = {trial.group: [t for t in trials if t.group == trial.group] for trial in trials[::5]}
-    rows = [summary(name, own, weights, missed[name]) for name, own in groups.items()]
-    rows.append(summary("all", trials, weights, missed.total()))
-    bins, edges = np.digitize(expit(features_of(trials) @ weights), _BINS), [0, *_BINS, 1]
-    for number in np.unique(bins):
-        own = [trial for trial, at in zip(trials, bins, strict=True) if at == number]
-        rows.append(summary(f"{edges[number]} to {edges[number + 1]}", own, weights, 0)[:4])
+def report(trials: list[Trial], confidence: Floats, missed: Counter[str]) -> str:
+    held, right = np.array([(trial.held_out, trial.right) for trial in trials]).T
+    groups = np.array([trial.group for trial in trials])
+    rows = [
+        summary(name, right[own], confidence[own], missed[name])
+        for name in dict.fromkeys(groups[held].tolist())
+        for own in [held & (groups == name)]
+    ]
+    rows.append(summary("all", right[held], confidence[held], missed.total()))
+    bins, edges = np.digitize(confidence, _BINS), [0, *_BINS, 1]
+    for number in np.unique(bins[held]):
+        own, name = held & (bins == number), f"{edges[number]} to {edges[number + 1]}"
+        rows.append(summary(name, right[own], confidence[own], 0)[:4])
     header = ["held out", "trials", "right", "confidence", "error", "right kept", "wrong kept"]
     return tabulate(rows, header, floatfmt=".2f")
 
 
 @click.command(help=__doc__)
 @click.argument("speech", type=click.Path(exists=True, path_type=Path))
+@click.argument("noises", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--task", "tasks", multiple=True, type=click.Choice(list(TRIALS)), default=[*TRIALS])
-@click.option("--plan", "plans", multiple=True, default=["default", "tiny"])
+@click.option("--plan", "plans", multiple=True, default=_PLANS)
 @click.option("--write", is_flag=True, help="Fit and save; otherwise judge the saved weights.")
-def main(speech: Path, tasks: list[str], plans: list[str], write: bool) -> None:
+def main(speech: Path, noises: list[Path], tasks: list[str], plans: list[str], write: bool) -> None:
     warnings.simplefilter("ignore")  # guessed pronunciations
-    sets, fitted = Sets(speech), json.loads(WEIGHTS.read_text())
-    for name in plans:
-        for task in tasks:
-            plan = load_plan(name)
-            trials, saved = list(TRIALS[task](sets, plan)), fitted[weight_set(plan)]
-            missed = Counter(t.group for t in trials if t.kind == "missed" and t.held_out)
-            for kind in sorted({trial.kind for trial in trials} - {"missed"}):
-                own = [trial for trial in trials if trial.kind == kind]
-                if write:
-                    saved[task][kind] = fit([trial for trial in own if not trial.held_out])
-                print(f"\n{name} plan, {task}, each {kind}: {saved[task][kind]}")
-                print(report([t for t in own if t.held_out], saved[task][kind], missed), flush=True)
+    sets, fitted = Sets(speech, noises), json.loads(WEIGHTS.read_text())
+    for name, task in product(plans, tasks):
+        plan = load_plan(name)
+        trials = list(TRIALS[task](sets, plan))
+        saved = fitted[weight_set(plan, Sources(make_recipe()).network(plan))][task]
+        missed = Counter(t.group for t in trials if t.kind == "missed" and t.held_out)
+        for kind in sorted(saved, reverse=True):  # utterances depend on their words
+            pairs = [with_word_model(t, saved["word"]) for t in trials if t.kind == kind]
+            own, weakest = [trial for trial, _ in pairs], [least for _, least in pairs]
+            if write:
+                saved[kind] = fit([trial for trial in own if not trial.held_out])
+            confidence = np.minimum(expit(features_of(own) @ saved[kind]), weakest)
+            print(f"\n{name} plan, {task}, each {kind}: {saved[kind]}")
+            print(report(own, confidence, missed), flush=True)
     if write:
         text = json.dumps(fitted, indent=2)
         WEIGHTS.write_text(re.sub(r"\[[^]]*]", lambda m: json.dumps(json.loads(m[0])), text) + "\n")
