@@ -37,6 +37,10 @@ def hybrid_tuning(network: Network) -> tuning.Hybrid:
     return tuning.SENONE_HYBRID if network.senones else tuning.STATE_HYBRID
 
 
+def batch_steps(network: Network) -> int:
+    return lib.FV_MAX_BATCH_STEPS if network.width >= tuning.BATCHED_WIDTH else 1
+
+
 def cost_layers(network: Network, model: AcousticModel) -> tuple[Layer, Layer | None]:
     """The states' and the senones' layers, made to give weighted costs in nats."""
     weights = hybrid_tuning(network)
@@ -89,7 +93,7 @@ def compile_network(
         input_zero=contract.ZERO_CODE,
         top=top,
         blocks=len(network.blocks),
-        batch=lib.FV_MAX_BATCH_STEPS if network.width >= tuning.BATCHED_WIDTH else 1,
+        batch=batch_steps(network),
     )
     shapes, tiles, scalings, biases = zip(*map(_stored, layers + (heads or [])), strict=True)
     return {

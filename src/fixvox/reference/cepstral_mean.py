@@ -1,6 +1,7 @@
 """The cepstral mean in float64. Cepstra are in units of MeanModel.sigmas."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,17 +11,10 @@ from fixvox.compiler.frontend.design import Floats
 from fixvox.compiler.frontend.mean import MeanModel
 from fixvox.compiler.frontend.policy import MeanPolicy
 from fixvox.core.native import lib
+from fixvox.reference.vad import Presence
 
 Restorer = Callable[[Floats, Floats], Floats]
 """From cepstra and their mean to the cepstra to use."""
-
-
-class Levels(NamedTuple):
-    """For each frame."""
-
-    levels: Floats  # C0, smoothed
-    floors: Floats
-    noise_frames: NDArray[np.intp]  # how long the level has been steady, if it is at the floor
 
 
 class Estimate(NamedTuple):
@@ -31,21 +25,39 @@ class Estimate(NamedTuple):
     loud: NDArray[np.bool_]
 
 
-def listen(c0: Floats, policy: MeanPolicy) -> Levels:
-    levels, steady = np.maximum(c0, policy.quietest), np.ones(len(c0), np.intp)
-    floors, anchor = levels.copy(), levels[0]
-    unmuting = lib.FV_UNMUTING_FRAMES * (c0[0] < policy.quietest)
-    for frame in range(1, len(levels)):
-        muted = c0[frame] < policy.quietest
-        if muted or not unmuting:
-            levels[frame] += (1 - policy.smoothing) * (levels[frame - 1] - levels[frame])
-            floors[frame] = min(floors[frame - 1] + policy.rise, levels[frame])
-        unmuting = lib.FV_UNMUTING_FRAMES if muted else max(unmuting - 1, 0)
-        if abs(levels[frame] - anchor) > policy.wobble:
-            anchor = levels[frame]
-        else:
-            steady[frame] += steady[frame - 1]
-    return Levels(levels, floors, np.where(levels <= floors + policy.margin, steady, 0))
+class Levels(NamedTuple):
+    """For each frame. A segment is speech with no long pause in it."""
+
+    levels: Floats  # C0, smoothed
+    peaks: Floats  # of the segment, so far
+    spoken: NDArray[np.intp]  # its frames of speech, so far
+
+
+def follow_levels(c0: Floats, presence: Presence, policy: MeanPolicy) -> Levels:
+    levels, peaks, spoken = c0.copy(), c0.copy(), (presence > 0).astype(np.intp)
+    afresh = _nothing_heard(presence)
+    afresh[_onsets(presence, policy)] = True
+    for frame in np.flatnonzero(~afresh):
+        levels[frame] += (1 - policy.smoothing) * (levels[frame - 1] - c0[frame])
+        peaks[frame] = max(peaks[frame - 1], levels[frame] if presence[frame] >= 0 else -np.inf)
+        spoken[frame] += spoken[frame - 1]
+    return Levels(levels, peaks, spoken)
+
+
+def level_spans(
+    heard: Levels, presence: Presence, policy: MeanPolicy
+) -> Iterator[tuple[slice, float]]:
+    """A whole recording, cut before each segment at quite another level, with each part's peak."""
+    start, peak = 0, None
+    for onset, end in pairwise([*_onsets(presence, policy), len(presence)]):
+        own = heard.peaks[end - 1]
+        if heard.spoken[end - 1] < policy.onset_frames:
+            continue
+        if peak is not None and abs(own - peak) > policy.jump:
+            yield slice(start, onset), peak
+            start, peak = onset, None
+        peak = own if peak is None else max(peak, own)
+    yield slice(start, None), heard.peaks[-1] if peak is None else peak
 
 
 def nearest_classes(centred: Floats, mean: MeanModel) -> Floats:
@@ -54,52 +66,69 @@ def nearest_classes(centred: Floats, mean: MeanModel) -> Floats:
 
 
 def whole_mean(
-    cepstra: Floats, heard: Levels, mean: MeanModel, policy: MeanPolicy, restore: Restorer
+    cepstra: Floats,
+    presence: Presence,
+    peak: float,
+    mean: MeanModel,
+    policy: MeanPolicy,
+    restore: Restorer,
 ) -> Estimate:
-    peak, floor = heard.levels.max(), heard.levels.min()
-    noise_heard = heard.noise_frames.max() >= policy.steady_frames
-    least = _least_loud(policy, peak, floor)
-    estimate = expected = _expected(mean, policy, peak, floor, noise_heard)
+    """Of one of the `level_spans`."""
+    estimate = expected = _expected(mean, policy, peak)
     for _ in range(lib.FV_FITTING_PASSES):
         restored = restore(cepstra, estimate)
-        residuals = _residuals(restored[restored[:, 0] >= least], estimate, mean, policy)
-        total = residuals.sum(axis=0) + policy.prior_frames * expected
-        estimate = total / (len(residuals) + policy.prior_frames)
+        loud = restored[_is_loud(restored[:, 0], presence, peak, policy)]
+        total = _residuals(loud, estimate, mean, policy).sum(axis=0)
+        estimate = (total + policy.prior_frames * expected) / (len(loud) + policy.prior_frames)
     restored = restore(cepstra, estimate)
-    return Estimate(restored, np.broadcast_to(estimate, cepstra.shape), restored[:, 0] >= least)
+    means = np.broadcast_to(estimate, cepstra.shape)
+    return Estimate(restored, means, _is_loud(restored[:, 0], presence, peak, policy))
 
 
 def causal_means(
-    cepstra: Floats, heard: Levels, mean: MeanModel, policy: MeanPolicy, restore: Restorer
+    cepstra: Floats,
+    presence: Presence,
+    heard: Levels,
+    mean: MeanModel,
+    policy: MeanPolicy,
+    restore: Restorer,
 ) -> Estimate:
     estimates, loud = np.empty_like(cepstra), np.zeros(len(cepstra), bool)
-    cepstra, peak = cepstra.copy(), heard.levels[0]
-    average, count, noise_heard = np.zeros(cepstra.shape[1]), 0, False
-    for frame, (cepstrum, level, floor, noise) in enumerate(zip(cepstra, *heard, strict=True)):
-        if level > floor + policy.activity:
-            peak += policy.decay * (level - peak)
-        peak = max(peak, level)
-        noise_heard |= noise >= policy.steady_frames
-        if abs(peak - policy.headroom - average[0]) > policy.jump:
-            count = 0
-        prior = policy.prior_frames * _expected(mean, policy, peak, floor, noise_heard)
-        estimates[frame] = (count * average + prior) / (count + policy.prior_frames)
-        cepstrum[:] = restore(cepstrum, estimates[frame])
-        if cepstrum[0] >= _least_loud(policy, peak, floor):
+    cepstra, first = cepstra.copy(), _nothing_heard(presence)
+    average, count, peak = np.zeros(cepstra.shape[1]), 0, 0.0
+    for frame, (level, own_peak, spoken) in enumerate(zip(*heard, strict=True)):
+        if first[frame] or presence[frame] >= 0:
+            peak += policy.decay * (level - peak) * (presence[frame] > 0)
+            peak = level if first[frame] else max(peak, level)
+            if spoken == policy.onset_frames and own_peak < peak - policy.jump:
+                peak, count = own_peak, 0
+            if abs(peak - policy.headroom - average[0]) > policy.jump:
+                count = 0
+            prior = policy.prior_frames * _expected(mean, policy, peak)
+            estimate = (count * average + prior) / (count + policy.prior_frames)
+        estimates[frame], cepstra[frame] = estimate, restore(cepstra[frame], estimate)
+        if _is_loud(cepstra[frame, 0], presence[frame], peak, policy):
             loud[frame], count = True, min(count + 1, policy.memory)
-            average += (_residuals(cepstrum, estimates[frame], mean, policy) - average) / count
+            average += (_residuals(cepstra[frame], estimate, mean, policy) - average) / count
     return Estimate(cepstra, estimates, loud)
 
 
-def _expected(
-    mean: MeanModel, policy: MeanPolicy, peak: float, floor: float, noise_heard: bool
-) -> Floats:
-    footroom = max(policy.footroom - (peak - floor) / 2, 0) if noise_heard else 0
-    return np.append(max(peak - policy.headroom, floor + footroom), mean.prior[1:])
+def _onsets(presence: Presence, policy: MeanPolicy) -> NDArray[np.intp]:
+    speech = np.flatnonzero(presence > 0)
+    return speech[np.diff(speech, prepend=-np.inf) > policy.pause_frames]
 
 
-def _least_loud(policy: MeanPolicy, peak: float, floor: float) -> float:
-    return max(peak - policy.window, floor + policy.margin)
+def _nothing_heard(presence: Presence) -> NDArray[np.bool_]:
+    """The frames with nothing but noise before them."""
+    return np.append(True, np.logical_and.accumulate(presence < 0)[:-1])
+
+
+def _expected(mean: MeanModel, policy: MeanPolicy, peak: float) -> Floats:
+    return np.append(peak - policy.headroom, mean.prior[1:])
+
+
+def _is_loud(c0: Floats, presence: Presence, peak: float, policy: MeanPolicy) -> NDArray[np.bool_]:
+    return (presence > 0) & (c0 >= peak - policy.window)
 
 
 def _residuals(cepstra: Floats, estimate: Floats, mean: MeanModel, policy: MeanPolicy) -> Floats:

@@ -11,16 +11,18 @@ from fixvox.core.native import lib
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 from fixvox.reference.adaptation import causal_maps, whole_map
-from fixvox.reference.cepstral_mean import causal_means, listen, whole_mean
+from fixvox.reference.cepstral_mean import Estimate, causal_means, follow_levels, level_spans, whole_mean
+from fixvox.reference.vad import Presence
 
 _REACH: int = lib.FV_FEATURE_REACH
 
 
 def features(
     cepstra: Floats,
+    presence: Presence,
     model: AcousticModel,
+    plan: Plan,
     live: bool,
-    plan: Plan | None = None,
     narrowband: bool = False,
 ) -> Floats:
     """[frame, dimension]: the streams one after another. With `live`, all estimates are causal.
@@ -31,7 +33,7 @@ def features(
     if not len(cepstra):
         return np.empty((0, len(matrix)))
     if model.settings.remove_mean:
-        kinds = _normalised_kinds(cepstra, model, live, plan or Plan(), narrowband)
+        kinds = _normalised_kinds(cepstra, presence, model, plan, live, narrowband)
     else:
         kinds = _kinds(cepstra)
     kind, coefficient = feature_terms(model.settings).T
@@ -49,30 +51,35 @@ def _kinds(cepstra: Floats, least_c0: Floats | float = -np.inf) -> Floats:
 
 
 def _normalised_kinds(
-    cepstra: Floats, model: AcousticModel, live: bool, plan: Plan, narrowband: bool
+    cepstra: Floats, presence: Presence, model: AcousticModel, plan: Plan, live: bool, narrowband: bool
 ) -> Floats:
     mean = fit_mean_model(model)
     policy = mean_policy(model.settings, mean, plan)
     cepstra, frames = cepstra / mean.sigmas, np.arange(len(cepstra))
     newest = np.minimum(frames + policy.delay, frames[-1])  # when each frame's feature is made
-    heard = listen(cepstra[:, 0], policy)
+    heard = follow_levels(cepstra[:, 0], presence, policy)
     restoring = narrowband and restores_band(model.settings, mean, plan)
     restore = partial(_restored, mean, policy.least_c0) if restoring else lambda cepstra, _: cepstra
-    estimate = causal_means if live else whole_mean
-    cepstra, means, loud = estimate(cepstra, heard, mean, policy, restore)
+    if live:
+        parts = [causal_means(cepstra, presence, heard, mean, policy, restore)]
+    else:
+        parts = [
+            whole_mean(cepstra[span], presence[span], peak, mean, policy, restore)
+            for span, peak in level_spans(heard, presence, policy)
+        ]
+    cepstra, means, loud = Estimate(*map(np.concatenate, zip(*parts, strict=True)))
 
     kinds = _kinds(cepstra, means[newest, 0] + policy.least_c0)
     kinds[:, 0] -= means[newest]
-    paused = heard.noise_frames[newest] >= np.maximum(newest - frames + 1, policy.pause_frames)
-    paused &= kinds[:, 0, 0] < 0
     if adaptation := adaptation_policy(model.settings, mean, plan):
-        centred = (cepstra - means)[loud]
+        centred = [(part.cepstra - part.means)[part.loud] for part in parts]
         if live:
-            fits = np.cumsum(loud)[newest] // adaptation.period
-            kinds = kinds @ causal_maps(centred, mean, adaptation)[fits].mT
+            maps = causal_maps(centred[0], mean, adaptation)
+            in_use = np.cumsum(loud) // adaptation.period
         else:
-            kinds = kinds @ whole_map(centred, mean, adaptation).T
-    kinds[paused, 0] = mean.silence
+            maps = np.array([whole_map(own, mean, adaptation) for own in centred])
+            in_use = np.arange(len(parts)).repeat([len(part.loud) for part in parts])
+        kinds = kinds @ maps[in_use[newest]].mT
     return kinds * mean.sigmas
 
 

@@ -35,21 +35,34 @@ def audio(samples: ArrayLike, settings: FeatureSettings) -> Floats:
     return values + chosen
 
 
-def fft(samples: Floats, settings: FeatureSettings) -> NDArray[np.complex128]:
-    """Stage 2: [frame, bin], from 0 Hz to just below half the sample rate."""
-    frames = _frames(samples - settings.preemphasis * np.append(0, samples)[:-1], settings)
-    if settings.remove_dc:
+def fft(
+    samples: Floats, settings: FeatureSettings, for_network: bool = False
+) -> NDArray[np.complex128]:
+    """Stage 2: [frame, bin], from 0 Hz to just below half the sample rate.
+
+    A network hears no DC offset, not even as a step at either end of the audio.
+    """
+    before = np.append(samples[:1] if for_network else 0, samples)[:-1]
+    frames = _frames(samples - settings.preemphasis * before, settings)
+    if for_network:
+        held = _frames(np.ones(len(samples)), settings)
+        frames = frames - held * frames.sum(axis=1, keepdims=True) / held.sum(axis=1, keepdims=True)
+    elif settings.remove_dc:
         frames = frames - frames.mean(axis=1, keepdims=True)
     return np.fft.rfft(frames * np.hamming(settings.window_length), settings.fft_size)[:, :-1]
 
 
 def logspec(
-    spectra: NDArray[np.complex128], settings: FeatureSettings, narrowband: MeanModel | None = None
+    spectra: NDArray[np.complex128],
+    settings: FeatureSettings,
+    narrowband: MeanModel | None = None,
+    for_network: bool = False,
 ) -> Floats:
-    """Stage 3: [frame, band], in nats."""
+    """Stage 3: [frame, band], in nats. A network sees to noise and to missing bands itself."""
+    narrowband = None if for_network else narrowband
     heard = narrowband.band_weights.shape[1] if narrowband else settings.filters
     energies = (spectra.real**2 + spectra.imag**2) @ mel_filters(settings)[:heard].T
-    if settings.remove_noise and len(energies):
+    if settings.remove_noise and not for_network and len(energies):
         energies = energies * _noise_gains(energies)
     logs: Floats = np.log(energies + ENERGY_FLOOR)
     if narrowband:

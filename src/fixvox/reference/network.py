@@ -28,6 +28,7 @@ class Outputs(NamedTuple):
     presence: Floats  # [step]: logits
     states: Floats  # [step, state]: logits
     bottleneck: Floats | None  # [step, unit]: 0 to 1
+    embeddings: Floats  # [step, channel]: 0 to 1, from which all of those are made
 
 
 def forward(network: Network, logs: Floats) -> Outputs:
@@ -43,6 +44,7 @@ def forward(network: Network, logs: Floats) -> Outputs:
         dense(network.presence, hidden)[:, 0],
         dense(network.states, hidden),
         dense(network.bottleneck, hidden).clip(0, 1) if network.bottleneck else None,
+        hidden,
     )
 
 

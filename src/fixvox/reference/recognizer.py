@@ -21,11 +21,11 @@ from fixvox.reference.alignment import FloatAligner
 from fixvox.reference.decoder import FloatDecoder
 from fixvox.reference.frontend import cepstra
 
-PLAN_KEYS = ("beam", "word_beam", "max_hmms", "top_n", "gaussians", "adaptation")
+PLAN_KEYS = ("beam", "word_beam", "max_hmms", "top_n", "gaussians", "adaptation", "network")
 
 
 class Recognizer(recognizer.Recognizer):
-    """Takes the plan's beams, best-N and number of Gaussians, and ignores its widths."""
+    """Takes the plan's beams, best-N, Gaussians, adaptation and network, and ignores its widths."""
 
     CORE = float_core
 

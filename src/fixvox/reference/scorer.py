@@ -16,6 +16,10 @@ from fixvox.compiler.scorer.mixtures import (
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 
+Picks = list[tuple[NDArray[np.int64], Floats]]
+Wanted = NDArray[np.bool_]
+"""[frame, codebook], without the garbage model's, which is always scored."""
+
 
 def euclid(points: Floats, means: Floats) -> Floats:
     """Stage 5, for each dimension."""
@@ -101,6 +105,8 @@ class Scorer:
         columns = np.zeros(len(model.senone_codebook), np.int64)
         columns[kept] = np.arange(len(kept))
         self._order = columns[np.asarray(senones, np.int64)]
+        sizes = self.groups[0].sizes
+        self.column_codebooks = np.arange(len(sizes)).repeat(sizes)[self._order]
 
     def gaussians(self, stream: int) -> tuple[Floats, Floats]:
         """A stream's means and variances, codebook after codebook: [Gaussian, dimension]."""
@@ -113,13 +119,18 @@ class Scorer:
         """For each of `groups`: [frame, stream, codebook, Gaussian]."""
         return [codebooks.densities(features) for codebooks in self._codebooks]
 
-    def picks(self, features: Floats) -> list[tuple[NDArray[np.int64], Floats]]:
-        """For each of `groups`: numbers and stage 8, as [frame, stream, codebook, rank]."""
+    def picks(self, features: Floats, wanted: Wanted | None = None) -> Picks:
+        """For each of `groups`: numbers and stage 8, as [frame, stream, codebook, rank].
+
+        A codebook that is not wanted has no say in the least density, and stands at the clamp.
+        """
         found = [best(densities, self.top_n) for densities in self.densities(features)]
+        if wanted is not None:
+            np.copyto(found[0][1], np.inf, where=~wanted[:, None, :, None])
         least = np.min([d.min(axis=(2, 3), keepdims=True) for _, d in found], axis=0)
         return [(numbers, normalized(d, least, self.limit)) for numbers, d in found]
 
-    def mix(self, picks: list[tuple[NDArray[np.int64], Floats]]) -> Floats:
+    def mix(self, picks: Picks) -> Floats:
         """[frame, senone] in the given order; with a garbage model, then any sound and quiet."""
         scores = [
             np.hstack([acoustic(n[:, :, b], c[:, :, b], w) for b, w in enumerate(books.weights)])
@@ -131,12 +142,13 @@ class Scorer:
         quiet = scores[1][:, self.garbage.quiet]
         return np.column_stack([columns, scores[1].min(axis=1), quiet.min(axis=1)])
 
-    def score(self, features: Floats) -> Floats:
+    def score(self, features: Floats, wanted: Wanted | None = None) -> Floats:
         """Costs above a constant of each frame."""
         features = np.asarray(features, np.float64)
         scores = np.empty((len(features), len(self._order) + 2 * bool(self.garbage)))
         gaussians = sum(group.means[..., 0].size for group in self.groups) * len(self.streams)
         step = max(tuning.REFERENCE_VALUES_AT_ONCE // gaussians, 64)
         for at in range(0, len(features), step):
-            scores[at : at + step] = self.mix(self.picks(features[at : at + step]))
+            span = slice(at, at + step)
+            scores[span] = self.mix(self.picks(features[span], None if wanted is None else wanted[span]))
         return scores
