@@ -18,9 +18,6 @@ void fv_stages_reset(fv_stages *s, int narrowband);
 size_t fv_trace_cepstra(fv_stages *s, const int16_t *pcm, size_t count, int16_t *cepstra,
                         size_t capacity);
 
-/* The same, for `saturated`, which is [frame][fv_frontend_stage]: the counts up to each frame. */
-void fv_trace_saturations(fv_stages *s, const int16_t *pcm, size_t count, uint32_t *saturated,
-                          size_t frames);
 uint32_t fv_trace_saturated(const fv_stages *s, fv_frontend_stage stage); /* since the reset */
 
 void fv_trace_audio(fv_stages *s, const int16_t *pcm, size_t count, int16_t *samples);
@@ -41,8 +38,11 @@ void fv_trace_network(fv_stages *s, const int16_t *logspecs, size_t frames, int1
 size_t fv_trace_frame_values(const fv_stages *s);
 size_t fv_trace_analyse(fv_stages *s, const int16_t *pcm, size_t count, int16_t *frames);
 
+/* From analysed frames to [frame][codebook]: 1 where the network would have it scored. */
+void fv_trace_plausible(fv_stages *s, const int16_t *frames, size_t count, uint8_t *wanted);
+
 /* From analysed frames to what the search sees of the presence of speech, to features and, unless
- * `scores` is NULL, to the search's scores. With `live`, the mean is causal. */
+ * `scores` is NULL, to the search's scores. With `live`, the mean and the energy VAD are causal. */
 void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live, int8_t *presence,
                      int16_t *features, uint16_t *scores);
 

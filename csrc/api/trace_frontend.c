@@ -55,14 +55,10 @@ void fv_trace_network(fv_stages *s, const int16_t *logspecs, size_t frames, int1
     }
 }
 
-void fv_trace_saturations(fv_stages *s, const int16_t *pcm, size_t count, uint32_t *saturated,
-                          size_t frames) {
-    fv_frontend *f = &s->frontend;
-    int16_t cepstrum[FV_MAX_CEPSTRA];
-    for (size_t t = 0, used; t < frames; t++, pcm += used, count -= used) {
-        if (!fv_frontend_push(f, pcm, count, &used, cepstrum)) fv_frontend_flush(f, cepstrum);
-        memcpy(saturated + t * (FV_STAGE_MFCC + 1), f->saturated, sizeof f->saturated);
-    }
+void fv_trace_plausible(fv_stages *s, const int16_t *frames, size_t count, uint8_t *wanted) {
+    memset(wanted, 0, count * s->scorer.codebooks);
+    for (; count; count--, frames += fv_listener_stride(s), wanted += s->scorer.codebooks)
+        fv_hybrid_choose(&s->hybrid, (const uint8_t *)(frames + s->features.cepstra + 1), wanted);
 }
 
 uint32_t fv_trace_saturated(const fv_stages *s, fv_frontend_stage stage) {
@@ -96,6 +92,16 @@ void fv_trace_mfcc(fv_stages *s, const int16_t *logspec, int16_t *cepstrum) {
     fv_frontend_mfcc(&s->frontend, cepstrum);
 }
 
+static void push_frame(fv_stages *s, const int16_t *frame, int live, int scored) {
+    fv_features *f = &s->features;
+    if (live && !FV_HAS_NETWORK(s))
+        fv_features_push(f, frame, fv_features_detect(f, frame));
+    else if (scored)
+        fv_listener_push_row(s, frame);
+    else
+        fv_features_push(f, frame, (int8_t)frame[f->cepstra]);
+}
+
 void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live, int8_t *presence,
                      int16_t *features, uint16_t *scores) {
     fv_features *f = &s->features;
@@ -103,8 +109,7 @@ void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live
     for (size_t t = 0; t <= count; t++, frames += stride) {
         if (t == surveyed && t < count)
             surveyed += fv_features_survey(f, frames, count - t, stride);
-        if (t < count && scores) fv_listener_push_row(s, frames);
-        if (t < count && !scores) fv_features_push(f, frames, (int8_t)frames[f->cepstra]);
+        if (t < count) push_frame(s, frames, live, scores != NULL);
         f->ended = t == count;
         for (; fv_features_pop(f, presence); presence++, features += f->dimensions) {
             fv_features_compute(f, features);

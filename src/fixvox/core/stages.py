@@ -62,7 +62,7 @@ class Stages:
         return odds
 
     def listen(self, frames: Codes, live: bool, scored: bool = False) -> Listened:
-        """What follows `analyse`. With `live`, the mean is causal."""
+        """What follows `analyse`. With `live`, the mean and the energy VAD are causal."""
         self.reset()
         dimensions = self.image.struct("ffea", "fv_features_parameters").dimensions
         presence, features = (

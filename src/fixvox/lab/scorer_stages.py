@@ -49,9 +49,11 @@ class ScorerStages(Stages):
         self._spans = spans(compiled.sections["sstr"])
         self._octaves = compiled.scales.lowest_octaves
 
-    def scores(self, features: Floats) -> NDArray[np.uint16]:
+    def scores(
+        self, features: Floats, wanted: NDArray[np.uint8] | None = None
+    ) -> NDArray[np.uint16]:
         """The whole scorer: [frame, column], in the unit that it was compiled for."""
-        return self.score(self._feature_codes(features))
+        return self.score(self._feature_codes(features), wanted)
 
     def euclid(self, features: Floats, stream: int, gaussians: Numbers) -> ScorerOutput:
         """From whole feature vectors. Log distances have no sign: compare magnitudes."""

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.audio import Samples
-from fixvox.compiler.frontend.policy import mean_policy
 from fixvox.compiler.sources import Sources
 from fixvox.core.decoder import Decoder
 from fixvox.core.native import Image

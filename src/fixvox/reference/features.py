@@ -11,7 +11,13 @@ from fixvox.core.native import lib
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 from fixvox.reference.adaptation import causal_maps, whole_map
-from fixvox.reference.cepstral_mean import Estimate, causal_means, follow_levels, level_spans, whole_mean
+from fixvox.reference.cepstral_mean import (
+    Estimate,
+    causal_means,
+    follow_levels,
+    level_spans,
+    whole_mean,
+)
 from fixvox.reference.vad import Presence
 
 _REACH: int = lib.FV_FEATURE_REACH
@@ -51,7 +57,12 @@ def _kinds(cepstra: Floats, least_c0: Floats | float = -np.inf) -> Floats:
 
 
 def _normalised_kinds(
-    cepstra: Floats, presence: Presence, model: AcousticModel, plan: Plan, live: bool, narrowband: bool
+    cepstra: Floats,
+    presence: Presence,
+    model: AcousticModel,
+    plan: Plan,
+    live: bool,
+    narrowband: bool,
 ) -> Floats:
     mean = fit_mean_model(model)
     policy = mean_policy(model.settings, mean, plan)

@@ -56,12 +56,16 @@ class Hybrid:
 
     def _state_costs(self, embeddings: Floats) -> Floats:
         costs = dense(self._states, embeddings)
-        capped: Floats = np.minimum(costs - costs.min(axis=1, keepdims=True), self._weights.most_nats)
+        capped: Floats = np.minimum(
+            costs - costs.min(axis=1, keepdims=True), self._weights.most_nats
+        )
         return capped
 
 
 class Gate:
-    def __init__(self, gate: tuning.Gate, model: AcousticModel, senones: NDArray[np.integer]) -> None:
+    def __init__(
+        self, gate: tuning.Gate, model: AcousticModel, senones: NDArray[np.integer]
+    ) -> None:
         self._gate = gate
         self._silent = np.append(np.isin(senones, model.hmm_senones[model.silence]), [False, True])
 

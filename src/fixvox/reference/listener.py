@@ -26,7 +26,7 @@ class Frames(NamedTuple):
     presence: vad.Presence  # beside features, as the search sees it
     embeddings: Floats  # the network's; without one, these have no columns
 
-    def rows(self, chosen: slice) -> "Frames":
+    def rows(self, chosen: slice | NDArray[np.bool_]) -> "Frames":
         return Frames(self.values[chosen], self.presence[chosen], self.embeddings[chosen])
 
 
@@ -56,7 +56,9 @@ class Listener:
         """How many frames the core's stream has scored after so many samples."""
         frames: int = (samples - self.settings.window_length) // self.settings.frame_shift + 1
         if self.network:
-            frames -= frames % (batch_steps(self.network) * self.step) + self.network.delay * self.step
+            frames -= (
+                frames % (batch_steps(self.network) * self.step) + self.network.delay * self.step
+            )
         return frames - self._delay
 
     def spectra(self, samples: Floats) -> NDArray[np.complex128]:
@@ -71,7 +73,10 @@ class Listener:
 
     def analyse(self, pcm: Samples, narrowband: bool = False) -> Frames:
         """Cepstra."""
-        logs = self.logspec(self.spectra(frontend.audio(pcm, self.settings)), narrowband)
+        spectra = self.spectra(frontend.audio(pcm, self.settings))
+        return self.from_logspec(self.logspec(spectra, narrowband))
+
+    def from_logspec(self, logs: Floats) -> Frames:
         if not self.network:
             return self.detect(self.mfcc(logs))
         frames = enhanced(self.network, logs)
@@ -91,7 +96,9 @@ class Listener:
         plan = self.plan if adapts else self.plan.replace(adaptation="none")
         restores = narrowband and not self.network
         vectors = features(*frames[:2], self.sources.model, plan, live, restores)
-        return Frames(vectors, vad.widened(frames.presence, self._vad, self._delay), frames.embeddings)
+        return Frames(
+            vectors, vad.widened(frames.presence, self._vad, self._delay), frames.embeddings
+        )
 
     def score(self, frames: Frames) -> Floats:
         """[frame, column], from features that begin with a step."""

@@ -150,5 +150,7 @@ class Scorer:
         step = max(tuning.REFERENCE_VALUES_AT_ONCE // gaussians, 64)
         for at in range(0, len(features), step):
             span = slice(at, at + step)
-            scores[span] = self.mix(self.picks(features[span], None if wanted is None else wanted[span]))
+            scores[span] = self.mix(
+                self.picks(features[span], None if wanted is None else wanted[span])
+            )
         return scores

@@ -1,6 +1,6 @@
 """What a measurement of bits holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from fixvox.lab.measuring.tally import Figures
@@ -18,6 +18,7 @@ class Findings:
     audio_seconds: float
     stages: list[Figures]
     accuracy: list[Figures]
+    network: list[Figures] = field(default_factory=list)  # its rows, if the model has one
 
     def __getitem__(self, name: str) -> Figures:
-        return {stage["name"]: stage for stage in self.stages}[name]
+        return {stage["name"]: stage for stage in self.stages + self.network}[name]

@@ -1,4 +1,4 @@
-"""`bits`: what each of the eleven stages stores, uses and keeps, on any amount of audio."""
+"""`bits`: what the eleven stages and the network store, use and keep, on any amount of audio."""
 
 import json
 import math
@@ -17,6 +17,7 @@ from fixvox.base.files import write_atomically
 from fixvox.compiler.frontend.design import dct_matrix
 from fixvox.compiler.scorer.mixtures import normalized_limit
 from fixvox.core.decoder import IntegerDecoder
+from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 from fixvox.evaluation import Run, check_labels, score, seconds_of
 from fixvox.formats.lists import Item, read_list
@@ -26,6 +27,7 @@ from fixvox.lab.measuring.findings import Findings
 from fixvox.lab.measuring.tally import Figures, Tally
 from fixvox.lab.report import write_page
 from fixvox.lab.tracing.tracer import Block, Piece, Tracer
+from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS
 from fixvox.plan import COST_UNIT, STAGES
 from fixvox.results import Result, merge_results
 
@@ -42,7 +44,8 @@ class Bits(Findings):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes bits.json and report.html."""
-        text = json.dumps({"format": FORMAT, **asdict(self)}, indent=2, allow_nan=False)
+        fields = {key: value for key, value in asdict(self).items() if value or key != "network"}
+        text = json.dumps({"format": FORMAT, **fields}, indent=2, allow_nan=False)
         with write_atomically(Path(folder, "bits.json")) as file:
             file.write(text.encode() + b"\n")
         write_page(Path(folder, "report.html"), bits_report.TITLE, bits_report.sections(self))
@@ -84,8 +87,8 @@ def bits(
         raise FixvoxError("the audio holds no samples but zeros, so there is nothing to measure")
     plan = tracer.recognizer.info()["plan"]
     accuracy = heard.accuracy(labelled, sample_rate) if scored else []
-    task, stages = tracer.recognizer.task, tallies.figures()
-    return Bits(task, live, int(seed), plan, len(recordings), samples / rate, stages, accuracy)
+    about = tracer.recognizer.task, live, int(seed), plan, len(recordings), samples / rate
+    return Bits(*about, tallies.figures(), accuracy, tallies.network_figures())
 
 
 def recordings_of(audio: Any) -> list[AudioSource | Item]:
@@ -119,9 +122,12 @@ def _is_list(source: object) -> bool:
 
 class _Tallies:
     def __init__(self, tracer: Tracer) -> None:
-        names = [*STAGES, *(f"{name}.{subset}" for name, subset in _SUBSETS.items())]
+        names = [*STAGES, *NETWORK_ROWS, *(f"{name}.{subset}" for name, subset in _SUBSETS.items())]
         self._tracer, self._sums = tracer, Counter[str]()
-        self._stages = {name: Tally(name in ("logspec", "mfcc"), tracer.seed) for name in names}
+        self._stages = {
+            name: Tally(name in ("logspec", ENHANCED, "mfcc"), tracer.seed) for name in names
+        }
+        self._bounds = _bounds(tracer)
         self._stages["lm"].add(tracer.language)
         self._cross_entropy = self._divergence = self._local_divergence = 0.0
 
@@ -131,7 +137,7 @@ class _Tallies:
         for name, series in block.series.items():
             self._stages[name].follow(series)
         self._sums.update(shared=block.shared, held=block.held)
-        if scores := block.stages.get("acoustic"):
+        if scores := block.stages.get(COSTS if self._tracer.has_network else "acoustic"):
             cross_entropy, divergence = estimators.divergences(scores.reference, scores.values)
             self._sums.update(frames=len(divergence))
             self._cross_entropy += cross_entropy.sum()
@@ -140,20 +146,30 @@ class _Tallies:
 
     def figures(self) -> list[Figures]:
         plan, stages = self._tracer.recognizer.plan.as_dict(), {}
-        for name, (bound, unit, unit_name) in _bounds(self._tracer).items():
-            tally = self._stages[name]
-            stages[name] = {"name": name, **tally.figures(plan[name], unit)}
-            stages[name] |= {"bound_bits": bound, "span_unit": unit_name}
-            stages[name] |= tally.figures_over_time()
+        for name in STAGES:
+            stages[name], unit = self._row(name, plan[name]), self._bounds[name][1]
             if subset := _SUBSETS.get(name):
                 stored = plan["path" if name == "lm" else name]  # the search holds path costs
                 stages[name][subset] = self._stages[f"{name}.{subset}"].figures(stored, unit)
         frames, held = self._sums["frames"], self._sums["held"]
         stages["acoustic"]["cross_entropy_bits"] = float(self._cross_entropy / frames)
         stages["acoustic"]["kl_bits"] = float(self._divergence / frames)
-        stages["acoustic"]["local"]["kl_bits"] = float(self._local_divergence / frames)
+        local = stages["acoustic"]["local"] or {}  # a shut gate leaves the stage no values
+        stages["acoustic"]["local"] = local | {"kl_bits": float(self._local_divergence / frames)}
         stages["path"]["shared_hypotheses"] = self._sums["shared"] / held if held else None
         return list(stages.values())
+
+    def network_figures(self) -> list[Figures]:
+        plan = self._tracer.recognizer.plan
+        widths = {"weight_bits": plan.network_weight, "activation_bits": plan.network_activation}
+        stored = {ACTIVATIONS: plan.network_activation, ENHANCED: 16, COSTS: 16}
+        rows = NETWORK_ROWS if self._tracer.has_network else ()
+        return [self._row(name, stored[name]) | widths for name in rows]
+
+    def _row(self, name: str, stored_bits: int) -> Figures:
+        tally, (bound, unit, unit_name) = self._stages[name], self._bounds[name]
+        figures = {"name": name, **tally.figures(stored_bits, unit)}
+        return figures | {"bound_bits": bound, "span_unit": unit_name} | tally.figures_over_time()
 
 
 def _bounds(tracer: Tracer) -> dict[str, tuple[float, float | None, str]]:
@@ -167,11 +183,14 @@ def _bounds(tracer: Tracer) -> dict[str, tuple[float, float | None, str]]:
     return {
         "audio": (sample_bits, 1, "sample step"),
         "fft": (fft_bits, 1, "sample step"),
-        "logspec": (math.log2(fft_bits) + 1, math.log(2), "octave of power"),
+        **dict.fromkeys(
+            ("logspec", ENHANCED), (math.log2(fft_bits) + 1, math.log(2), "octave of power")
+        ),
+        ACTIVATIONS: (lib.FV_MAX_ACTIVATION.bit_length(), None, "stage's step"),
         "mfcc": (math.log2(cepstrum_range), 1, "model's unit"),
         **dict.fromkeys(("euclid", "mahalanobis", "density"), (8, None, "stage's step")),
         "normalized": (math.log2(normalized_limit(tracer.model) / COST_UNIT + 1), *costs),
-        **dict.fromkeys(("acoustic", "lm", "path"), (16, *costs)),
+        **dict.fromkeys(("acoustic", COSTS, "lm", "path"), (16, *costs)),
     }
 
 

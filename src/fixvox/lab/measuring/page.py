@@ -1,6 +1,6 @@
 """Shows a measurement of bits as terminal tables and as a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from fixvox.lab.measuring.findings import Findings
 from fixvox.lab.measuring.tally import Figures
 from fixvox.lab.report import Chart, Section, Table, new_figure
+from fixvox.lab.tracing.traces import NETWORK_ROWS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TITLE = "Bits stored and bits kept"
 _UNKNOWN = "-"
+_INCHES_A_STAGE = 0.82
 _INK, _STORED, _ENTROPY, _KEPT, _LOCAL = "#7d8590", "#8b949e55", "#58a6ff80", "#1f6feb", "#db6d28"
 _LEGEND = (
     "Bits are for one value. Kept is the mutual information between the integer and the float64 "
@@ -76,7 +78,11 @@ def sections(bits: Findings) -> list[Section]:
 def _scope(bits: Findings) -> str:
     files = f"{bits.files} file{'s' * (bits.files > 1)}"
     mode = "live" if bits.live else "whole"
-    return f"{bits.audio_seconds:.1f} s of audio in {files}; {bits.task}, {mode}."
+    text = f"{bits.audio_seconds:.1f} s of audio in {files}; {bits.task}, {mode}"
+    if not bits.network:
+        return f"{text}; no network."
+    weights, activations = (bits.network[0][key] for key in ("weight_bits", "activation_bits"))
+    return f"{text}; a network with {weights}-bit weights and {activations}-bit activations."
 
 
 def _scores(bits: Findings) -> str:
@@ -92,14 +98,25 @@ def _caveats(table: Table) -> list[str]:
     return [_TOO_FEW] if any(_UNKNOWN in row for row in table.rows) else []
 
 
+def _stages(bits: Findings) -> dict[str, Figures]:
+    """By label, in the order of the data path."""
+    stages = {}
+    for number, stage in enumerate(bits.stages, 1):
+        stages[f"{number} {stage['name']}"] = stage
+        for row in bits.network:
+            if NETWORK_ROWS[row["name"]] == stage["name"]:
+                stages[row["name"].replace(".", " ")] = row
+    return stages
+
+
 def _rows(bits: Findings) -> Iterator[tuple[str, Figures]]:
     """Each stage, and after it any part that is measured apart."""
-    for number, stage in enumerate(bits.stages, 1):
-        yield f"{number} {stage['name']}", stage
+    for label, stage in _stages(bits).items():
+        yield label, stage
         if "best" in stage:
-            yield f"{number} {stage['name']}, best {bits.plan['top_n']}", stage["best"]
+            yield f"{label}, best {bits.plan['top_n']}", stage["best"]
         if "used" in stage:
-            yield f"{number} {stage['name']}, in use", stage["used"]
+            yield f"{label}, in use", stage["used"]
 
 
 def _cells(figures: Figures | None, *keys: str, digits: int = 1) -> list[str]:
@@ -147,11 +164,11 @@ def _error_table(bits: Findings) -> Table:
 def _range_table(bits: Findings) -> Table:
     rows = [
         [
-            *(f"{number} {stage['name']}", str(stage["stored_bits"])),
+            *(label, str(stage["stored_bits"])),
             *_cells(stage, "used_bits", "headroom_bits", "span_bits", "bound_bits"),
             *(stage["span_unit"], f"{stage['saturated_count'] or 0:,}", f"{stage['values']:,}"),
         ]
-        for number, stage in enumerate(bits.stages, 1)
+        for label, stage in _stages(bits).items()
     ]
     header = ["stage", "stored", "used", "headroom", "span", "bound", "unit", "saturated", "of"]
     return Table(header, rows, "lrrrrrl")
@@ -160,12 +177,12 @@ def _range_table(bits: Findings) -> Table:
 def _entropy_table(bits: Findings) -> Table:
     rows = [
         [
-            f"{number} {stage['name']}",
+            label,
             *_cells(stage, "entropy_bits", "differential_entropy_bits", "predicted_entropy_bits"),
             "≤ " * bool(stage["entropy_rate_is_bound"]) + _cells(stage, "entropy_rate_bits")[0],
             *_cells(stage, "taylor_exponent", digits=2),
         ]
-        for number, stage in enumerate(bits.stages, 1)
+        for label, stage in _stages(bits).items()
     ]
     return Table(["stage", "entropy", "h", "h - log2(step)", "rate", "Taylor's exponent"], rows)
 
@@ -185,44 +202,46 @@ def _accuracy_table(bits: Findings) -> Table:
 
 def pipeline_figure(bits: Findings) -> "Figure":
     """In colours that show on a light page and on a dark one."""
-    figure = new_figure(9, 3.6)
-    axes, places = figure.subplots(), np.arange(len(bits.stages))
+    stages = _stages(bits)
+    figure = new_figure(_INCHES_A_STAGE * len(stages), 3.6)
+    axes, places = figure.subplots(), np.arange(len(stages))
     for key, label, colour in (
         ("stored_bits", "stored", _STORED),
         ("entropy_bits", "entropy of the codes", _ENTROPY),
     ):
-        axes.bar(places, _numbers(bits.stages, key), 0.7, color=colour, label=label)
-    kept = _numbers(bits.stages, "kept_bits")
+        axes.bar(places, _numbers(stages.values(), key), 0.7, color=colour, label=label)
+    kept = _numbers(stages.values(), "kept_bits")
     axes.bar(places, kept, 0.7, color=_KEPT, label="kept: shared with float64")
     for place, height in zip(places, kept, strict=True):
         if height >= 1.2:
             axes.text(float(place), 0.3, f"{height:.1f}", ha="center", color="white")
     axes.set_yticks(range(0, 17, 4))
-    _dress(axes, [stage["name"] for stage in bits.stages], "bits for one value")
+    _dress(axes, list(stages), "bits for one value")
     return figure
 
 
 def _snr_figure(bits: Findings) -> "Figure":
-    figure = new_figure(9, 3.6)
-    axes, places = figure.subplots(), np.arange(len(bits.stages))
-    shown = [stage.get("best", stage) for stage in bits.stages]
-    for shift, label, colour, stages in (
+    stages = _stages(bits)
+    figure = new_figure(_INCHES_A_STAGE * len(stages), 3.6)
+    axes, places = figure.subplots(), np.arange(len(stages))
+    shown = [stage.get("best", stage) for stage in stages.values()]
+    for shift, label, colour, rows in (
         (-0.18, "local", _LOCAL, [stage["local"] for stage in shown]),
         (0.18, "cumulative", _KEPT, shown),
     ):
-        axes.bar(places + shift, _numbers(stages, "snr_db"), 0.36, color=colour, label=label)
-        for place in places[[bool(stage and stage["exact"]) for stage in stages]]:
+        axes.bar(places + shift, _numbers(rows, "snr_db"), 0.36, color=colour, label=label)
+        for place in places[[bool(row and row.get("exact")) for row in rows]]:
             axes.text(place + shift, 0, " exact", rotation=90, ha="center", color=colour)
-    _dress(axes, [stage["name"] for stage in bits.stages], "SNR, dB")
+    _dress(axes, list(stages), "SNR, dB")
     return figure
 
 
-def _numbers(stages: list[Figures], key: str) -> Any:
-    return np.array([stage[key] if stage else None for stage in stages], np.float64)
+def _numbers(stages: Iterable[Figures], key: str) -> Any:
+    return np.array([stage.get(key) if stage else None for stage in stages], np.float64)
 
 
 def _dress(axes: Any, names: list[str], quantity: str) -> None:
-    axes.set_xticks(range(len(names)), [f"{n}\n{name}" for n, name in enumerate(names, 1)])
+    axes.set_xticks(range(len(names)), [name.replace(" ", "\n") for name in names])
     axes.set_xlim(-0.6, len(names) - 0.4)
     axes.set_ylabel(quantity, color=_INK)
     axes.tick_params(colors=_INK, labelsize=9)

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fixvox.base.cache import fingerprint
@@ -18,6 +19,7 @@ SEARCH, HELD_OUT = "search", "held-out"
 COSTS = ("bits", "flash", "ram")
 
 _SIZE_LADDERS: Axes = {
+    "network": ["large", "small", "none"],
     "compression": ["none", "qhmm", "sdchmm"],
     "gaussians": [None, 96, 64, 48, 32, 24, 16, 12, 8, 6, 4, 2, 1],
     "top_n": [4, 3, 2, 1],
@@ -53,17 +55,23 @@ def ladders(start: Plan, axes: Axes, cost: str) -> Axes:
             f"the search for least {cost} varies {', '.join(known)}, not {stray[0]}{hint}"
         )
     if axes:
-        return {key: sorted(values, key=_dearness, reverse=True) for key, values in axes.items()}
+        return {
+            key: sorted(values, key=partial(_dearness, key), reverse=True)
+            for key, values in axes.items()
+        }
     own = start.as_dict()
     return {
-        key: [own[key], *(value for value in values if _dearness(value) < _dearness(own[key]))]
+        key: [
+            own[key],
+            *(value for value in values if _dearness(key, value) < _dearness(key, own[key])),
+        ]
         for key, values in known.items()
     }
 
 
-def _dearness(value: Any) -> float:
-    if isinstance(value, str):
-        return -_SIZE_LADDERS["compression"].index(value)
+def _dearness(key: str, value: Any) -> float:
+    if isinstance(value, str):  # any other network ranks with the large one
+        return -_SIZE_LADDERS[key].index(value) if value in _SIZE_LADDERS[key] else 0
     return float("inf") if value is None else float(value)
 
 

@@ -54,9 +54,9 @@ def _introduction(sweep: Sweep) -> list[str]:
     return [
         f"{sweep.task.capitalize()}, {'live' if sweep.live else 'whole files'}. Recordings: "
         f"{sweep.files:,}, with {sweep.audio_seconds:,.0f} s of audio.{labels}",
-        "Changes are from the float64 reference with the base plan's beams and model size, at "
-        "the recorded level. Q19.12 is that reference rounded to the widths of PocketSphinx's "
-        "fixed-point build.",
+        "Changes are from the float64 reference with the base plan's beams, model size and "
+        "network, at the recorded level. Q19.12 is that reference rounded to the widths of "
+        "PocketSphinx's fixed-point build.",
         f"Base plan: {base}.",
     ]
 

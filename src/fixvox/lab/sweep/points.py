@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from fixvox.errors import PlanError
-from fixvox.plan import CHOICES, SCORER_WIDTHS, STAGES, Plan, checked
+from fixvox.plan import CHOICES, SCORER_WIDTHS, STAGES, Plan
 
 INTEGER, FLOAT64, Q19_12 = "integer", "float64", "Q19.12"
 GAIN = "gain_db"
-WIDTHS = tuple(dict.fromkeys([*STAGES, *SCORER_WIDTHS]))
+NETWORK_WIDTHS = ("network_weight", "network_activation")
+WIDTHS = tuple(dict.fromkeys([*STAGES, *SCORER_WIDTHS, *NETWORK_WIDTHS]))
 MOST_POINTS = 5000
 _MOST_GAIN = 100
 
@@ -36,7 +37,13 @@ class Point:
 
 
 def total_bits(plan: Plan) -> int:
-    return sum(getattr(plan, key) for key in WIDTHS)
+    unused = NETWORK_WIDTHS if plan.network == "none" else ()
+    return sum(getattr(plan, key) for key in WIDTHS if key not in unused)
+
+
+def anchored(plan: Plan) -> Plan:
+    """With the whole path of its network, which a plan file in another folder needs."""
+    return plan.replace(network=file.absolute()) if (file := plan.network_file) else plan
 
 
 def parse_axes(texts: Iterable[str]) -> dict[str, list[str]]:
@@ -69,12 +76,14 @@ def checked_axes(vary: Mapping[str, Any]) -> Axes:
         if key not in (keys := [*CHOICES, GAIN]):
             raise PlanError(f"{key!r} cannot be varied; the keys are {', '.join(keys)}")
         values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        axes[key] = list(
-            dict.fromkeys(_gain(value) if key == GAIN else checked(key, value) for value in values)
-        )
+        axes[key] = list(dict.fromkeys(_usual_form(key, value) for value in values))
         if not axes[key]:
             raise PlanError(f"{key} is given no values")
     return axes
+
+
+def _usual_form(key: str, given: Any) -> Any:
+    return _gain(given) if key == GAIN else getattr(anchored(Plan(**{key: given})), key)
 
 
 def _gain(given: Any) -> float:
@@ -87,11 +96,14 @@ def _gain(given: Any) -> float:
     return int(gain) if gain.is_integer() else gain
 
 
-def grid(base: Plan, axes: Axes, each: bool) -> list[Point]:
-    """Every combination of the values or, with `each`, one key at a time."""
+def check_size(axes: Axes, each: bool) -> None:
     count = (sum if each else math.prod)(map(len, axes.values()))
     if count > MOST_POINTS:
         raise PlanError(f"that makes {count:,} points, and the limit is {MOST_POINTS:,}")
+
+
+def grid(base: Plan, axes: Axes, each: bool) -> list[Point]:
+    """Every combination of the values or, with `each`, one key at a time."""
     if each:
         changes = [{key: value} for key, values in axes.items() for value in values]
     else:

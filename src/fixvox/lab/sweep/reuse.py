@@ -4,14 +4,11 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image
-from fixvox.core.stages import Codes, Stages
+from fixvox.core.stages import Codes, Listened, Stages
 from fixvox.lab.sweep.points import Point
 from fixvox.plan import SCORER_WIDTHS
 from fixvox.recognizer import Compiled, Recognizer
@@ -19,6 +16,7 @@ from fixvox.results import Result
 
 _SCORER_KEYS = (*SCORER_WIDTHS, "distance", "top_n", "compression")
 _SEARCH_KEYS = ("lm", "path", "beam", "word_beam", "max_hmms")
+_SECTIONS_IN_THE_UNIT = ("spar", "vgat", "ehyb", "egai", "ebia")  # of cost, which `path` can change
 
 
 def frontend_key(point: Point) -> tuple[Any, ...]:
@@ -65,30 +63,31 @@ class _ReusingDecoder(IntegerDecoder):
         self._shelf = owner.shelf
         self._frontend_key = frontend_key(owner.point)
         self._scorer_key = None
-        if owner.shares_scores:  # a narrow path score changes their unit, which "spar" holds
-            self._scorer_key = scorer_key(owner.point), bytes(owner.image.sections["spar"])
+        if owner.shares_scores:
+            tables = (bytes(owner.image.sections.get(name, b"")) for name in _SECTIONS_IN_THE_UNIT)
+            self._scorer_key = scorer_key(owner.point), *tables
 
     def _analyse(self, pcm: Samples) -> Codes:
         key, analyse = (self._frontend_key, self._reader.first_frame), super()._analyse
-        cepstra: Codes = self._shelf.get(key, lambda: analyse(pcm))
-        return cepstra
+        frames: Codes = self._shelf.get(key, lambda: analyse(pcm))
+        return frames
 
-    def _whole_codes(self, cepstra: Codes) -> Result:
+    def _whole_frames(self, frames: Codes) -> Result:
         first = self._reader.first_frame
-        if not self._scorer_key or first + len(cepstra) > tuning.SWEEP_KEPT_FRAMES:
-            return super()._whole_codes(cepstra)
-        scores = self._shelf.get((self._scorer_key, first), lambda: self._scores(cepstra))
+        if not self._scorer_key or first + len(frames) > tuning.SWEEP_KEPT_FRAMES:
+            return super()._whole_frames(frames)
+        heard = self._shelf.get((self._scorer_key, first), lambda: self._listen(frames))
         self.hold_utterance()
-        return self.finish(self.feed_scores(scores))
+        return self.finish(self.feed_scores(heard.scores, heard.presence))
 
-    def _scores(self, cepstra: Codes) -> NDArray[np.uint16]:
+    def _listen(self, frames: Codes) -> Listened:
         stages = Stages(self.image)
         stages.narrowband = self.narrowband
-        return stages.score(stages.features(cepstra, live=False))
+        return stages.listen(frames, live=False, scored=True)
 
 
 class ReusingRecognizer(Recognizer):
-    """Serves one thread. Only dictation may share scores: other searches choose what is scored."""
+    """Serves one thread. It may share scores only if its search has no say in what is scored."""
 
     def __init__(
         self, image: Image, threshold: float | None, point: Point, shelf: Shelf, shares_scores: bool

@@ -17,7 +17,17 @@ from fixvox.formats.lists import Item, read_list
 from fixvox.lab.sweep import folder as files
 from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice, Descent, halves, ladders
 from fixvox.lab.sweep.page import write_report
-from fixvox.lab.sweep.points import GAIN, INTEGER, Q19_12, Point, checked_axes, grid
+from fixvox.lab.sweep.points import (
+    GAIN,
+    INTEGER,
+    Q19_12,
+    Axes,
+    Point,
+    anchored,
+    check_size,
+    checked_axes,
+    grid,
+)
 from fixvox.lab.sweep.rows import Row
 from fixvox.lab.sweep.study import ALL, Study, Subject
 from fixvox.lab.sweep.tables import Sweep
@@ -46,9 +56,11 @@ def sweep(
 
     `task` holds arguments of `Recognizer`. docs/guide/sweeps.md is the reference.
     """
-    axes, base, jobs = checked_axes(vary), load_plan(plan), checked_jobs(jobs)
+    axes, jobs = checked_axes(vary), checked_jobs(jobs)
+    check_size(axes, each)
+    run = _Run(recordings, axes, {"vary": axes, "each": each}, live, plan=plan, **task)
+    base = run.subject.plan
     points = grid(base, axes, each) or [Point(base)]
-    run = _Run(recordings, list(axes), {"vary": axes, "each": each}, live, plan=plan, **task)
     with run.started(output, jobs, executor, scheduler, points) as study:
         study.add(points, ALL)
         study.add([Point(base, arithmetic=Q19_12)], ALL)
@@ -76,15 +88,15 @@ def minimize(
     """
     if not (isinstance(max_loss, int | float) and 0 <= max_loss < math.inf):
         raise PlanError(f"the loss must be a number of points from 0 up, not {max_loss!r}")
-    base, jobs = load_plan(plan), checked_jobs(jobs)
-    rungs = ladders(base, checked_axes(vary or {}), cost)
+    jobs = checked_jobs(jobs)
+    rungs = ladders(anchored(load_plan(plan)), checked_axes(vary or {}), cost)
     request = {"vary": rungs, "cost": cost, "max_loss": float(max_loss)}
-    run = _Run(recordings, list(rungs), request, live, plan=plan, **task)
+    run = _Run(recordings, rungs, request, live, plan=plan, **task)
     seen, unseen = halves(run.subject.items, run.subject.counted())
     with run.started(output, jobs, executor, scheduler, None) as study:
         study.parts |= {SEARCH: seen, HELD_OUT: unseen}
         choice = Descent(study, rungs, cost, max_loss).choose()
-        study.add([Point(base, arithmetic=Q19_12)], HELD_OUT)
+        study.add([Point(run.subject.plan, arithmetic=Q19_12)], HELD_OUT)
         return run.finish(choice)
 
 
@@ -94,18 +106,20 @@ class _Run:
     def __init__(
         self,
         recordings: Recordings,
-        keys: list[str],
+        axes: Axes,
         request: dict[str, Any],
         live: bool,
         **settings: Any,
     ) -> None:
         self._name, items = _read(recordings)
-        if GAIN in keys and (kept := [i for i in items if holds_cepstra(i.audio)]):
+        if GAIN in axes and (kept := [i for i in items if holds_cepstra(i.audio)]):
             raise FixvoxError(f"{kept[0].audio}: holds cepstra, so its level cannot be varied")
-        subject = self.subject = Subject(Recognizer(**settings), items, live)
+        subject = self.subject = Subject(
+            Recognizer(**settings), items, live, axes.get("network", ())
+        )
         rejects = subject.task != "dictation" and subject.setup.threshold != 0
         about = subject.task, live, rejects, subject.labelled, len(items), sum(subject.seconds)
-        self._empty = Sweep(*about, subject.plan, keys, [])
+        self._empty = Sweep(*about, subject.plan, list(axes), [])
         labels = [(item.speaker, item.text, item.slots) for item in items]
         self._record = {
             "id": fingerprint(subject.setup.key, labels, subject.plan, request),

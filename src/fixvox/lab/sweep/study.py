@@ -7,17 +7,19 @@ from dataclasses import replace
 
 from fixvox import tuning
 from fixvox.base.cache import fingerprint
+from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import task_key
-from fixvox.core.native import EXTENSION
+from fixvox.compiler.version import compiler_version
 from fixvox.errors import FixvoxError
 from fixvox.evaluation import Run, check_labels, score, seconds_of
 from fixvox.formats.lists import Item
 from fixvox.lab.sweep.folder import Folder
 from fixvox.lab.sweep.jobs import Job, Measurement, Setup, code_version
-from fixvox.lab.sweep.points import FLOAT64, Point
+from fixvox.lab.sweep.points import FLOAT64, Point, anchored
 from fixvox.lab.sweep.reuse import scorer_key
 from fixvox.lab.sweep.rows import Judge, Row
 from fixvox.lab.sweep.workers import run_jobs
+from fixvox.plan import Plan
 from fixvox.recognizer import Recognizer
 from fixvox.results import Result
 
@@ -25,9 +27,15 @@ ALL, NOTHING = "all", "nothing"
 
 
 class Subject:
-    """A task, a starting plan and a list, all checked."""
+    """A task, a starting plan and a list, all checked, with any other `networks` to be tried."""
 
-    def __init__(self, recognizer: Recognizer, items: Sequence[Item], live: bool) -> None:
+    def __init__(
+        self,
+        recognizer: Recognizer,
+        items: Sequence[Item],
+        live: bool,
+        networks: Sequence[str] = (),
+    ) -> None:
         if not recognizer.recipe:
             raise FixvoxError(
                 f"{recognizer.image.name}: a compiled image has one plan; sweep the model's folder"
@@ -40,9 +48,16 @@ class Subject:
         if self.labelled:
             check_labels(recognizer.task, items)
         self.items = [replace(item, audio=item.audio.absolute()) for item in items]
-        self.task, self.keywords, self.plan = recognizer.task, recognizer.keywords, recognizer.plan
+        self.task, self.keywords = recognizer.task, recognizer.keywords
+        self.plan = anchored(recognizer.plan)
+        sources = Sources(recognizer.recipe)
+        if not sources.network(self.plan):  # another model's sweep has no network widths to save
+            self.plan = self.plan.replace(network="none")
+        plans = [self.plan, *(Plan(network=network) for network in networks)]
+        self._network_files = [plan.network_file for plan in plans if plan.network_file]
+        for plan in plans:
+            sources.network(plan)  # a bad file is refused before any work
         setup = Setup("", code_version(), recognizer.recipe, recognizer.threshold, live)
-        self._build = fingerprint(EXTENSION)
         self.setup = replace(setup, key=self._key(setup))
         self.seconds = [seconds_of(item) for item in self.items]
 
@@ -60,7 +75,8 @@ class Subject:
 
     def _key(self, setup: Setup) -> str:
         task = setup.recipe.model, *task_key(setup.recipe), setup.threshold, setup.live
-        return fingerprint(setup.code, self._build, *task, *(item.audio for item in self.items))
+        files = *self._network_files, *(item.audio for item in self.items)
+        return fingerprint(setup.code, compiler_version(), *task, *files)
 
 
 class Study:

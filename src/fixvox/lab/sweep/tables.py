@@ -65,7 +65,10 @@ class Sweep:
         if row.point.arithmetic != INTEGER:
             return None
         parts = [f"{key}-{value}" for key, value in self.changes(row).items() if key != GAIN]
-        name = "_".join(parts) if len(parts) <= _MOST_KEYS_IN_A_NAME else fingerprint(row.plan)[:12]
+        nameable = len(parts) <= _MOST_KEYS_IN_A_NAME and not (
+            row.plan.network_file and "network" in self.changes(row)
+        )
+        name = "_".join(parts) if nameable else fingerprint(row.plan)[:12]
         return f"{PLANS}/{name or 'base'}.toml"
 
     def records(self) -> list[dict[str, Any]]:
@@ -92,7 +95,7 @@ class Sweep:
         }
 
     def csv(self) -> str:
-        """No cell holds a user's text, so a spreadsheet finds no formula to run."""
+        """A user's only text is a network's whole path, which a spreadsheet does not run."""
         records, text = self.records(), io.StringIO()
         writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
         writer.writeheader()

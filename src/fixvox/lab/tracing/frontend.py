@@ -1,4 +1,4 @@
-"""Traces stages 1 to 4, and makes the feature vectors that follow them."""
+"""Traces stages 1 to 4 and the network, and makes the feature vectors that follow them."""
 
 from typing import Any, NamedTuple
 
@@ -7,44 +7,60 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.audio import Samples
-from fixvox.compiler.sources import Sources
-from fixvox.core.native import Image, lib
-from fixvox.lab.frontend_stages import FrontendStages
-from fixvox.lab.tracing.traces import Floats, Series, StageTrace, Trace
-from fixvox.plan import Plan
-from fixvox.reference import frontend as exact
-from fixvox.reference.features import features
+from fixvox.core.native import Image
+from fixvox.lab.frontend_stages import FrontendStages, StageOutput
+from fixvox.lab.tracing.traces import (
+    ACTIVATIONS,
+    ENHANCED,
+    Floats,
+    Integers,
+    Series,
+    StageTrace,
+    Trace,
+)
+from fixvox.reference.frontend import audio as dithered
+from fixvox.reference.listener import Frames, Listener, enhanced
+from fixvox.reference.scorer import Wanted
+
+
+class Heard(NamedTuple):
+    """For each frame."""
+
+    own: Frames  # the core's features, in the reference's units
+    exact: Frames
+    wanted: Wanted  # by the core
+    scores: NDArray[np.uint16]  # as the integer search takes them
+
+    def rows(self, chosen: slice) -> "Heard":
+        frames = self.own.rows(chosen), self.exact.rows(chosen)
+        return Heard(*frames, self.wanted[chosen], self.scores[chosen])
 
 
 class FrontendTrace(NamedTuple):
     stages: Trace
     series: Series
-    features: Floats  # the core's, in the model's units
-    exact_features: Floats
+    heard: Heard
 
 
 class FrontendTracer:
-    def __init__(self, image: Image, sources: Sources, plan: Plan, feature_steps: Floats) -> None:
-        self._stages = FrontendStages(image)
-        self._sources, self._plan, self._feature_steps = sources, plan, feature_steps
+    def __init__(self, image: Image, exact: Listener, feature_steps: Floats) -> None:
+        self._stages, self._exact, self._feature_steps = FrontendStages(image), exact, feature_steps
 
     def run(self, pcm: Samples, first: int, narrowband: bool, live: bool) -> FrontendTrace:
         """All of a recording, or of a piece of one that starts at frame `first`."""
-        stages, model = self._stages, self._sources.model
-        settings, band = model.settings, self._sources.mean if narrowband else None
+        stages, exact, settings = self._stages, self._exact, self._exact.settings
         stages.narrowband = narrowband
         audio = stages.audio(pcm)
         fft = stages.fft(audio.values)
-        logspec = stages.logspec(fft.values)
-        mfcc = stages.mfcc(logspec.values)
+        logspec = cleaned = stages.logspec(fft.values)
+        analysed = stages.analyse(pcm)
 
-        exact_audio = exact.audio(pcm, settings)
-        exact_fft = exact.fft(exact_audio, settings)
-        exact_logspec = exact.logspec(exact_fft, settings, band)
-        exact_mfcc = exact.mfcc(exact_logspec, settings)
+        exact_audio = dithered(pcm, settings)
+        exact_fft = exact.spectra(exact_audio)
+        exact_logspec = exact.logspec(exact_fft, narrowband)
+        exact_cepstra = exact.from_logspec(exact_logspec)
 
-        index = {"frame": first + np.arange(len(mfcc.codes))}
-        saturations = stages.saturations(pcm, len(mfcc.codes)).T
+        frames = first + np.arange(len(analysed))
         trace = {
             "audio": StageTrace(
                 *(audio.codes, audio.values, exact_audio, exact_audio, np.asarray(audio.steps)),
@@ -53,30 +69,50 @@ class FrontendTracer:
             ),
             "fft": StageTrace(
                 fft.codes[:, 1:],
-                *(_parts(fft.values), _parts(exact_fft), _parts(exact.fft(audio.values, settings))),
-                *(fft.steps, index, saturations[lib.FV_STAGE_FFT]),
+                *(_parts(fft.values), _parts(exact_fft), _parts(exact.spectra(audio.values))),
+                *(fft.steps, {"frame": frames}, fft.saturations),
             ),
-            "logspec": StageTrace(
-                *(logspec.codes, logspec.values, exact_logspec),
-                exact.logspec(fft.values, settings, band),
-                *(np.asarray(logspec.steps), index, saturations[lib.FV_STAGE_LOGSPEC]),
-            ),
-            "mfcc": StageTrace(
-                *(mfcc.codes, mfcc.values, exact_mfcc, exact.mfcc(logspec.values, settings)),
-                *(mfcc.steps, index, saturations[lib.FV_STAGE_MFCC]),
+            "logspec": _traced(
+                logspec, exact_logspec, exact.logspec(fft.values, narrowband), frames
             ),
         }
+        if exact.network:
+            cleaned = stages.enhanced(logspec.values)
+            whole, local = (
+                enhanced(exact.network, each) for each in (exact_logspec, logspec.values)
+            )
+            trace[ENHANCED] = _traced(cleaned, whole.values, local.values, frames)
+            top = stages.top_activation
+            codes = stages.embeddings(analysed)
+            output = StageOutput(codes, 1 / top, (codes == top).sum(axis=1))
+            each_frame = _traced(output, whole.embeddings, local.embeddings, frames)
+            trace[ACTIVATIONS] = each_frame.rows((frames - first) % exact.step == 0)
+        mfcc = stages.mfcc(cleaned.values)
+        trace["mfcc"] = _traced(mfcc, exact_cepstra.values, exact.mfcc(cleaned.values), frames)
         series = {
             "audio": audio.codes[:, None],
             "fft": fft.codes[
                 :, 1 :: max(settings.fft_size // 2 // tuning.TRACE_BINS_FOLLOWED, 1), 0
             ],
-            "logspec": logspec.codes,
-            "mfcc": mfcc.codes,
         }
-        vectors = stages.features(mfcc.codes, live) * self._feature_steps
-        exact_vectors = features(exact_mfcc, model, live, self._plan, narrowband)
-        return FrontendTrace(trace, series, vectors, exact_vectors)
+        series |= {name: stage.codes for name, stage in trace.items() if name not in series}
+
+        presence, features, scores = stages.listen(analysed, live, scored=True)
+        assert scores is not None
+        own = stages.unpacked(analysed)._replace(
+            values=features * self._feature_steps, presence=presence.astype(np.int64)
+        )
+        exact_features = exact.listen(exact_cepstra, live, narrowband)
+        return FrontendTrace(
+            trace, series, Heard(own, exact_features, stages.wanted(analysed), scores)
+        )
+
+
+def _traced(output: StageOutput, reference: Floats, local: Floats, frames: Integers) -> StageTrace:
+    steps, index = np.asarray(output.steps), {"frame": frames}
+    return StageTrace(
+        output.codes, output.values, reference, local, steps, index, output.saturations
+    )
 
 
 def _parts(spectra: NDArray[Any]) -> Floats:

@@ -1,5 +1,6 @@
-"""Traces stages 5 to 9, a block of frames at a time."""
+"""Traces stages 5 to 9 and the network's costs, a block of frames at a time."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,27 +9,48 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.compiler.scorer.sections import CompiledScorer
 from fixvox.lab.scorer_stages import ScorerOutput, ScorerStages
-from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace, joined
+from fixvox.lab.tracing.frontend import Heard
+from fixvox.lab.tracing.traces import COSTS, Floats, Integers, Series, StageTrace, Trace, joined
 from fixvox.reference import scorer as exact
+from fixvox.reference.listener import Listener
+from fixvox.reference.scorer import Picks, Wanted
 
 _DISTANCES = ("euclid", "mahalanobis", "density")
 
-_Picks = list[tuple[Integers, Floats]]
+_Mask = NDArray[np.bool_]
 
 
 class ScorerTrace(NamedTuple):
     stages: Trace
     series: Series
-    scores: NDArray[np.uint16]  # as the integer search takes them
-    exact_scores: Floats  # in nats, with the reference's columns
+    exact_scores: Floats  # as the reference's search takes them, in nats
+
+
+class _Reference(NamedTuple):
+    """For each frame."""
+
+    features: Floats
+    wanted: Wanted
+    picks: Picks
+    scores: Floats
 
 
 class ScorerTracer:
-    """`columns` places each of the reference's columns among the core's."""
+    """`columns` places each of the reference's columns among the core's, and `unit` is the nats in
+    a step of the search's costs.
+
+    With a network, values are compared only where both the core and the reference compute them.
+    """
 
     def __init__(
-        self, compiled: CompiledScorer, reference: exact.Scorer, columns: Integers, seed: int
+        self,
+        compiled: CompiledScorer,
+        listener: Listener,
+        columns: Integers,
+        unit: float,
+        seed: int,
     ) -> None:
+        reference, self._listener, self._unit = listener.scorer, listener, unit
         self._stages, self._exact, self._columns = ScorerStages(compiled), reference, columns
         self._params = self._stages.image.struct("spar", "fv_scorer_params")
         self._logarithmic = bool(compiled.scales.lowest_octaves)
@@ -41,33 +63,79 @@ class ScorerTracer:
         shape = len(reference.streams), 1, tuning.TRACE_GAUSSIANS_FOLLOWED
         self._followed = np.random.default_rng(seed).integers(self._sizes.sum(), size=shape)
 
-    def run(
-        self, features: Floats, exact_features: Floats, first: int, random: np.random.Generator
-    ) -> ScorerTrace:
-        stages, frames = self._stages, first + np.arange(len(features))
-        numbers, densities = stages.picks(features)
-        densities = np.where(self._ranks, densities, np.inf)
+    def run(self, heard: Heard, first: int, random: np.random.Generator) -> ScorerTrace:
+        """Of frames that begin with a step."""
+        listener, count = self._listener, len(heard.scores)
+        frames = np.arange(first, first + count, listener.step)
+        steps = heard.rows(slice(None, None, listener.step))
+        exact_wanted = listener.wanted(steps.exact)
+        picks = self._exact.picks(steps.exact.values, exact_wanted)
+        gaussians = self._exact.mix(picks)
+        exact_scores = listener.weigh(gaussians, steps.exact, exact_wanted)
+        trace: Trace = {}
+        series: Series = {}
+        scored = ~listener.gate.is_shut(steps.own.presence)
+        if scored.any():
+            own, wanted = steps.own.rows(scored), steps.wanted[scored]
+            picks = [(numbers[scored], costs[scored]) for numbers, costs in picks]
+            reference = _Reference(
+                steps.exact.values[scored], exact_wanted[scored], picks, gaussians[scored]
+            )
+            trace, series = self._gaussian_stages(
+                own.values, wanted, reference, frames[scored], random
+            )
+        if listener.network:
+            local = listener.weigh(
+                self._own_scores(steps.own.values, steps.wanted), steps.own, steps.wanted
+            )
+            trace[COSTS] = self._costs(steps.scores, exact_scores, local, frames)
+            series[COSTS] = _some_columns(trace[COSTS].codes)
+        return ScorerTrace(trace, series, exact_scores.repeat(listener.step, axis=0)[:count])
+
+    def _gaussian_stages(
+        self,
+        features: Floats,
+        wanted: Wanted,
+        reference: _Reference,
+        frames: Integers,
+        random: np.random.Generator,
+    ) -> tuple[Trace, Series]:
+        own, both = (_with_garbage(each) for each in (wanted, wanted & reference.wanted))
+        numbers, densities = self._stages.picks(features)
+        densities = np.where(self._ranks & own[:, None, :, None], densities, np.inf)
         excesses = densities - densities.min(axis=(2, 3), keepdims=True)
-        normalized, picks = stages.normalized(excesses), self._exact.picks(exact_features)
-        exact_scores = self._exact.mix(picks)
+        normalized = self._stages.normalized(excesses)
 
-        shape = len(self._gaussians), len(frames), tuning.TRACE_GAUSSIANS_DRAWN
-        drawn = random.integers(self._sizes.sum(), size=shape)
-        trace = self._distances(features, exact_features, frames, drawn)
-        best = self._distances(features, exact_features, frames, self._best(picks, random))
+        rows = features, reference.features, frames
+        trace = self._distances(*rows, self._draw(own.repeat(self._sizes, axis=1), random))
+        best = self._distances(*rows, self._best(reference.picks, both, random))
         trace |= {f"{name}.best": stage for name, stage in best.items()}
-        trace["normalized"] = self._normalized(normalized, excesses, picks, frames)
-        trace["acoustic"] = self._acoustic(numbers, normalized.values, exact_scores, frames)
-        series = self._followed_codes(features)
-        series |= {name: _some_columns(trace[name].codes) for name in ("normalized", "acoustic")}
-        return ScorerTrace(trace, series, stages.scores(features), exact_scores)
+        series = self._followed_codes(features, own)
+        whole = {
+            "normalized": self._normalized(normalized, excesses, reference.picks, frames),
+            "acoustic": self._acoustic(numbers, normalized.values, reference, frames),
+        }
+        books = np.nonzero(self._ranks)[0], self._exact.column_codebooks
+        for (name, stage), codebooks in zip(whole.items(), books, strict=True):
+            shape = len(frames), *[1] * (stage.codes.ndim - 2), -1
+            computed = np.broadcast_to(both[:, codebooks].reshape(shape), stage.codes.shape)
+            trace[name] = self._where(stage, computed, codebooks)
+            series[name] = self._series(stage.codes, computed)
+        return trace, series
 
-    def _best(self, picks: _Picks, random: np.random.Generator) -> Integers:
+    def _draw(self, allowed: _Mask, random: np.random.Generator) -> Integers:
+        """[stream, frame, draw] among the columns that each frame allows."""
+        counts = allowed.sum(axis=1)[:, None]
+        shape = len(self._gaussians), len(allowed), tuning.TRACE_GAUSSIANS_DRAWN
+        starts = counts.cumsum(axis=0) - counts
+        return np.asarray(np.nonzero(allowed)[1][starts + random.integers(counts, size=shape)])
+
+    def _best(self, picks: Picks, scored: _Mask, random: np.random.Generator) -> Integers:
         """[stream, frame, draw] among the reference's picks, which no rounding has favoured."""
         books = np.nonzero(self._ranks)[0]
         numbers = _side_by_side([n for n, _ in picks]) + (self._sizes.cumsum() - self._sizes)[books]
-        draws = random.integers(len(books), size=(*numbers.shape[:2], tuning.TRACE_GAUSSIANS_DRAWN))
-        return np.take_along_axis(numbers, draws, axis=2).swapaxes(0, 1)
+        draws = self._draw(scored[:, books], random)
+        return np.take_along_axis(numbers.swapaxes(0, 1), draws, axis=2)
 
     def _chain(self, features: Floats, stream: int, gaussians: Integers) -> list[ScorerOutput]:
         euclid = self._stages.euclid(features, stream, gaussians)
@@ -121,21 +189,39 @@ class ScorerTracer:
             "density": _flat(density, exact_density, local_density, index, self._farthest, False),
         }
 
-    def _followed_codes(self, features: Floats) -> Series:
+    def _followed_codes(self, features: Floats, scored: _Mask) -> Series:
         rows = np.repeat(features, tuning.TRACE_GAUSSIANS_FOLLOWED, axis=0)
         chains = [
             self._chain(rows, stream, np.tile(gaussians.ravel(), len(features)))
             for stream, gaussians in enumerate(self._followed)
         ]
-        return {
-            name: _some_columns(
-                np.hstack([own.codes.reshape(len(features), -1) for own in outputs])
+        books = np.searchsorted(self._sizes.cumsum(), self._followed[:, 0], side="right")
+        series = {}
+        for name, outputs in zip(_DISTANCES, zip(*chains, strict=True), strict=True):
+            codes = [own.codes.reshape(len(features), -1) for own in outputs]
+            columns = [
+                own.repeat(c.shape[1] // len(own)) for own, c in zip(books, codes, strict=True)
+            ]
+            series[name] = self._series(np.hstack(codes), scored[:, np.concatenate(columns)])
+        return series
+
+    def _series(self, codes: NDArray[Any], computed: _Mask) -> NDArray[Any]:
+        """With a network, one stream: each column in turn, through the steps that compute it."""
+        columns = _some_columns(codes)
+        return columns.T[_some_columns(computed).T][:, None] if self._listener.network else columns
+
+    def _where(self, stage: StageTrace, computed: _Mask, codebooks: Integers) -> StageTrace:
+        """With a network, a row for each computed value. Saturations come value by value."""
+        if not self._listener.network:
+            return replace(
+                stage, saturations=stage.saturations.reshape(len(computed), -1).sum(axis=1)
             )
-            for name, outputs in zip(_DISTANCES, zip(*chains, strict=True), strict=True)
-        }
+        places = np.nonzero(computed)
+        index = {"frame": stage.index["frame"][places[0]], "codebook": codebooks[places[-1]]}
+        return replace(replace(stage, index={}).rows(computed), index=index)
 
     def _normalized(
-        self, output: ScorerOutput, excesses: Floats, picks: _Picks, frames: Integers
+        self, output: ScorerOutput, excesses: Floats, picks: Picks, frames: Integers
     ) -> StageTrace:
         """[frame, stream, pick]: each codebook's best in rising order, one after another."""
         codes = output.codes[..., self._ranks]
@@ -146,15 +232,15 @@ class ScorerTracer:
             exact.normalized(excesses[..., self._ranks], np.zeros(1), self._exact.limit),
             np.asarray(output.steps),
             {"frame": frames},
-            (codes >= self._params.normalized_max).sum(axis=(1, 2)),
+            codes >= self._params.normalized_max,
         )
 
     def _acoustic(
-        self, numbers: Integers, costs: Floats, exact_scores: Floats, frames: Integers
+        self, numbers: Integers, costs: Floats, reference: _Reference, frames: Integers
     ) -> StageTrace:
         """[frame, senone], without the garbage model's two columns."""
         output = self._stages.acoustic(numbers, costs)
-        local = self._exact.mix(self._as_picks(numbers, costs))
+        exact_scores, local = reference.scores, self._exact.mix(self._as_picks(numbers, costs))
         if self._params.acoustic_gain:  # a narrowed score counts from the frame's best
             exact_scores, local = (a - a.min(axis=1, keepdims=True) for a in (exact_scores, local))
         codes = output.codes.take(self._columns[:-2], axis=1)
@@ -162,10 +248,30 @@ class ScorerTracer:
             *(codes, codes * output.steps, exact_scores[:, :-2], local[:, :-2]),
             np.asarray(output.steps),
             {"frame": frames},
-            np.count_nonzero(codes >= (self._params.acoustic_max or 0xFFFF), axis=1),
+            codes >= (self._params.acoustic_max or 0xFFFF),
         )
 
-    def _as_picks(self, numbers: Integers, costs: Floats) -> _Picks:
+    def _own_scores(self, features: Floats, wanted: Wanted) -> Floats:
+        """The integer scorer's, in nats. Those of other codebooks mean nothing."""
+        rows = zip(features[:, None], _with_garbage(wanted).astype(np.uint8), strict=True)
+        scores = np.vstack([self._stages.scores(*row) for row in rows])
+        return np.asarray(scores.take(self._columns, axis=1) * self._unit)
+
+    def _costs(
+        self, scores: NDArray[np.uint16], exact_scores: Floats, local: Floats, frames: Integers
+    ) -> StageTrace:
+        """[step, senone] with the network's costs and the gate, each above its step's best."""
+        senones = scores.take(self._columns[:-2], axis=1)
+        codes, exact_scores, local = (
+            a - a.min(axis=1, keepdims=True) for a in (senones, exact_scores[:, :-2], local[:, :-2])
+        )
+        return StageTrace(
+            *(codes, codes * self._unit, exact_scores, local, np.asarray(self._unit)),
+            {"frame": frames},
+            np.count_nonzero(senones >= 0x7FFF, axis=1),
+        )
+
+    def _as_picks(self, numbers: Integers, costs: Floats) -> Picks:
         picks, first = [], 0
         for group in self._exact.groups:
             books, size = group.means.shape[:2]
@@ -173,6 +279,10 @@ class ScorerTracer:
             picks.append((numbers[own], costs[own]))
             first += books
         return picks
+
+
+def _with_garbage(wanted: Wanted) -> _Mask:
+    return np.pad(wanted, [(0, 0), (0, 1)], constant_values=True)
 
 
 def _side_by_side(groups: list[NDArray[Any]]) -> NDArray[Any]:

@@ -17,7 +17,7 @@ from fixvox.lab.tracing.frontend import FrontendTracer
 from fixvox.lab.tracing.language import language_trace
 from fixvox.lab.tracing.scorer import ScorerTracer
 from fixvox.lab.tracing.search import SearchTracer
-from fixvox.lab.tracing.traces import Series, StageTrace, Trace, joined
+from fixvox.lab.tracing.traces import NETWORK_ROWS, Series, StageTrace, Trace, joined
 from fixvox.plan import STAGES
 from fixvox.recognizer import Recognizer
 from fixvox.reference.decoder import FloatDecoder
@@ -69,15 +69,17 @@ class Tracer:
         self.unit = Costs.for_path(plan.path, beam, plan.lm, exact=False).unit
         exact = FloatDecoder(twin.image, sources, twin.plan)
         senones = exact.senones
-        _, scorer = compile_acoustics(sources, plan, senones, self.unit)
+        scorer = compile_acoustics(sources, plan, senones, self.unit).scorer
+        listener = exact.listener
+        self.has_network = bool(listener.network)
         columns = np.r_[scorer.columns[senones], scorer.any_column, scorer.quiet_column]
         frame_seconds = model.settings.frame_shift / model.settings.sample_rate
-        self._frontend = FrontendTracer(image, sources, plan, scorer.feature_steps)
-        self._scorer = ScorerTracer(scorer, exact.scorer, columns, seed)
+        self._frontend = FrontendTracer(image, listener, scorer.feature_steps)
+        self._scorer = ScorerTracer(scorer, listener, columns, self.unit, seed)
         self._search = SearchTracer(
             image, twin.image, self.unit, columns, recognizer.description.phones, frame_seconds
         )
-        self._frames_at_once = min(
+        self._frames_at_once = listener.step * min(
             max(tuning.TRACE_SCORES_AT_ONCE // len(columns), 1), tuning.TRACE_FRAMES_AT_ONCE
         )
         self.language = language_trace(image, twin.image, self.unit, plan.lm, seed)
@@ -104,12 +106,10 @@ class Tracer:
             return
         front = self._frontend.run(piece.samples, piece.first, piece.narrowband, self.live)
         yield Block(front.stages, front.series)
-        for at in range(0, len(front.features), self._frames_at_once):
-            span = slice(at, at + self._frames_at_once)
-            scored = self._scorer.run(
-                front.features[span], front.exact_features[span], piece.first + at, random
-            )
-            found = self._search.run(scored.scores, scored.exact_scores)
+        for at in range(0, len(front.heard.scores), self._frames_at_once):
+            heard = front.heard.rows(slice(at, at + self._frames_at_once))
+            scored = self._scorer.run(heard, piece.first + at, random)
+            found = self._search.run(heard, scored.exact_scores)
             stages, series = scored.stages | found.stages, scored.series | found.series
             yield Block(stages, series, found.shared, found.held)
 
@@ -148,7 +148,8 @@ def trace(
                 parts.setdefault(name, []).append(stage.rows(_within(stage.index["frame"], wanted)))
     if not count:
         raise FixvoxError(f"the audio has no frames{f' in {frames}' if frames else ''}")
-    names = sorted(parts, key=lambda name: (STAGES.index(name.split(".")[0]), name))
+    follows = {name: NETWORK_ROWS.get(name, name.split(".")[0]) for name in parts}
+    names = sorted(parts, key=lambda name: (STAGES.index(follows[name]), name))
     return {name: joined(parts.pop(name)) for name in names}
 
 

@@ -10,9 +10,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
+ACTIVATIONS, ENHANCED, COSTS = "network.activations", "network.logspec", "network.costs"
+NETWORK_ROWS = {ACTIVATIONS: "logspec", ENHANCED: "logspec", COSTS: "acoustic"}
+"""With a network: its last layer, the log spectrum with its gains, and the scores with its costs.
+Each has the stage that it follows."""
+
 Trace = dict[str, "StageTrace"]
 """By plan key. "euclid.best", "mahalanobis.best" and "density.best" are those stages for each
-codebook's best N Gaussians, and "lm.used" is the language costs of live hypotheses."""
+codebook's best N Gaussians, and "lm.used" is the language costs of live hypotheses.
+With a network there are NETWORK_ROWS too."""
 
 Series = dict[str, NDArray[Any]]
 """By plan key: codes as [time, stream]."""
