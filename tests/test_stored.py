@@ -68,7 +68,10 @@ def test_the_points_of_a_sweep_are_read_whole():
 @pytest.mark.parametrize("mfcc", [4, 8])
 def test_the_plans_of_a_sweep_keep_their_values_and_their_words(mfcc):
     plan = load_plan(SWEEP / f"plans/mfcc-{mfcc}.toml")
-    expected = json.loads((SWEEP / "sweep.json").read_bytes())["base"] | {"mfcc": mfcc}
+    expected = json.loads((SWEEP / "sweep.json").read_bytes())["base"] | {
+        "mfcc": mfcc,
+        "network": "none",
+    }
     assert {key: getattr(plan, key) for key in expected} == expected
     recognizer = fixvox.Recognizer(phrases=PHRASES, plan=plan)
     assert [recognizer.decode(item.audio).text for item in ITEMS] == ["stop", ""]
@@ -97,7 +100,7 @@ def test_a_measurement_of_bits_is_shown_and_saved_whole(tmp_path):
     found = lab.Bits(**{key: value for key, value in stored.items() if key != "format"})
     found.save(tmp_path)
     assert json.loads((tmp_path / "bits.json").read_bytes()) == stored
-    assert len(stored["stages"]) == 11
+    assert len(stored["stages"]) == 11 and "no network" in str(found)
     for text in (str(found), (tmp_path / "report.html").read_text("utf-8")):
         assert all(stage["name"] in text for stage in stored["stages"])
         assert f"{found['mfcc']['kept_bits']:.1f}" in text

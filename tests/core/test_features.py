@@ -1,20 +1,24 @@
-"""Mean removal, differences and LDA: the integer path against the reference, and the policy."""
+"""The energy VAD, the mean, differences and LDA: the core against the reference, and the policy."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import soxr
+from hypothesis import given
+from hypothesis import strategies as st
 
-from fixvox import FixvoxError, Plan
+from fixvox import FixvoxError, Plan, tuning
 from fixvox.audio import read_blocks
 from fixvox.compiler.frontend.cepstra import compile_frontend
 from fixvox.compiler.frontend.mean import fit_mean_model
+from fixvox.compiler.frontend.policy import mean_policy, vad_policy
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image, available_isas
 from fixvox.core.stages import Stages, quantised_cepstra
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
+from fixvox.reference import vad
 from fixvox.reference.features import features as reference_features
 from tests.support.signals import EXTREMES, babble, snr
 from tests.support.synthetic_model import write_model
@@ -33,22 +37,36 @@ LAYOUTS = [
 
 
 class Chain:
-    """Both integer stages, with values in the model's units."""
+    """The integer stages without a network, with values in the model's units."""
 
-    def __init__(self, model, **plan):
-        compiled = compile_frontend(model, Plan(**plan))
-        image = Image(pack(compiled.sections))
-        self.model, self.steps, self.plan = model, compiled.feature_steps, Plan(**plan)
-        self.image, self.stages = image, Stages(image)
+    def __init__(self, model, narrowband=False, **plan):
+        self.model, self.plan = model, Plan(network="none", **plan)
+        compiled, self.mean = compile_frontend(model, self.plan), fit_mean_model(model)
+        self.image, self.steps = Image(pack(compiled.sections)), compiled.feature_steps
+        self.stages = Stages(self.image)
+        self.stages.narrowband = narrowband
+        self.vad = vad_policy(model.settings, self.mean, for_network=False)
+        self.delay = mean_policy(model.settings, self.mean, self.plan).delay
 
     def cepstra(self, pcm):
         return self.stages.cepstra(np.round(pcm)) * self.stages.steps
 
+    def presence(self, cepstra, live):
+        """By the reference."""
+        return vad.by_energy(cepstra[:, 0] / self.mean.sigmas[0], self.vad, live)
+
+    def listen(self, cepstra, live, presence=None):
+        """A stream finds its own presence."""
+        presence = self.presence(cepstra, live=False) if presence is None else presence
+        frames = np.c_[quantised_cepstra(self.image, cepstra), presence].astype(np.int16)
+        return self.stages.listen(frames, live)
+
     def features(self, cepstra, live):
-        return self.stages.features(quantised_cepstra(self.image, cepstra), live) * self.steps
+        return self.listen(cepstra, live).features * self.steps
 
     def reference(self, cepstra, live):
-        return reference_features(cepstra, self.model, live, self.plan)
+        presence, narrowband = self.presence(cepstra, live), self.stages.narrowband
+        return reference_features(cepstra, presence, self.model, self.plan, live, narrowband)
 
     def statics(self, cepstra, live):
         return self.features(cepstra, live)[:, :13]
@@ -108,29 +126,30 @@ def test_speech_matches_the_reference(english, sentences, live, plan, gap):
 def test_reference_differences_of_a_parabola(english):
     settings = replace(english.model.settings, remove_mean=False, subvectors=())
     cepstra = np.arange(20.0)[:, None] ** 2 * np.arange(1, 14)
-    plain = reference_features(cepstra, replace(english.model, settings=settings), False)
+    speech, model = np.ones(20, int), replace(english.model, settings=settings)
+    plain = reference_features(cepstra, speech, model, english.plan, False)
     np.testing.assert_allclose(plain[10], np.outer([100, 80, 16], np.arange(1, 14)).ravel())
     np.testing.assert_allclose(plain[0, ::13], [0, 4, 8])
     four = replace(english.model, settings=replace(settings, feature="s2_4x"))
     high = np.arange(2, 14)
     np.testing.assert_allclose(
-        reference_features(cepstra, four, False)[10],
+        reference_features(cepstra, speech, four, english.plan, False)[10],
         [*100 * high, *80 * high, *160 * high, 100, 80, 16, *16 * high],
     )
 
 
 @MODES
-@pytest.mark.parametrize("frames", [0, 1, 2, 5, 9, 30, 31])
+@pytest.mark.parametrize("frames", [0, 1, 2, 5, 9, 20, 21, 30, 31])
 def test_each_cepstrum_gives_one_feature(english, frames, live):
     cepstra = english.cepstra(babble())[:frames]
-    expected = reference_features(cepstra, english.model, live)
+    expected = english.reference(cepstra, live)
     assert expected.shape == (frames, 39)
     np.testing.assert_allclose(english.features(cepstra, live), expected, atol=0.1)
 
 
 def test_a_live_feature_waits_only_for_its_delay(english):
     cepstra = english.cepstra(babble())
-    settled = 100 - english.image.struct("ffea", "fv_features_parameters").delay
+    settled = 100 - english.delay
     early, late = english.features(cepstra[:100], True), english.features(cepstra, True)
     np.testing.assert_array_equal(early[:settled], late[:settled])
 
@@ -175,12 +194,70 @@ def test_a_long_stream_does_not_drift(english, sentences):
     assert typical_gap(features[-20:].mean(axis=0), features[10:30].mean(axis=0)) < 0.3
 
 
-@MODES
 @pytest.mark.parametrize("noise", [0, 3, 3000])
-def test_steady_sound_is_the_models_silence(english, live, noise):
-    cepstra = english.cepstra(np.random.default_rng(0).normal(0, noise, 10 * 16000))
-    mean = fit_mean_model(english.model)
-    assert typical_gap(english.statics(cepstra, live), mean.silence * mean.sigmas) < 0.05
+def test_steady_sound_in_a_stream_is_not_speech(english, noise):
+    pcm = np.random.default_rng(0).normal(0, noise, 10 * 16000).round().astype(np.int16)
+    presence = english.stages.listen(english.stages.analyse(pcm), live=True).presence
+    assert presence.max() <= 0 and np.mean(presence < 0) > 0.98  # a wobble leaves a few undecided
+
+
+@MODES
+def test_the_energy_vad_matches_the_reference(english, sentences, live):
+    """A level that lies on a threshold may fall to either side."""
+    noise = np.random.default_rng(0).normal(0, 30, 20000).astype(np.int16)
+    pcm = np.concatenate([sentences[0][9000:], 0 * noise, noise, sentences[1], babble()])
+    frames = english.stages.analyse(pcm)
+    exact = english.presence(frames[:, :-1] * english.stages.steps, live)
+    assert set(np.sign(exact)) == {-1, 0, 1}
+    heard = english.stages.listen(frames, live).presence
+    assert np.mean(heard != vad.widened(exact, english.vad, english.delay)) < 0.005
+
+
+def test_a_whole_recording_that_starts_in_a_word_is_speech_from_its_start(english):
+    noise = np.random.default_rng(0).normal(0, 1, 16000) * np.repeat([3000, 30], [1600, 14400])
+    frames = english.stages.analyse(noise.astype(np.int16))
+    assert [np.sign(english.stages.listen(frames, live).presence[0]) for live in (0, 1)] == [1, 0]
+
+
+@given(st.lists(st.tuples(st.integers(-16, 15) | st.just(0), st.integers(1, 25)), max_size=8))
+def test_any_presence_is_widened_as_in_the_reference(english, runs):
+    presence = np.array([value for value, frames in runs for _ in range(frames)], int)
+    heard = english.listen(np.zeros((len(presence), 13)), False, presence).presence
+    np.testing.assert_array_equal(heard, vad.widened(presence, english.vad, english.delay))
+
+
+def test_presence_rises_early_and_falls_slowly(english):
+    gate, presence = tuning.ENERGY_GATE, np.repeat([-10, 8, -10], 40)
+    heard = english.listen(np.zeros((120, 13)), False, presence).presence / vad.STEPS_PER_NAT
+    assert np.argmax(heard > 0) == 40 - gate.lead_frames
+    assert heard[79:82].tolist() == [4, 4 - gate.release, 4 - 2 * gate.release]
+
+
+@MODES
+@pytest.mark.parametrize("gain", [30, 1 / 30])
+def test_speech_at_another_level_gets_its_own_mean(unadapted, sentences, live, gain):
+    """After a pause, and whether the earlier speech was far louder or far softer."""
+    speech = unadapted.cepstra(sentences[0])
+    pause = np.tile(speech[speech[:, 0].argmin()] - np.eye(13)[0] * 40, (100, 1))
+    other = unadapted.cepstra(sentences[1]) + np.eye(13)[0] * 10 * np.log(gain)
+    both, alone = np.concatenate([other, pause, speech]), np.concatenate([pause, speech])
+    after, expected = (unadapted.statics(c, live)[-len(speech) :] for c in (both, alone))
+    assert abs(np.median(after[:, 0] - expected[:, 0])) < 3  # the levels are 34 apart
+    assert typical_gap(unadapted.reference(both, live), unadapted.features(both, live)) < 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_whole_recording_is_cut_where_the_reference_cuts_it(english, unadapted, seed):
+    """Segments of any length and level, with pauses on either side of the one that parts them."""
+    rng, sound = np.random.default_rng(seed), english.cepstra(babble())
+    lengths = rng.choice([3, tuning.CMN_PAUSE_FRAMES - 1, tuning.CMN_PAUSE_FRAMES, 60], 30)
+    presence = np.tile([-8, 8], 15).repeat(lengths)
+    cepstra = np.resize(sound, (len(presence), 13))
+    cepstra[:, 0] = rng.uniform(10, 70, 30).repeat(lengths) + rng.normal(0, 2, len(presence))
+    for chain, gap in ((unadapted, 0.3), (english, 1)):
+        exact = reference_features(cepstra, presence, chain.model, chain.plan, live=False)
+        heard = chain.listen(cepstra, False, presence).features * chain.steps
+        assert np.abs(heard - exact)[:, 0].max() < gap
 
 
 @MODES
@@ -231,18 +308,15 @@ def test_damaged_tables_are_refused(english, name):
 def test_classes_restore_the_band_better_than_a_line(english, sentences, live):
     wide = np.concatenate(sentences[1:])
     narrow = soxr.resample(soxr.resample(wide, 16000, 8000), 8000, 16000)[: len(wide)]
-    told = Stages(english.image)
-    told.narrowband = True
-    codes, target = told.cepstra(narrow), english.features(english.cepstra(wide), live)
-    line, classes = (each.features(codes, live) * english.steps for each in (english.stages, told))
-    exact = reference_features(codes * english.stages.steps, english.model, live, None, True)
+    told = Chain(english.model, narrowband=True)
+    cepstra, target = told.cepstra(narrow), english.features(english.cepstra(wide), live)
+    line, classes = (chain.features(cepstra, live) for chain in (english, told))
+    exact = told.reference(cepstra, live)
     assert typical_gap(exact, classes) < 0.3
     assert np.mean((classes - target)[:, 13:] ** 2) < 0.9 * np.mean((line - target)[:, 13:] ** 2)
 
 
 def test_noise_after_digital_silence_is_not_speech(english):
     noise = np.random.default_rng(0).normal(0, 100, 16000)
-    features = english.features(english.cepstra(np.pad(noise, (16000, 0))), True)
-    alone = english.features(english.cepstra(noise), True)
-    assert abs(np.median(features[110:150, 0]) - np.median(alone[10:50, 0])) < 3
-    assert features[:, 13].max() < 25
+    heard = english.listen(english.cepstra(np.pad(noise, (16000, 0))), True)
+    assert (heard.presence <= 0).all() and (heard.presence[110:] < 0).all()

@@ -15,6 +15,7 @@ from fixvox import FixvoxError, Plan, lab, tuning
 from fixvox.cli import main
 from fixvox.lab.measuring import tally
 from fixvox.lab.tracing.tracer import Tracer
+from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS
 from fixvox.plan import STAGES
 from tests.support.synthetic_model import write_model
 
@@ -42,8 +43,10 @@ def usual(dictation):
     return lab.bits(ORDER, **dictation)
 
 
-def test_a_trace_holds_every_stage_and_follows_the_reference(dictation):
-    trace = lab.trace(ORDER, **dictation)
+@pytest.mark.parametrize("network", ["none", "small", "large"])
+def test_a_trace_holds_every_stage_and_follows_the_reference(dictation, network):
+    trace = lab.trace(ORDER, plan=Plan(network=network), **dictation)
+    assert (NETWORK_ROWS.keys() <= trace.keys()) == (network != "none")
     assert [name for name in trace if "." not in name] == list(STAGES)
     for name, stage in trace.items():
         assert stage.codes.dtype.kind in "iu" and len(stage.codes) > 100, name
@@ -53,14 +56,20 @@ def test_a_trace_holds_every_stage_and_follows_the_reference(dictation):
         assert max(local, whole) < 0.15 * np.subtract(*np.percentile(stage.reference, [95, 5])), (
             name
         )
-    assert np.array_equal(trace["mfcc"].codes, fixvox.mfcc(ORDER).values)
-    assert np.allclose(trace["mfcc"].reference, fixvox.reference.mfcc(ORDER))
+    plain = network == "none"
+    assert np.array_equal(trace["mfcc"].codes, fixvox.mfcc(ORDER).values) == plain
+    assert np.allclose(trace["mfcc"].reference, fixvox.reference.mfcc(ORDER)) == plain
     assert trace["density.best"].reference.mean() < np.median(trace["density"].reference)
 
 
 @pytest.mark.parametrize("live", [False, True])
 @pytest.mark.parametrize(
-    ("plan", "rate"), [(Plan(), 8000), (Plan(mfcc=9, density=6, acoustic=7, path=9), 16000)]
+    ("plan", "rate"),
+    [
+        (Plan(), 8000),
+        (Plan(network="none"), 8000),
+        (Plan(network="small", mfcc=9, density=6, acoustic=7, path=9), 16000),
+    ],
 )
 def test_the_traced_paths_are_the_two_recognizers(dictation, plan, rate, live):
     samples = np.pad(soundfile.read(ORDER, dtype="int16")[0][:: 16000 // rate], (2000, 0))
@@ -78,6 +87,34 @@ def test_the_traced_paths_are_the_two_recognizers(dictation, plan, rate, live):
         assert result.words and (result.text, result.score) == (real.text, real.score)
 
 
+def test_with_a_network_only_what_the_core_scores_is_traced():
+    samples = np.pad(soundfile.read(ORDER, dtype="int16")[0], (16000, 0))
+    tracer = Tracer(PHRASES, True, 0)
+    heard = tracer._frontend.run(samples, 0, False, True).heard
+    trace = lab.trace(samples, 16000, live=True, **PHRASES)
+    steps = np.arange(0, len(heard.scores), 2)
+    scored = steps[heard.scores[steps, -2:].any(axis=1)]  # a shut gate leaves the garbage model 0
+    assert 20 < len(scored) < len(steps) - 20
+    assert np.array_equal(trace[COSTS].index["frame"], steps)
+    assert np.array_equal(np.unique(trace["density"].index["frame"]), scored)
+    frames, codebooks = (trace["acoustic"].index[name] for name in ("frame", "codebook"))
+    assert np.isin(frames, scored).all() and heard.wanted[frames, codebooks].all()
+    assert len(set(zip(frames, codebooks, strict=True))) > 0.9 * heard.wanted[scored].sum()
+
+
+@pytest.mark.parametrize("key", ["network_weight", "network_activation"])
+def test_a_narrow_network_shows_in_its_own_rows(dictation, usual, key):
+    narrow = lab.bits(ORDER, plan=Plan(**{key: 3}), **dictation)
+    for name in NETWORK_ROWS:
+        assert narrow[name][key.removeprefix("network_") + "_bits"] == 3
+    for name in (ACTIVATIONS, ENHANCED):
+        assert narrow[name]["local"]["snr_db"] < usual[name]["local"]["snr_db"] - 6
+    assert narrow[COSTS]["snr_db"] < usual[COSTS]["snr_db"] - 3
+    assert narrow[ACTIVATIONS]["used_bits"] <= (3 if key == "network_activation" else 7)
+    assert narrow["logspec"] == usual["logspec"] and narrow["mfcc"]["local"]["snr_db"] > 50
+    assert "network costs" in str(narrow) and "3-bit" in str(narrow)
+
+
 def test_a_range_of_frames_is_that_part_of_the_whole_and_the_seed_fixes_the_sample():
     whole, part = (lab.trace(ORDER, frames=f, **PHRASES) for f in (None, range(50, 120, 3)))
     for name in set(whole) - {"lm"}:
@@ -92,7 +129,7 @@ def test_frames_count_on_through_the_pieces_of_a_long_recording():
     samples = np.tile(soundfile.read(ORDER, dtype="int16")[0], 30)
     trace = lab.trace(samples, 16000, frames=range(4500, 4510), **PHRASES)
     assert np.array_equal(trace["audio"].codes, samples[4500 * 160 : 4510 * 160])
-    assert trace["acoustic"].index["frame"].tolist() == list(range(4500, 4510))
+    assert trace[COSTS].index["frame"].tolist() == list(range(4500, 4510, 2))
     with pytest.raises(FixvoxError, match="at most 6000 frames"):
         lab.trace(samples, 16000, **PHRASES)
 
@@ -107,7 +144,8 @@ def test_saturations_are_counted():
 
 def test_the_figures_agree_with_one_another(usual):
     assert [stage["name"] for stage in usual.stages] == list(STAGES)
-    for stage in usual.stages:
+    assert [row["name"] for row in usual.network] == list(NETWORK_ROWS)
+    for stage in usual.stages + usual.network:
         assert 0 < stage["kept_bits"] <= stage["entropy_bits"] <= stage["used_bits"] + 0.1
         assert stage["used_bits"] + stage["headroom_bits"] == approx(stage["stored_bits"])
         assert stage["headroom_bits"] >= 0

@@ -31,6 +31,7 @@ from fixvox.lab.sweep.points import WIDTHS, Point, parse_axes, total_bits
 from fixvox.plan import CHOICES, COST_UNIT
 from fixvox.recipe import make_recipe
 from tests.support.needs import need
+from tests.support.synthetic_model import write_model
 
 SAMPLES = MODELS / "samples"
 COMMANDS = MODELS / "grammars/commands.gram"
@@ -118,8 +119,11 @@ def test_a_rows_plan_file_reproduces_its_wer(an4, tmp_path, live):
     assert result.rows[-1].words_changed < 10
 
 
-def test_shared_stages_run_once_and_change_no_bit(an4, tmp_path, monkeypatch):
-    items, task = an4
+@pytest.mark.parametrize(
+    ("network", "grammar"), [("none", False), ("large", False), ("small", True)]
+)
+def test_shared_stages_run_once_and_change_no_bit(an4, tmp_path, monkeypatch, network, grammar):
+    items, task = an4[0], {"grammar": COMMANDS} if grammar else an4[1]
     samples = np.concatenate([soundfile.read(item.audio)[0] for item in items])
     soundfile.write(tmp_path / "long.wav", np.resize(samples, 65 * 16000), 16000)
     soundfile.write(tmp_path / "phone.wav", soxr.resample(samples[:40000], 16000, 8000), 8000)
@@ -127,9 +131,10 @@ def test_shared_stages_run_once_and_change_no_bit(an4, tmp_path, monkeypatch):
     items = [Item(items[0].audio), *map(Item, sorted(tmp_path.iterdir()))]
     subject = study.Subject(fixvox.Recognizer(**task), items, live=False)
     plans = [Plan(), Plan(beam=700), Plan(lm=4), Plan(path=6), Plan(density=5)]
-    scored, original = [], reuse._ReusingDecoder._scores
+    plans = [plan.replace(network=network) for plan in (*plans, Plan(network_weight=5))]
+    scored, original = [], reuse._ReusingDecoder._listen
     monkeypatch.setattr(
-        reuse._ReusingDecoder, "_scores", lambda *a: scored.append(a[1]) or original(*a)
+        reuse._ReusingDecoder, "_listen", lambda *a: scored.append(a[1]) or original(*a)
     )
     recordings = list(zip(items, subject.seconds, strict=True))
     job = jobs.Job(subject.setup, list(map(Point, plans)), recordings)
@@ -138,6 +143,56 @@ def test_shared_stages_run_once_and_change_no_bit(an4, tmp_path, monkeypatch):
     scored.clear()
     jobs.run_job(replace(job, recordings=recordings[:1]))
     assert len(scored) == 2  # once for the first three plans, and once in path=6's coarser unit
+
+
+def test_the_network_and_its_widths_can_be_varied(clips, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("=own").mkdir()
+    shutil.copy(MODELS / "networks/small.npz", "=own/net.npz")
+    vary = {"network": ["none", "small", "large", "=own/net.npz"], "network_activation": [4]}
+    sweep(clips, vary, each=True, output="out", **TASK)
+    none, small, large, own, narrow = rows = rows_in(tmp_path / "out")[:-2]
+    assert own["network"] == str(tmp_path / "=own/net.npz")
+    assert int(none["image_bytes"]) < int(small["image_bytes"]) < int(large["image_bytes"])
+    assert int(large["bits"]) == int(none["bits"]) + 8 + 7 == int(narrow["bits"]) + 3
+    for row in rows:
+        info = fixvox.Recognizer(plan=Path("out", row["plan"]), **TASK).info()
+        assert all(info[size] == int(row[size]) for size in ("image_bytes", "arena_bytes"))
+    assert not points_run(clips, vary, each=True, output="out", **TASK)
+    shutil.copy(MODELS / "networks/large.npz", "=own/net.npz")
+    with pytest.warns(FixvoxWarning, match="earlier-1"):
+        assert sweep(clips, vary, each=True, output="out", **TASK).rows[3].arena_bytes == int(
+            large["arena_bytes"]
+        )
+    with pytest.raises(FixvoxError, match=r"gone\.npz: cannot be read"):
+        sweep(clips, {"network": ["gone.npz"]}, output="unmade", **TASK)
+    assert not Path("unmade").exists()
+
+
+def test_a_model_without_a_network_saves_no_bits_on_one(clips, tmp_path):
+    model = write_model(tmp_path / "model")
+    task = {"model": model.folder, "dictionary": model.dictionary, "phrases": ["ah", "boss"]}
+    result = minimize(
+        [item.audio for item in read_list(clips)],
+        100,
+        vary={"network_weight": [8, 2]},
+        threshold=0,
+        **task,
+    )
+    assert (
+        result.plan == Plan(network="none") and result.choice.end_cost == result.choice.start_cost
+    )
+
+
+@pytest.mark.parametrize(("cost", "chosen"), [("flash", "none"), ("bits", "large")])
+def test_minimize_drops_a_network_that_is_not_needed(clips, cost, chosen):
+    """Narrow weights still take a byte each."""
+    items = [replace(item, text="stop") for item in read_list(clips)]
+    vary = {"network_weight": [8, 7]} | (
+        {"network": ["none", "large", "small"]} if cost == "flash" else {}
+    )
+    plan = minimize(items, 0, cost=cost, vary=vary, plan=Plan(network="large"), **TASK).plan
+    assert (plan.network, plan.network_weight) == (chosen, 8 if cost == "flash" else 7)
 
 
 def test_a_compiler_that_kept_its_search_makes_the_same_images(an4):
