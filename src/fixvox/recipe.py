@@ -13,7 +13,7 @@ from typing import Any
 from fixvox.base.bundled import MODELS
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
-from fixvox.formats.grammar.keywords import read_keywords
+from fixvox.formats.grammar.phrases import read_phrases
 
 PathLike = str | os.PathLike[str]
 
@@ -96,15 +96,13 @@ def _task(
     name: str,
     lm: PathLike | None = None,
     grammar: PathLike | None = None,
-    phrases: Iterable[str] | None = None,
+    phrases: Iterable[str] | PathLike | None = None,
     keywords: Iterable[str] | PathLike | None = None,
 ) -> Task:
     values = zip(TASK_KINDS, (lm, grammar, phrases, keywords), strict=True)
     given = [kind for kind, value in values if value is not None]
     if len(given) > 1:
         raise FixvoxError(f"give one task, not {' and '.join(given)}")
-    if isinstance(keywords, os.PathLike) or (isinstance(keywords, str) and "." in keywords):
-        keywords = read_keywords(Path(keywords))
     return Task(
         name=name,
         lm=_path("lm", lm) if given else default_file("lm"),
@@ -120,10 +118,16 @@ def _path(name: str, given: PathLike | None) -> Path | None:
     return None if given is None else Path(given).absolute()
 
 
-def _texts(name: str, given: Iterable[str] | None) -> tuple[str, ...] | None:
+def _texts(name: str, given: Iterable[str] | PathLike | None) -> tuple[str, ...] | None:
     if given is None:
         return None
+    if isinstance(given, os.PathLike) or (
+        isinstance(given, str) and (os.path.isfile(given) or Path(given).suffix[1:].isalnum())
+    ):
+        return tuple(read_phrases(given))
     texts = () if isinstance(given, str) or not isinstance(given, Iterable) else tuple(given)
     if not texts or not all(isinstance(text, str) for text in texts):
-        raise FixvoxError(f"{name}= takes a list of one or more strings, such as ['yes', 'no']")
+        raise FixvoxError(
+            f"{name}= takes a list of one or more strings, such as ['yes', 'no'], or a path"
+        )
     return texts

@@ -44,6 +44,12 @@ def copies(*names):
         shutil.copy(COMMAND, name)
 
 
+@pytest.mark.parametrize("option", ["--phrases", "--keywords"])
+def test_a_list_is_read_from_a_file_of_any_name(option):
+    Path("mine").write_text(f"1. computer\n2. {SAID['sentence']}\n")
+    assert run("decode", SENTENCE, option, "mine").stdout == SAID["sentence"] + "\n"
+
+
 def test_dictation():
     assert run("decode", SENTENCE).stdout == SAID["sentence"] + "\n"
 

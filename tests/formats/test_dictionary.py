@@ -140,3 +140,18 @@ def test_a_pipe_is_read_and_limited():
     assert through_pipe(b"four") == b"four"
     with pytest.raises(FormatError, match="larger than the limit"):
         through_pipe(b"seven")
+
+
+def test_an_odd_line_in_another_encoding_is_skipped(tmp_path):
+    path, line = tmp_path / "words.dict", "DÉJÀ  D EY2 JH AA1\n"
+    path.write_text(";;; ©\n" + line + "A  AH0\nA(1)  EY1\n" * 500, "latin-1")
+    with pytest.warns(FixvoxWarning, match="line 2 is not UTF-8, and is skipped"):
+        assert read_dictionary(path).entries() == {"a": [("AH0",), ("EY1",)]}
+    path.write_text("A  AH0\n" * 1000 + line * 2, "latin-1")
+    with pytest.raises(FormatError, match=r"line 1001 is not UTF-8 .* save the file as UTF-8"):
+        read_dictionary(path)
+
+
+def test_quoted_cells_are_refused(tmp_path):
+    with pytest.raises(FormatError, match="no quotes"):
+        dictionary_of(tmp_path, '"yes"\t"Y EH S"\n"no"\t"N OW"\n')

@@ -3,6 +3,7 @@
 FIXVOX_FUZZ_RUNS sets the number of damaged files for each case.
 """
 
+import bz2
 import gzip
 import os
 import random
@@ -18,7 +19,7 @@ from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.language_model import read_language_model
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.formats.sphinx.mfc import read_mfc
-from tests.support.synthetic_model import DICTIONARY, arpa_text, write_mfc, write_model
+from tests.support.synthetic_model import DICTIONARY, arpa_text, dmp_bytes, write_mfc, write_model
 
 RUNS = int(os.environ.get("FIXVOX_FUZZ_RUNS", "150"))
 MEMORY_LIMIT = 32 << 20
@@ -28,13 +29,12 @@ TOKENS = [
     *(b"", b"0", b"-1", b"1e999", b"nan", b"-inf", b"2147483648", b"9" * 5000, b"\n", b"\r", b"-"),
     *(b"#", b"\\", b"(2)", b"\0", b"\xff", b"\xef\xbb\xbf", b"\xc2\xa0", b"\xe2\x80\xa8", b"\x1c"),
 ]
-ARPA = arpa_text(
-    {
-        **{(word,): (-1, -0.5) for word in ("<s>", "</s>", "a", "b")},
-        **dict.fromkeys([("<s>", "a"), ("a", "b"), ("b", "</s>"), ("b", "a")], (-0.5, -0.25)),
-        **dict.fromkeys([("<s>", "a", "b"), ("a", "b", "</s>")], (-0.25, None)),
-    }
-).encode()
+NGRAMS = {
+    **{(word,): (-1, -0.5) for word in ("<s>", "</s>", "a", "b")},
+    **dict.fromkeys([("<s>", "a"), ("a", "b"), ("b", "</s>"), ("b", "a")], (-0.5, -0.25)),
+    **dict.fromkeys([("<s>", "a", "b"), ("a", "b", "</s>")], (-0.25, None)),
+}
+ARPA = arpa_text(NGRAMS).encode()
 
 
 def damaged(data, rng):
@@ -136,10 +136,12 @@ def check_language_model(path):
         assert ((order.cost >= 0) & (order.cost < 228) & (abs(order.backoff) < 228)).all()
 
 
-@pytest.mark.parametrize("name", ["a.lm", "a.lm.gz", "a.lm.bin"])
+@pytest.mark.parametrize("name", ["a.lm", "a.lm.gz", "a.lm.bz2", "a.lm.bin", "a.dmp"])
 def test_language_model(tmp_path, name):
     (tmp_path / "a.lm").write_bytes(ARPA)
     (tmp_path / "a.lm.gz").write_bytes(gzip.compress(ARPA, mtime=0))
+    (tmp_path / "a.lm.bz2").write_bytes(bz2.compress(ARPA, 1))
+    (tmp_path / "a.dmp").write_bytes(dmp_bytes(NGRAMS))
     peer = pocketsphinx.NGramModel.readfile(str(tmp_path / "a.lm"))
     peer.write(str(tmp_path / "a.lm.bin"), peer.str_to_type("bin"))
     fuzz(tmp_path / name, lambda: check_language_model(tmp_path / name))

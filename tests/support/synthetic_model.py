@@ -4,6 +4,7 @@
 """
 
 import struct
+from bisect import bisect
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -107,6 +108,42 @@ def arpa_text(ngrams):
             if len(words) == order
         ]
     return "\n".join([*lines, "", "\\end\\", ""])
+
+
+def dmp_bytes(ngrams, byte_order="<", versioned=True):
+    """The same n-grams in Sphinx's DMP format, with a table entry for each."""
+
+    def numbers(form, *values):
+        return struct.pack(byte_order + form, *values)
+
+    def counted(data):
+        return numbers("i", len(data)) + data
+
+    def table(form, values):
+        return numbers(f"i{len(values)}{form}", len(values), *values)
+
+    def logs(grams, field):
+        return [ngrams[tuple(words[n] for n in gram)][field] or 0 for gram in grams]
+
+    words = [gram[0] for gram in ngrams if len(gram) == 1]
+    ones, twos, threes = (
+        sorted(tuple(map(words.index, gram)) for gram in ngrams if len(gram) == n)
+        for n in (1, 2, 3)
+    )
+    parts = [counted(b"Darpa Trigram LM\0"), counted(b"a.lm\0")]
+    parts += [numbers("2i", -1, 0), counted(b"a description\0"), numbers("i", 0)] * versioned
+    parts.append(numbers("3i", len(ones), len(twos), len(threes)))
+    for n, pair in enumerate([*zip(logs(ones, 0), logs(ones, 1), strict=True), (0, 0)]):
+        parts.append(numbers("iffi", n, *pair, bisect(twos, (n,))))
+    if twos:
+        links = [*(bisect(threes, gram) for gram in twos), len(threes)]
+        for n, gram in enumerate([*twos, (0, 0)]):
+            parts.append(numbers("4H", gram[1], n, n, links[n] - links[n - n % 512]))
+        parts += [numbers("2H", gram[2], n) for n, gram in enumerate(threes)]
+        parts.append(table("f", logs(twos, 0)))
+    if threes:
+        parts += [table("f", logs(twos, 1)), table("f", logs(threes, 0)), table("i", links[::512])]
+    return b"".join([*parts, counted("".join(f"{word}\0" for word in words).encode())])
 
 
 def _transitions(rng, states, skips):

@@ -191,9 +191,9 @@ def main(
 ) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if isinstance(settings.get("keywords"), Path):
-        from fixvox.formats.grammar.keywords import read_keywords
+        from fixvox.formats.grammar.phrases import read_phrases
 
-        settings["keywords"] = read_keywords(settings["keywords"])
+        settings["keywords"] = read_phrases(settings["keywords"])
     work = Work(
         [item for path in lists for item in read_list(path)[::every]], settings, live, align
     )

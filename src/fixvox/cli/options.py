@@ -9,15 +9,14 @@ from typing import Any
 
 import click
 
-from fixvox.errors import FixvoxError
-from fixvox.formats.text import read_text
+from fixvox.formats.grammar.phrases import read_phrases
 from fixvox.recipe import TASK_KINDS
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
 """Unchecked, since the file's reader names the cause in one line and lets a batch go on."""
 
-_LOOKS_LIKE_A_FILE = r"[^,]*([/\\][^,]*|\.(txt|list|lst|kws|kwlist))"
+_LOOKS_LIKE_A_FILE = r"[^,]*([/\\][^,]*|\.(txt|csv|tsv|json|list|lst|kws|kwlist))"
 
 
 def _pronunciations(_: object, __: object, values: tuple[str, ...]) -> dict[str, str] | None:
@@ -31,23 +30,13 @@ def _pronunciations(_: object, __: object, values: tuple[str, ...]) -> dict[str,
     return words or None
 
 
-def _list_or_file(_: object, __: object, value: str | None) -> list[str] | Path | None:
+def _phrases(_: object, __: object, value: str | None) -> list[str] | None:
     if value is None:
         return None
-    if re.fullmatch(_LOOKS_LIKE_A_FILE, value, re.I) or (
-        "." in value and os.access(value, os.F_OK)
-    ):
-        return Path(value)
-    return _filled(value.split(","))
-
-
-def _phrases(context: object, option: object, value: str | None) -> list[str] | None:
-    given = _list_or_file(context, option, value)
-    if not isinstance(given, Path):
-        return given
-    if not (phrases := _filled(read_text(given).split("\n"))):
-        raise FixvoxError(f"{given}: holds no phrases")
-    return phrases
+    exists = os.path.exists(value) and not os.path.isdir(value)
+    if exists or re.fullmatch(_LOOKS_LIKE_A_FILE, value, re.I):
+        return read_phrases(value)
+    return [phrase.strip() for phrase in value.split(",") if phrase.strip()]
 
 
 def _tasks(
@@ -62,10 +51,6 @@ def _tasks(
     return tasks or None
 
 
-def _filled(phrases: list[str]) -> list[str]:
-    return [phrase.strip() for phrase in phrases if phrase.strip()]
-
-
 _RECOGNIZER_OPTIONS: dict[str, dict[str, Any]] = {
     "model": {"type": PATH, "help": "Sphinx model folder, or a compiled .fvx image."},
     "dictionary": {"type": PATH, "help": "Pronouncing dictionary."},
@@ -75,7 +60,7 @@ _RECOGNIZER_OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "WORD=PHONES",
         "help": "An extra pronunciation; may be repeated.",
     },
-    "lm": {"type": PATH, "help": "Language model: ARPA or .lm.bin."},
+    "lm": {"type": PATH, "help": "Language model: ARPA, .lm.bin or DMP."},
     "grammar": {"type": PATH, "help": "Grammar: JSGF or FSG."},
     "phrases": {
         "callback": _phrases,
@@ -83,9 +68,9 @@ _RECOGNIZER_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Phrases to choose between, or a file with one a line.",
     },
     "keywords": {
-        "callback": _list_or_file,
+        "callback": _phrases,
         "metavar": "A,B|FILE",
-        "help": "Phrases to spot, or a Sphinx keyword list.",
+        "help": "Phrases to spot, or a file with one a line.",
     },
     "tasks": {
         "type": (str, click.Choice(TASK_KINDS), str),

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fixvox.base.doubts import keeping_doubts
 from fixvox.compiler.frontend.cepstra import CompiledFrontend, compile_frontend
 from fixvox.compiler.frontend.policy import gate_tuning
 from fixvox.compiler.gate import compile_gate
 from fixvox.compiler.graph.costs import Costs
-from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph
+from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph, refuse_marks_in
 from fixvox.compiler.graph.keywords import KeywordGraph
 from fixvox.compiler.graph.phones import PhoneGraph
 from fixvox.compiler.image import Sections, as_task, text_section
@@ -58,11 +59,13 @@ class Compiler:
     def __init__(self, recipe: Recipe, report: Callable[[float], object] = lambda n: None) -> None:
         self.recipe, self.sources, self._report = recipe, Sources(recipe), report
         self._last_tasks: tuple[object, Sections] = None, {}
+        self._doubts: list[str] = []
 
     @cached_property
     def graphs(self) -> list[Graph]:
         """Of each task."""
-        return [self._graph(task) for task in self.recipe.tasks]
+        with keeping_doubts(self._doubts):
+            return [self._graph(task) for task in self.recipe.tasks]
 
     @property
     def senones(self) -> NDArray[np.intp]:
@@ -109,10 +112,12 @@ class Compiler:
                 return NgramGraph(model, language_model, lexicon)
             except FormatError as error:
                 raise FormatError(f"{task.lm}: {error}") from None
+        refuse_marks_in(task.keywords or task.phrases or (), lexicon.known)
         if task.keywords:
             return KeywordGraph(model, task.keywords, lexicon.pronounce)
-        words = grammar_graph(task.grammar) if task.grammar else phrases_graph(task.phrases or ())
-        return PhoneGraph(model, words, lexicon.pronounce)
+        if task.grammar:
+            return PhoneGraph(model, grammar_graph(task.grammar, lexicon.known), lexicon.pronounce)
+        return PhoneGraph(model, phrases_graph(task.phrases or ()), lexicon.pronounce)
 
     def _costs(self, plan: Plan, exact: bool) -> Costs:
         """The tasks share one scorer, and so one unit, which must suit the widest beam."""
@@ -140,5 +145,6 @@ class Compiler:
             "guessed": dict(list(guessed.items())[:_MOST_GUESSES_LISTED]),
             "guessed_count": len(guessed),
             "notice": self.sources.notice + (f"\n\n{network.credit}\n" if network else ""),
+            "doubts": self._doubts,
         }
         return {"meta": text_section(json.dumps(description))}

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from fixvox.base.cache import cached, fingerprint
+from fixvox.base.doubts import keeping_doubts
 from fixvox.base.progress import progress_bar
 from fixvox.compiler.build import STEPS, Compiler
 from fixvox.compiler.graph.grammar import grammar_files
@@ -27,7 +28,7 @@ from fixvox.recipe import PathLike, Recipe, make_recipe
 
 _KINDS = ("dictation", "grammar", "keywords")
 _LARGEST_IMAGE = 1 << 32
-_OTHER_GRAMMAR = re.compile(r"<[^<>\s.]*+\.")  # a qualified name, with or without an import
+_OTHER_GRAMMAR = re.compile(r"<[^<>.]*+\.")  # a qualified name, with or without an import
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Description:
     guessed: dict[str, str]
     guessed_count: int
     notice: str
+    doubts: tuple[str, ...]  # the warnings about its sources
 
     def task_number(self, name: str | None) -> int:
         names = [task.name for task in self.tasks]
@@ -76,6 +78,7 @@ def describe(image: Image) -> Description:
             {_text(word): _text(phones) for word, phones in fields["guessed"].items()},
             operator.index(fields["guessed_count"]),
             _text(fields["notice"]),
+            tuple(map(_text, fields.get("doubts", ()))),
         )
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError, FixvoxError):
         raise ImageError(f"{image.name}: the image's description is missing or damaged") from None
@@ -106,7 +109,8 @@ def task_key(recipe: Recipe) -> tuple[object, ...]:
     key: list[object] = [recipe.dictionary, recipe.words]
     for task in recipe.tasks:
         key += [task.name, task.lm, task.phrases, task.keywords]
-        key += _grammar_files(task.grammar) if task.grammar else []
+        with keeping_doubts([]):  # the image tells them
+            key += _grammar_files(task.grammar) if task.grammar else []
     return tuple(key)
 
 

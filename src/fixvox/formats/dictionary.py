@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +9,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.errors import FixvoxWarning, FormatError
-from fixvox.formats.text import quoted, read_text
+from fixvox.base.doubts import doubt
+from fixvox.errors import FormatError
+from fixvox.formats.text import MAX_TEXT_BYTES, decode_text, quoted, read_bytes
 
 Pronunciation = tuple[str, ...]
 
 _KEY_BYTES = 24
+_LINES_PER_ILLEGIBLE = 1000  # with more, the whole file is in another encoding
 _SAMPLE_CHARACTERS = 4096
-_JOINED_COLUMNS = re.compile(r"[^,;]+[,;]")
+_JOINED_COLUMNS = re.compile(r'[^,;]+[,;]|".+"$')
 _ALTERNATE = re.compile(r"\(\d+\)$")
 
 
@@ -80,8 +81,7 @@ class Dictionary:
             if "(" in line and len(fields) > 1 and _ALTERNATE.fullmatch(fields[1]):
                 del fields[1]
             if len(fields) == 1:
-                message = f"{self.path}: line {index + 1} gives no phones for {quoted(word)}"
-                warnings.warn(message, FixvoxWarning, stacklevel=2)
+                doubt(self.path, f"line {index + 1} gives no phones for {quoted(word)}")
                 continue
             if word[-1] == ")":
                 word = without_alternate(word)
@@ -125,11 +125,27 @@ def _line_ends(data: bytes) -> NDArray[np.intp]:
 
 def read_dictionary(path: Path) -> Dictionary:
     # Files that were joined with cat keep their byte-order marks.
-    text = read_text(path).replace("\ufeff", "")
+    text = _legible_text(path).replace("\ufeff", "")
     if not text or text.isspace():
         raise FormatError(f"{path}: the dictionary is empty")
     _refuse_spreadsheet(text, path)
     return Dictionary(text, path)
+
+
+def _legible_text(path: Path) -> str:
+    """Blanks the odd line that is not UTF-8: a guess at its encoding could change the word."""
+    data = read_bytes(path, MAX_TEXT_BYTES)
+    text = decode_text(data, path, errors="replace")
+    if "\ufffd" not in text:
+        return text
+    lines = text.split("\n")
+    marked = [n for n, line in enumerate(lines) if "\ufffd" in line and _is_entry(line.split())]
+    if len(marked) * _LINES_PER_ILLEGIBLE > len(lines):
+        return decode_text(data, path)
+    for n in marked:
+        doubt(path, f"line {n + 1} is not UTF-8, and is skipped: {quoted(lines[n])}")
+        lines[n] = ""
+    return "\n".join(lines)
 
 
 def _refuse_spreadsheet(text: str, path: Path) -> None:
@@ -138,7 +154,8 @@ def _refuse_spreadsheet(text: str, path: Path) -> None:
     words = [fields[0] for fields in lines if _is_entry(fields)]
     if 2 * sum(bool(_JOINED_COLUMNS.match(word)) for word in words) > len(words):
         raise FormatError(
-            f"{path}: looks like CSV; put a space or tab between each word and its phones"
+            f"{path}: looks like CSV; put a space or tab between each word and its phones, "
+            "and no quotes"
         )
 
 

@@ -1,23 +1,31 @@
 """A language model file of any kind, told by its content and not by its name."""
 
+import bz2
 import gzip
 import io
-import shlex
+import lzma
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fixvox.errors import FormatError
-from fixvox.formats.lm import trie
+from fixvox.formats.lm import dmp, trie
 from fixvox.formats.lm.arpa import parse_arpa
 from fixvox.formats.lm.model import NgramModel
 from fixvox.formats.text import quoted, read_bytes, read_within
 
 MAX_BYTES = 4 << 30
-MAX_GZIP_RATIO = 30  # ARPA text shrinks 3 to 5 times
+MAX_PACKING_RATIO = 30  # ARPA text shrinks 3 to 7 times
 _ALWAYS_UNPACKED_BYTES = 16 << 20
+_PACKERS: dict[str, tuple[bytes, Callable[[io.BytesIO], Any]]] = {
+    "gzip": (b"\x1f\x8b", gzip.open),
+    "bzip2": (b"BZh", bz2.open),
+    "xz": (b"\xfd7zXZ", lzma.open),
+}
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -36,14 +44,15 @@ def read_language_model(path: Path) -> NgramModel:
 
 
 def _unpacked(data: bytes, path: Path) -> bytes:
-    if not data.startswith(b"\x1f\x8b"):
+    name = next((name for name, (magic, _) in _PACKERS.items() if data.startswith(magic)), None)
+    if name is None:
         return data
-    limit = min(MAX_BYTES, max(_ALWAYS_UNPACKED_BYTES, MAX_GZIP_RATIO * len(data)))
+    limit = min(MAX_BYTES, max(_ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * len(data)))
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+        with _PACKERS[name][1](io.BytesIO(data)) as file:
             unpacked = read_within(file, limit)
-    except (OSError, EOFError, zlib.error) as error:
-        raise FormatError(f"{path}: damaged gzip data ({error})") from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise FormatError(f"{path}: damaged {name} data ({error})") from None
     if unpacked is None:
         raise FormatError(f"{path}: unpacks to more than {limit >> 20} MiB, the limit for its size")
     return unpacked
@@ -52,9 +61,8 @@ def _unpacked(data: bytes, path: Path) -> bytes:
 def _parse(data: bytes, path: Path) -> NgramModel:
     if data.startswith(trie.MAGIC):
         return trie.parse_trie(data, path)
-    if data.startswith(b"Darpa ", 4):
-        command = shlex.join(["sphinx_lm_convert", "-i", str(path), "-o", f"{path}.lm.bin"])
-        raise FormatError(f"{path}: the old DMP format is not read; convert it with: {command}")
+    if data.startswith(dmp.MAGIC, 4):
+        return dmp.parse_dmp(data, path)
     return parse_arpa(data, path)
 
 

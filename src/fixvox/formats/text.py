@@ -43,7 +43,7 @@ def read_within(file: io.BufferedIOBase, limit: int, size: int = 0) -> bytes | N
     return None
 
 
-def decode_text(data: bytes, path: Path, first_line: int = 1) -> str:
+def decode_text(data: bytes, path: Path, first_line: int = 1, errors: str = "strict") -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise FormatError(f"{path}: the text is UTF-16; save it as UTF-8")
     if b"\0" in data:
@@ -52,7 +52,7 @@ def decode_text(data: bytes, path: Path, first_line: int = 1) -> str:
     if len(data) > MAX_LINES and data.count(b"\n") > MAX_LINES:
         raise FormatError(f"{path}: has more than the limit of {MAX_LINES:,} lines")
     try:
-        return data.decode("utf-8-sig")
+        return data.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
         line = first_line + error.object.count(b"\n", 0, error.start)
         raise FormatError(

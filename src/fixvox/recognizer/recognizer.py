@@ -22,6 +22,7 @@ from fixvox.audio import (
     read_blocks,
     unpadded,
 )
+from fixvox.base.doubts import tell_doubts
 from fixvox.base.files import write_atomically
 from fixvox.base.threads import map_in_order
 from fixvox.compiler.stored import (
@@ -65,7 +66,7 @@ class Recognizer:
         words: Mapping[str, str | Sequence[str]] | None = None,
         lm: PathLike | None = None,
         grammar: PathLike | None = None,
-        phrases: Iterable[str] | None = None,
+        phrases: Iterable[str] | PathLike | None = None,
         keywords: Iterable[str] | PathLike | None = None,
         tasks: Mapping[str, Mapping[str, Any]] | None = None,
         select: str | None = None,
@@ -94,6 +95,7 @@ class Recognizer:
         self.sample_rate, self._frame_shift = decoder.sample_rate, decoder.frame_shift
         self._arena_bytes = decoder.arena_bytes
         if self.recipe and not isinstance(model, Recipe | Compiled):
+            tell_doubts(self.description.doubts, stacklevel=3)
             tell_guesses(self.guessed, self.description.guessed_count, stacklevel=3)
 
     @property

@@ -1,3 +1,4 @@
+import itertools
 import math
 import random
 import re
@@ -5,13 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pocketsphinx
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from fixvox.base.doubts import keeping_doubts
 from fixvox.compiler.graph.grammar import grammar_files, grammar_graph, phrases_graph
 from fixvox.errors import FixvoxError, FixvoxWarning, FormatError
-from fixvox.formats.grammar.keywords import read_keywords
+from fixvox.formats.grammar.phrases import read_phrases
 
 EXAMPLES = Path(__file__).parents[3] / "models/grammars"
 HEADER = "#JSGF V1.0;\ngrammar test;\n"
@@ -253,23 +256,22 @@ def doubling(leaf, levels):
     ("text", "message"),
     [
         ("public <a> = x\n<B>; <b> = y;", "line 4, rule <a>: <B> is not defined (rule names are"),
-        ("public <a> = x;\n<unused> = <c>;", "line 4, rule <unused>: <c> is not defined"),
         ("public <a> = x\n<b> = y;", "line 4, rule <a>: unexpected '='; is a ';' missing"),
         ("public <a> = x | ;", "line 3, rule <a>: unexpected ';'"),
         ("public <a> = (x", "line 3, rule <a>: the file ends too soon"),
         ("public <a> = x {tag;", "line 3, rule <a>: '{tag;' is not closed"),
-        ("public <a> = /2/ x | y;", "line 3, rule <a>: give every alternative a weight"),
         ("public <a> = /-1/ x | /1/ y;", "rule <a>: the weight '/-1/'"),
-        ("public <a> = /0/ x | /0/ y;", "rule <a>: at least one weight"),
         ("public <a> = <a> x | y;", "line 3, rule <a>: <a> recurs"),
         ("public <a> = x <b> y | z;\n<b> = <a>;", "line 4, rule <b>: <a> recurs"),
-        ("public <a> = x;\n<a> = y;", "line 4, rule <a>: already defined on line 3"),
-        ("<NULL> = x;", "cannot be named NULL"),
         ("public <a> = " + "x|" * 250_000 + "x;", "limit of 500,000 words and marks"),
+        ("public <a> = x # a comment\n| y;", "line 3, rule <a>: write // for a comment"),
+        ("public <a> = x\n(0..100);", "line 4, rule <a>: '0..100' looks like syntax"),
+        ("public <a> = call $name;", "line 3, rule <a>: '$name' looks like syntax"),
+        ('public <a> = "<unk>";', "line 3, rule <a>: '<unk>' looks like syntax"),
         ("<a> = x;", "no rule is public"),
         ("public <a> = x <VOID>;", "accepts no sentence"),
-        ("import <gone.*>; public <a> = x;", "line 3, import <gone.*>: cannot find gone.gram"),
-        ("import </etc/x.*>; public <a> = x;", "is not the name of a grammar"),
+        ("import <gone.*>; public <a> = <x>;", "line 3, import <gone.*>: cannot find gone.gram"),
+        ("import </etc/x.*>; public <a> = <x>;", "is not the name of a grammar"),
         (doubling("x", 60), "line 3, rule <a>: expands past the limit"),
         (doubling("<VOID>", 60), "line 3, rule <a>: expands past the limit"),
         (
@@ -291,6 +293,7 @@ def test_jsgf_errors_name_the_place_and_cause(build, text, message):
         ("T 0 2 1 go\nFSG_END", "line 5: state 2 is not below"),
         ("T 0 1 0,5 go\nFSG_END", "line 5: '0,5' is not a probability"),
         ("T 0 1 1 go on\nFSG_END", "line 5: TRANSITION takes"),
+        ("T 0 1 1 <unk>\nFSG_END", "line 5: '<unk>' looks like syntax"),
         ("T 0 1 1 go", "FSG_END is missing"),
     ],
 )
@@ -319,7 +322,7 @@ def test_examples():
     }
     assert len(sentences(grammar_graph(EXAMPLES / "commands.gram"))) == 10
     assert len(sentences(grammar_graph(EXAMPLES / "robot.fsg"))) == 8
-    assert read_keywords(EXAMPLES / "wake.kws") == ["hey computer", "smart mirror"]
+    assert read_phrases(EXAMPLES / "wake.kws") == ["hey computer", "smart mirror"]
 
 
 def test_coffee_orders(speech):
@@ -342,34 +345,119 @@ def test_sphinx_grammars(sphinx_testdata):
     assert "ten of clubs" in read("cards/cards.gram", 3)
 
 
-def test_keyword_lists(tmp_path):
-    path = tmp_path / "wake.kws"
-    path.write_text("smart  mirror /1e-20/\n\n# no\nhey you/1.0E-5/ \nroute 66\nroute 66 1e-9\n")
-    with pytest.warns(FixvoxWarning, match="thresholds are ignored") as caught:
-        assert read_keywords(path) == ["smart mirror", "hey you", "route 66"]
-    assert len(caught) == 1
-    path.write_text("fine\nwrong /high/\n")
-    with pytest.raises(FormatError, match="line 2"):
-        read_keywords(path)
-
-
 def read_any(path):
-    return read_keywords(path) if path.suffix == ".kws" else grammar_graph(path)
+    return read_phrases(path) if path.suffix == ".kws" else grammar_graph(path)
 
 
 @pytest.mark.parametrize("name", ["numbers.gram", "robot.fsg", "wake.kws"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r", " \n\n"])
 def test_files_read_the_same_however_saved(tmp_path, name, line_end):
-    text = (EXAMPLES / name).read_text().replace(" ", " \t").replace("\n", line_end)
+    text = (
+        (EXAMPLES / name)
+        .read_text()
+        .replace(" ", "  " if "kws" in name else " \t")
+        .replace("\n", line_end)
+    )
     (tmp_path / name).write_bytes(text.encode("utf-8-sig"))
     assert read_any(tmp_path / name) == read_any(EXAMPLES / name)
 
 
-@pytest.mark.parametrize("encoding", ["iso8859-5", "utf-8"])
-def test_the_header_may_name_an_encoding(tmp_path, encoding):
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("ISO8859-5", "iso8859-5"),
+        ("Cp1251", "cp1251"),
+        ("JIS", "iso2022_jp"),
+        ("SJIS", "shift_jis"),
+        ("UTF-16", "utf-16"),
+        ("UTF8", "utf-8-sig"),
+    ],
+)
+def test_the_header_names_the_encoding(tmp_path, name, encoding):
     path = tmp_path / "yes.gram"
-    path.write_text("#JSGF V1.0 ISO8859-5 ru;\ngrammar yes; public <a> = да;", encoding=encoding)
+    path.write_text(f"// да\n#JSGF V1.0 {name} ru;\ngrammar yes; public <a> = да;", encoding)
     assert sentences(grammar_graph(path)) == {"да"}
+
+
+def test_a_file_that_is_not_as_its_header_says(tmp_path):
+    path = tmp_path / "yes.gram"
+    path.write_text("#JSGF V1.0 ISO8859-5;\npublic <a> = да;", "utf-8")
+    with pytest.warns(FixvoxWarning, match="header says ISO8859-5, but the text is UTF-8"):
+        assert sentences(grammar_graph(path)) == {"да"}
+    path.write_text("#JSGF V1.0; // © Zoë\npublic <a> = tea;", "latin-1")
+    assert sentences(grammar_graph(path)) == {"tea"}
+    for header, cause in [("", "line 2, .* is not UTF-8"), (" Klingon", "read as Klingon")]:
+        path.write_text(f"#JSGF V1.0{header};\npublic <a> = café;", "latin-1")
+        with pytest.raises(FormatError, match=cause):
+            grammar_graph(path)
+
+
+@pytest.fixture(scope="module")
+def peer_accepts(tmp_path_factory):
+    """Which sentences of up to three words PocketSphinx's reading of a grammar allows."""
+    path = tmp_path_factory.mktemp("peer") / "test.gram"
+    words = "go", "stop", "yes"
+    tried = [" ".join(said) for n in (1, 2, 3) for said in itertools.product(words, repeat=n)]
+
+    def accepts(text):
+        path.write_text(text, "utf-8")
+        grammar = pocketsphinx.Jsgf(str(path))
+        fsg = grammar.build_fsg(grammar.get_rule("test.a"), pocketsphinx.LogMath(), 1.0)
+        return set(filter(fsg.accept, tried))
+
+    return accepts
+
+
+RULE = "public <a> = go | stop yes;"
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (f"#JSGF;\ngrammar test;{RULE}", None),
+        (f"#JSGF v1.0 UTF-8 en-US ;grammar test ;{RULE};", None),
+        (f"#JSGF V2.0;grammar test;{RULE}", "line 1: '#JSGF V2.0' is read as JSGF V1.0"),
+        (f"# mine\n{HEADER}# the moves; all\n{RULE} # two\n#end", None),
+        (f"My moves\n{HEADER}{RULE}", "line 1: text outside a rule is ignored, from 'My'"),
+        (f"{HEADER}{RULE}\n| yes;", "line 4: text outside a rule is ignored, from '|'"),
+        (f"{HEADER}{RULE}\n/* <b> = yes;", "line 4: text outside a rule is ignored"),
+        (f"{HEADER}{RULE}\x1a", "line 3: text outside a rule is ignored"),
+        (f"{HEADER}{RULE}\n# <b> = yes;", "line 4: a rule after # is a comment here"),
+        (f"{HEADER}{RULE}\n<a> = yes;", "line 4: <a> is defined again; only that on line 3"),
+        (f"{HEADER}{RULE}\n<NULL> = yes;", "line 4: <NULL> is built in"),
+        (f"{HEADER}{RULE}\n<b> = <c>;", "line 4, rule <b>: <c> is not defined; no public rule"),
+        (f"{HEADER}import <gone.*>;{RULE}", "line 3, import <gone.*>: cannot find gone.gram"),
+        (f"{HEADER}public<a> = <my moves> yes; <my moves> = go | stop;", None),
+        (f"{HEADER}public <a> = <x.y> <b>; <x.y> = go; <test.b> = [yes];", None),
+        (f"{HEADER}public <a> = /5/ go | stop | yes;", "line 3: an alternative without a weight"),
+        (f"{HEADER}public <a> = /1/ yes /.5/ go | /1/ stop;", "line 3: a weight inside a sequence"),
+        (f"{HEADER}public <a> = yes/0.5/go;", "line 3: a weight inside a sequence"),
+    ],
+)
+def test_jsgf_that_pocketsphinx_loads_means_the_same(build, peer_accepts, text, warning):
+    with keeping_doubts(told := []):
+        assert sentences(build(text, header=""), 3) == peer_accepts(text) != set()
+    assert [message[11:][: len(warning)] for message in told] == [warning] * bool(warning)
+
+
+LOOSE = ["go", "stop", "yes", "<my b>", "/0.5/ go", "/.2/ <my b>", "<NULL>"]
+BETWEEN = ["", "\n", "\n# no\n", ";", " oops\n", "// <a> = no;\n", "/* ; */", "\n-----\n"]
+
+
+@given(expansions(LOOSE), st.lists(st.sampled_from(BETWEEN), min_size=3, max_size=3))
+def test_loose_grammars_agree_with_pocketsphinx(build, peer_accepts, tree, gaps):
+    body = re.sub(r"/\d/ (?=/)", "", written(tree))
+    text = f"{HEADER}{gaps[0]}public <a> = yes {body};{gaps[1]}<my b> = go | stop;{gaps[2]}"
+    with keeping_doubts([]):
+        assert sentences(build(text, header=""), 3) == peer_accepts(text)
+
+
+def test_loose_weights(build):
+    with keeping_doubts([]):
+        graph = build("public <a> = /4/ a | b | c /0.5/ d | e (/0/ f | /0/ g)\n # | h\n | #;")
+    costs = {" ".join(word for word, _ in words): cost for words, cost in language(graph).items()}
+    quarter = math.log(4)
+    assert costs == pytest.approx({"a": 0, "b": quarter, "c d": math.log(8), "#": quarter})
 
 
 def fuzz(folder, rounds):

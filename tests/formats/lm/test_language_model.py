@@ -1,13 +1,16 @@
+import bz2
 import gzip
+import lzma
 import math
 
 import numpy as np
 import pocketsphinx
 import pytest
 
+import fixvox
 from fixvox.errors import FixvoxWarning, FormatError
 from fixvox.formats.language_model import read_language_model
-from tests.support.synthetic_model import arpa_text
+from tests.support.synthetic_model import arpa_text, dmp_bytes
 
 NGRAMS = {
     ("<s>",): (-99, -0.5),
@@ -65,8 +68,12 @@ def random_ngrams(order, words, sentences):
         TEXT.replace("-99", "-inf").replace("0\t<s> Café 1", "1e-7\t<s> Café 1\t-1"),
         "Modèle\n".encode("latin-1") + TEXT.encode(),
         gzip.compress(TEXT.encode(), mtime=0),
+        bz2.compress(TEXT.encode()),
+        lzma.compress(TEXT.encode()),
+        dmp_bytes(NGRAMS),
+        bz2.compress(dmp_bytes(NGRAMS, ">", versioned=False)),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_reads_the_same_however_saved(tmp_path, data):
     assert_holds(model_of(tmp_path, data), NGRAMS)
@@ -79,6 +86,14 @@ def test_arpa_and_the_trie_that_pocketsphinx_makes_of_it(tmp_path, order):
     peer = pocketsphinx.NGramModel.readfile(str(tmp_path / "a.lm"))
     peer.write(str(tmp_path / "a.lm.bin"), peer.str_to_type("bin"))
     assert_holds(read_language_model(tmp_path / "a.lm.bin"), ngrams, tolerance=1e-3)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_dmp_is_read_as_pocketsphinx_reads_it(tmp_path, order):
+    ngrams = random_ngrams(order, words=60, sentences=300)  # over 512 bigrams: several segments
+    assert_holds(model_of(tmp_path, dmp_bytes(ngrams)), ngrams)
+    counts = [sum(len(gram) == n + 1 for gram in ngrams) for n in range(order)]
+    assert_agrees_with_pocketsphinx(tmp_path / "a.lm", counts)
 
 
 def test_many_blocks(tmp_path):
@@ -152,15 +167,27 @@ def test_a_wrong_line_is_named(tmp_path, old, new, cause):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"\x11\0\0\0Darpa Trigram LM\0", "convert it with: sphinx_lm_convert -i "),
-        (TEXT.encode("utf-16"), "is UTF-16"),
+        (dmp_bytes(NGRAMS)[:-30], "cut short"),
+        ("iARPA\n\n" + TEXT, "is IRSTLM's iARPA.*compile-lm"),
+        ("qARPA 3 256 256 256\n" + TEXT, "is IRSTLM's qARPA"),
+        *((TEXT.encode(name), "UTF-16") for name in ("utf-16", "utf-16-le", "utf-16-be")),
+        (("By me\r\n" + TEXT.upper()).encode("utf-16"), "UTF-16"),
+        (bz2.compress(TEXT.encode())[:-9], "damaged bzip2"),
         (TEXT.encode("latin-1"), "line 9 is not UTF-8"),
         (gzip.compress(TEXT.encode())[:-9], "damaged gzip"),
         (gzip.compress(bytes(1 << 20)) * 1000, "unpacks to more than 30 MiB"),
         (TEXT.replace("</s>", "x" * 300_000), "line 8: longer than 256 KiB"),
     ],
-    ids=["dmp", "utf-16", "latin-1", "cut gzip", "gzip bomb", "long line"],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_wrong_file_is_refused(tmp_path, data, cause):
     with pytest.raises(FormatError, match=cause):
         model_of(tmp_path, data)
+
+
+def test_class_marks_are_left_out_and_the_cache_says_so_again(tmp_path):
+    words = "go", "$name", "{room}"
+    (tmp_path / "a.lm").write_text(arpa_text({(word,): (-1, None) for word in words}))
+    for _ in range(2):
+        with pytest.warns(FixvoxWarning, match=r"left out 2 .* '\$name', '\{room\}'"):
+            assert fixvox.Recognizer(lm=tmp_path / "a.lm").info()["words"] == 1

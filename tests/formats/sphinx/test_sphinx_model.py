@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fixvox.errors import FormatError
-from fixvox.formats.sphinx import read_acoustic_model, read_settings
+from fixvox.formats.sphinx import parameters, read_acoustic_model, read_settings
 from fixvox.formats.sphinx.acoustic_model import FIRST, INSIDE, FeatureSettings
 from fixvox.formats.sphinx.mdef import read_mdef
 from fixvox.formats.sphinx.mfc import read_mfc
@@ -281,3 +281,17 @@ def test_wrong_mfc(tmp_path):
     write_mfc(path, np.full((1, 13), np.nan))
     with pytest.raises(FormatError, match="NaN"):
         read_mfc(path, 13)
+
+
+@pytest.mark.parametrize("name", ["means", "transition_matrices"])
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_changed_bit_fails_the_checksum(en_us, tmp_path, name, swapped):
+    read = parameters.read_gaussians if name == "means" else parameters.read_transitions
+    header, end, body = (en_us / "en-us" / name).read_bytes().partition(b"endhdr\n")
+    words = np.frombuffer(body, "<u4").astype(">u4" if swapped else "<u4")
+    (tmp_path / name).write_bytes(header + end + words.tobytes())
+    np.testing.assert_array_equal(read(tmp_path / name), read(en_us / "en-us" / name))
+    words[-2] ^= 1
+    (tmp_path / name).write_bytes(header + end + words.tobytes())
+    with pytest.raises(FormatError, match="checksum does not match"):
+        read(tmp_path / name)

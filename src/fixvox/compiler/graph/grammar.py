@@ -15,9 +15,11 @@ from fixvox.compiler.graph.words import (
     sentences_graph,
 )
 from fixvox.errors import FormatError
-from fixvox.formats.grammar.fsg import Fsg, is_fsg, parse_fsg
+from fixvox.formats.grammar.fsg import is_fsg, parse_fsg
+from fixvox.formats.grammar.phrases import Phrase
 from fixvox.formats.grammar.source import read_grammar_text
-from fixvox.text.normalising import bare, split_phrase
+from fixvox.text.marks import refuse_marks
+from fixvox.text.normalising import Known, bare, split_phrase
 
 
 def phrases_graph(phrases: Iterable[str]) -> WordGraph:
@@ -31,6 +33,12 @@ def phrases_graph(phrases: Iterable[str]) -> WordGraph:
     if not graph.finals:
         raise FormatError("the list of phrases is empty")
     return graph
+
+
+def refuse_marks_in(phrases: Iterable[str], known: Known) -> None:
+    for number, phrase in enumerate(phrases, 1):
+        place = phrase.place if isinstance(phrase, Phrase) else f"phrase {number}"
+        refuse_marks(phrase, place, known)
 
 
 def distinct_phrases(phrases: Iterable[str]) -> Iterator[list[str]]:
@@ -47,13 +55,12 @@ def distinct_phrases(phrases: Iterable[str]) -> Iterator[list[str]]:
             yield tokens
 
 
-def grammar_graph(path: str | os.PathLike[str]) -> WordGraph:
-    """Reads a JSGF or FSG file, told apart by their contents."""
+def grammar_graph(path: str | os.PathLike[str], known: Known = lambda word: False) -> WordGraph:
+    """Reads a JSGF or FSG file, told apart by their contents. `known` excuses a mark."""
     path = Path(path)
     text = read_grammar_text(path)
     try:
-        draft = _fsg_draft(parse_fsg(text, path)) if is_fsg(text) else _jsgf_draft(text, path)
-        graph = draft.finish()
+        graph = (_fsg_draft if is_fsg(text) else _jsgf_draft)(text, path, known).finish()
     except TooLargeError:
         raise FormatError(f"{path}: expands past the limit of {MAX_ARCS:,} arcs") from None
     if not graph.arcs[0]:
@@ -72,20 +79,21 @@ def grammar_files(path: str | os.PathLike[str]) -> list[Path]:
     return [grammar.path for grammar in link_jsgf(text, path)]
 
 
-def _jsgf_draft(text: str, path: Path) -> Draft:
+def _jsgf_draft(text: str, path: Path, known: Known) -> Draft:
     from fixvox.compiler.graph.jsgf import jsgf_draft  # noqa: PLC0415 (loads lark)
     from fixvox.formats.grammar.jsgf_imports import link_jsgf  # noqa: PLC0415 (loads lark)
 
-    return jsgf_draft(link_jsgf(text, path)[0])
+    return jsgf_draft(link_jsgf(text, path)[0], known)
 
 
-def _fsg_draft(fsg: Fsg) -> Draft:
-    draft = Draft()
+def _fsg_draft(text: str, path: Path, known: Known) -> Draft:
+    fsg, draft = parse_fsg(text, path), Draft()
     states: dict[int, int] = defaultdict(draft.state)
     draft.empty(Draft.START, states[fsg.start])
     for final in fsg.finals:
         draft.empty(states[final], Draft.END)
-    for source, target, probability, word in fsg.transitions:
+    for source, target, probability, word, line in fsg.transitions:
+        refuse_marks(word, f"{path}, line {line}", known)
         if probability > 0:
             words = split_phrase(word)
             draft.words(states[source], states[target], words, cost=cost_of(probability))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from fixvox.compiler.graph.words import MAX_ARCS, Draft, TooLargeError, cost_of
 from fixvox.errors import FormatError
 from fixvox.formats.grammar import jsgf
-from fixvox.text.normalising import split_phrase
+from fixvox.text.marks import refuse_marks
+from fixvox.text.normalising import Known, split_phrase
 
 MAX_DEPTH = 100
 
@@ -30,12 +31,12 @@ class _Job(NamedTuple):
     scope: _Scope
 
 
-def jsgf_draft(grammar: jsgf.Grammar) -> Draft:
+def jsgf_draft(grammar: jsgf.Grammar, known: Known) -> Draft:
     """Any public rule of the grammar may be spoken."""
     public = [rule for rule in grammar.rules.values() if rule.public]
     if not public:
         raise FormatError(f"{grammar.path}: no rule is public; write 'public <name> = ...;'")
-    expander = _Expander()
+    expander = _Expander(known)
     for rule in public:
         try:
             expander.expand(rule)
@@ -45,8 +46,8 @@ def jsgf_draft(grammar: jsgf.Grammar) -> Draft:
 
 
 class _Expander:
-    def __init__(self) -> None:
-        self.draft = Draft()
+    def __init__(self, known: Known) -> None:
+        self.draft, self._known = Draft(), known
         self._jobs: list[_Job] = []
         self._entries: dict[tuple[jsgf.Rule, int, tuple[str, ...]], int] = {}
         self._sizes: dict[jsgf.Rule, int] = {}
@@ -92,7 +93,8 @@ class _Expander:
         """Adds the expansion's own arcs, and returns the jobs for its parts."""
         part, source, target, cost, tags, scope = job
         match part:
-            case jsgf.Words(text):
+            case jsgf.Words(text, line):
+                refuse_marks(text, scope.rule.place(line), self._known)
                 self.draft.words(source, target, self._tokens(text), tags, cost)
             case jsgf.Reference():
                 self.draft.empty(source, self._entry(_called(part, target, scope), tags), cost)

@@ -1,7 +1,6 @@
 """Compiles a language model and a dictionary into the sections that csrc/lm/ngram.h reads."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
+from fixvox.base.doubts import doubt
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.hmms import HmmSet, check_phone_count
 from fixvox.compiler.graph.triphones import right_context_variants
@@ -17,15 +17,16 @@ from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.states import Numbers, ngram_states
 from fixvox.compiler.lm.tree import pronunciation_tree
 from fixvox.core.native import dtype_of, lib
-from fixvox.errors import FixvoxWarning, FormatError
+from fixvox.errors import FormatError
 from fixvox.formats.dictionary import fold
 from fixvox.formats.lm.model import NgramModel, Ngrams
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.formats.text import quoted
 from fixvox.text.lexicon import Lexicon, Phones
+from fixvox.text.marks import is_mark
 
 _MAX_TARGETS = (1 << 24) - 1
-_MARK = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+")
+_FILLER = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+")
 _NO_WORD = -2
 
 
@@ -251,7 +252,7 @@ def _with_given_words(lm: NgramModel, lexicon: Lexicon) -> NgramModel:
 
 def _pronunciations(model: AcousticModel, lexicon: Lexicon, word: str) -> list[Phones]:
     """None for sentence marks and noises: the search has its own."""
-    if _MARK.fullmatch(word):
+    if _FILLER.fullmatch(word) or (is_mark(word) and not lexicon.known(word)):
         return []
     try:
         found = lexicon.known(word) or lexicon.pronounce(word)[: tuning.DICTATION_GUESSES]
@@ -261,14 +262,14 @@ def _pronunciations(model: AcousticModel, lexicon: Lexicon, word: str) -> list[P
 
 
 def _tell_left_out(unsaid: Iterable[str]) -> None:
-    words = [word for word in unsaid if not _MARK.fullmatch(word) and any(map(str.isalnum, word))]
+    words = [word for word in unsaid if not _FILLER.fullmatch(word) and any(map(str.isalnum, word))]
     if words:
         message = (
             f"left out {len(words):,} of the language model's words, such as "
             f"{', '.join(map(quoted, words[:5]))}: the dictionary cannot say them in the acoustic "
             "model's phones; give dictionary= or words="
         )
-        warnings.warn(message, FixvoxWarning, stacklevel=2)
+        doubt(None, message)
 
 
 def _packed(numbers: Numbers, codes: NDArray[np.float64], bits: int) -> NDArray[np.uint32]:

@@ -18,6 +18,7 @@ class Transition(NamedTuple):
     target: int
     probability: float
     word: str  # empty for a null transition
+    line: int
 
 
 class Fsg(NamedTuple):
@@ -42,7 +43,7 @@ def parse_fsg(text: str, path: Path) -> Fsg:
             try:
                 if keyword == "FSG_END":
                     return reader.finish()
-                reader.read(keyword, _before_comment(fields[1:]))
+                reader.read(keyword, _before_comment(fields[1:]), number)
             except ValueError as error:
                 raise FormatError(f"{path}, line {number}: {error}") from None
     raise FormatError(f"{path}: FSG_END is missing; is the file cut off?")
@@ -59,7 +60,7 @@ class _Reader:
         self._finals: list[int] = []
         self._transitions: list[Transition] = []
 
-    def read(self, keyword: str, values: list[str]) -> None:
+    def read(self, keyword: str, values: list[str], line: int) -> None:
         match keyword, values:
             case "NUM_STATES", [count]:
                 self._count = _whole_number(count)
@@ -70,7 +71,7 @@ class _Reader:
             case "TRANSITION", [source, target, chance, *word] if len(word) <= 1:
                 ends = self._state(source), self._state(target)
                 self._transitions.append(
-                    Transition(*ends, _probability(chance), _word("".join(word)))
+                    Transition(*ends, _probability(chance), _word("".join(word)), line)
                 )
             case "TRANSITION", _:
                 raise ValueError("TRANSITION takes two states, a probability and at most one word")

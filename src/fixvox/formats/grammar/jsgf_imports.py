@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from fixvox.base.doubts import doubt
 from fixvox.errors import FormatError
 from fixvox.formats.grammar.jsgf import Grammar, Reference, Rule, parse_jsgf
 from fixvox.formats.grammar.source import read_grammar_text
@@ -16,10 +17,11 @@ class _LinkError(Exception):
 
 
 def link_jsgf(text: str, path: Path) -> list[Grammar]:
-    """The grammar and then all that it uses, with the `links` of every rule filled in."""
+    """The grammar and then all that it uses, with the `links` of each rule that can be spoken."""
     linker = _Linker(parse_jsgf(text, path))
     for grammar in linker.grammars:
         linker.link(grammar)
+    linker.tell_faults()
     return linker.grammars
 
 
@@ -27,6 +29,23 @@ class _Linker:
     def __init__(self, root: Grammar) -> None:
         self.grammars = [root]
         self._by_file = {root.path.resolve(): root}
+        self._bad_imports: dict[Path, list[str]] = {}
+        self._bad_rules: dict[Rule, str] = {}
+
+    def tell_faults(self) -> None:
+        """As in PocketSphinx, a fault is fatal only where a public rule leads to it."""
+        used = [rule for rule in self.grammars[0].rules.values() if rule.public]
+        seen = set(used)
+        for rule in used:
+            if rule in self._bad_rules:
+                causes = [*self._bad_imports.get(rule.path, []), self._bad_rules[rule]]
+                raise FormatError(f"{rule.path}, {causes[0]}")
+            used += [other for other in dict.fromkeys(rule.links.values()) if other not in seen]
+            seen.update(rule.links.values())
+        for path, causes in self._bad_imports.items():
+            doubt(path, f"{causes[0]}; no rule needs it")
+        for rule, cause in self._bad_rules.items():
+            doubt(rule.path, f"{cause}; no public rule leads here")
 
     def link(self, grammar: Grammar) -> None:
         imported: dict[str, list[Rule]] = {}
@@ -40,7 +59,7 @@ class _Linker:
                     if name not in rule.links:
                         rule.links[name] = self._resolve(grammar, name, imported.get(name, []))
                 except _LinkError as error:
-                    raise rule.error(str(error), line) from None
+                    self._bad_rules.setdefault(rule, f"line {line}, rule <{rule.name}>: {error}")
 
     def _imported(self, grammar: Grammar, statement: Reference) -> list[tuple[str, Rule]]:
         """The rules of an import statement, under their simple and their qualified names."""
@@ -52,12 +71,15 @@ class _Linker:
             public = [rule for rule in other.rules.values() if rule.public]
             rules = public if name == "*" else [_public_rule(other, name)]
         except _LinkError as error:
-            where = f"{grammar.path}, line {statement.line}, import <{statement.name}>"
-            raise FormatError(f"{where}: {error}") from None
+            cause = f"line {statement.line}, import <{statement.name}>: {error}"
+            self._bad_imports.setdefault(grammar.path, []).append(cause)
+            return []
         prefixes = "", f"{_last_part(source)}."
         return [(prefix + rule.name, rule) for rule in rules for prefix in prefixes]
 
     def _resolve(self, grammar: Grammar, name: str, imported: list[Rule]) -> Rule:
+        if name in grammar.rules:  # which may have a dot
+            return grammar.rules[name]
         source, _, simple = name.rpartition(".")
         local = source in ("", grammar.name, _last_part(grammar.name))
         if local and simple in grammar.rules:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
@@ -12,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.errors import FixvoxWarning, FormatError
+from fixvox.base.doubts import doubt
+from fixvox.errors import FormatError
 from fixvox.formats.lm.limits import MAX_COST, check_counts
 from fixvox.formats.lm.model import NgramModel, Ngrams
 from fixvox.formats.text import decode_text, quoted, with_line_feeds
@@ -20,6 +20,7 @@ from fixvox.formats.text import decode_text, quoted, with_line_feeds
 _MAX_HEADER_BYTES = 1 << 20
 _ROUNDING = 0.01  # some tools write the log of 1 as a little above 0
 _DATA = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_IRSTLM = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*([iq]ARPA)\b", re.MULTILINE)
 _COUNT = re.compile(rb"\s*ngram[ \t]+(\d{1,9})[ \t]*=[ \t]*(\d{1,18})[ \t]*(?=\n)", re.IGNORECASE)
 _MARK = re.compile(rb"\\(?:(\d{1,9})-grams:|end\\)[ \t]*$", re.MULTILINE | re.IGNORECASE)
 
@@ -125,8 +126,7 @@ def parse_arpa(data: bytes, path: Path) -> NgramModel:
     check_counts(found, path)
     if found != counts:
         # The end mark shows that nothing was cut off, so lines were added or removed by hand.
-        message = f"{path}: declares {counts} n-grams but lists {found}; using those listed"
-        warnings.warn(message, FixvoxWarning, stacklevel=2)
+        doubt(path, f"declares {counts} n-grams but lists {found}; using those listed")
     return NgramModel([name.decode() for name in names], orders)
 
 
@@ -134,9 +134,17 @@ def _parse_header(file: _Span) -> tuple[list[int], _Span]:
     """Returns the declared counts, and what follows them."""
     match = _DATA.search(file.data, 0, _MAX_HEADER_BYTES)
     if not match:
-        if b"\0d\0a\0t\0a\0" in file.data[:_MAX_HEADER_BYTES]:
+        head = file.data[:_MAX_HEADER_BYTES].lower()
+        if head.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0d\0a\0t\0a\0" in head:
             raise FormatError(f"{file.path}: the text is UTF-16; save it as UTF-8")
-        raise FormatError(f"{file.path}: neither an ARPA file (no line '\\data\\') nor a .lm.bin")
+        raise FormatError(
+            f"{file.path}: neither an ARPA file (no line '\\data\\') nor .lm.bin or DMP"
+        )
+    if kind := _IRSTLM.search(file.data, 0, match.start()):
+        raise FormatError(
+            f"{file.path}: is IRSTLM's {kind[1].decode()}, whose numbers are not ARPA's; "
+            "convert it with: compile-lm --text=yes IN OUT"
+        )
     counts: list[int] = []
     position = match.end()
     while (match := _COUNT.match(file.data, position)) and int(match[1]) == len(counts) + 1:

@@ -1,4 +1,4 @@
-"""The bounds that both kinds of language model file share."""
+"""The bounds that all kinds of language model file share."""
 
 import math
 from pathlib import Path

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.errors import FormatError
 from fixvox.formats.binary import Cursor
-from fixvox.formats.lm.limits import MAX_COST, check_counts
-from fixvox.formats.lm.model import NgramModel, Ngrams
+from fixvox.formats.lm.binary import checked_ngrams, child_counts, read_vocabulary
+from fixvox.formats.lm.limits import check_counts
+from fixvox.formats.lm.model import NgramModel
 
 MAGIC = b"Trie Language Model"
 _INDEX_BITS = 16
 _UNIGRAM = np.dtype([("probability", "f4"), ("backoff", "f4"), ("child", "u4")])
-_NAT_PER_UNIT = np.float32(math.log(1.0001))
+_NAT_PER_UNIT = math.log(1.0001)
 
 
 class _Level:
@@ -47,7 +47,7 @@ def parse_trie(data: bytes, path: Path) -> NgramModel:
     unigrams = cursor.array(_UNIGRAM, counts[0] + 1)
     words = np.arange(counts[0], dtype=np.int32)[:, None]
     backoffs = unigrams["backoff"][:-1] if order > 1 else np.zeros(counts[0], np.float32)
-    orders = [_ngrams(cursor, words, unigrams["probability"][:-1], backoffs)]
+    orders = [checked_ngrams(cursor, words, unigrams["probability"][:-1], backoffs, _NAT_PER_UNIT)]
     children = unigrams["child"].astype(np.int32)
     for depth in range(1, order):
         is_last = depth == order - 1
@@ -61,8 +61,8 @@ def parse_trie(data: bytes, path: Path) -> NgramModel:
         else:
             backoffs = tables[2 * depth - 1][level.field(1, used)]
             children = level.field(3, used + 1)
-        orders.append(_ngrams(cursor, words, probabilities, backoffs))
-    return NgramModel(_read_vocabulary(cursor, counts[0]), orders)
+        orders.append(checked_ngrams(cursor, words, probabilities, backoffs, _NAT_PER_UNIT))
+    return NgramModel(read_vocabulary(cursor, counts[0]), orders)
 
 
 def _extended(
@@ -74,41 +74,11 @@ def _extended(
     vocabulary_size: int,
 ) -> NDArray[np.int32]:
     """Puts each child's word before its parent's. Fewer entries than declared may be in use."""
-    sizes = np.subtract(children[1:], children[:-1], dtype=np.int64)
-    cursor.require(
-        children[0] == 0 and children[-1] <= declared and (sizes >= 0).all(), "damaged trie links"
-    )
+    sizes = child_counts(cursor, children)
+    cursor.require(children[-1] <= declared, "damaged links")
     words = np.empty((children[-1], parents.shape[1] + 1), np.int32)
     words[:, 0] = level.field(0, len(words))
     cursor.require((words[:, 0] < vocabulary_size).all(), "damaged: an n-gram has an unknown word")
     for position, column in enumerate(parents.T, 1):
         words[:, position] = np.repeat(column, sizes)
     return words
-
-
-def _ngrams(
-    cursor: Cursor,
-    words: NDArray[np.int32],
-    probabilities: NDArray[np.float32],
-    backoffs: NDArray[np.float32],
-) -> Ngrams:
-    cursor.require(
-        not (np.isnan(probabilities).any() or np.isnan(backoffs).any()), "damaged: holds NaN"
-    )
-    return Ngrams(
-        words,
-        np.clip(probabilities * -_NAT_PER_UNIT, 0, MAX_COST),
-        np.clip(backoffs * -_NAT_PER_UNIT, -MAX_COST, MAX_COST),
-    )
-
-
-def _read_vocabulary(cursor: Cursor, count: int) -> list[str]:
-    names = cursor.counted_bytes()
-    try:
-        *vocabulary, _ = names.decode().split("\0")
-    except UnicodeDecodeError:
-        raise FormatError(
-            f"{cursor.path}: its words are not UTF-8; convert it to ARPA and save that as UTF-8"
-        ) from None
-    cursor.require(len(vocabulary) == count and all(vocabulary), "damaged word list")
-    return vocabulary

@@ -1,6 +1,7 @@
 """SphinxTrain's parameter files: Gaussians, mixture weights, transitions and the LDA matrix."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +80,20 @@ def _values(cursor: Cursor, shape: list[int]) -> NDArray[np.float32]:
     )
     values = cursor.floats(total).reshape(shape)
     cursor.require(cursor.remaining in (0, 4), "has more than a checksum after its values")
+    _verify_checksum(cursor)
     return values
+
+
+def _verify_checksum(cursor: Cursor) -> None:
+    """It covers each 32-bit word after the byte-order mark: rotate left by 20 bits, then add."""
+    header = cursor.data[: cursor.data.find(_HEADER_END)]
+    if not (cursor.remaining and re.search(rb"chksum0\s+yes", header)):
+        return
+    cursor.offset = len(header) + len(_HEADER_END) + len(_BYTE_ORDER_MARK)
+    words, total = cursor.array(np.uint32, cursor.remaining // 4).astype(np.uint32), 0
+    for word in words[:-1].data:
+        total = ((total * 0x100000001 >> 12) + word) & 0xFFFFFFFF  # two copies side by side rotate
+    cursor.require(total == words[-1], "damaged: its checksum does not match")
 
 
 def _normalised(counts: NDArray[np.floating]) -> NDArray[np.float64]:
