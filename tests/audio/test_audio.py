@@ -44,9 +44,11 @@ def encoded_by_ffmpeg(container, codec, rate=RATE):
     file = io.BytesIO()
     with av.open(file, "w", format=container) as output:
         track = output.add_stream(codec, rate=rate, layout="mono", bit_rate=64000)
+        if codec == "wavpack":
+            track.format = "s16p"
         frame = av.AudioFrame.from_ndarray(PCM[None], "s16", "mono")
         frame.rate = RATE
-        output.mux([*track.encode(frame), *track.encode(None)])
+        output.mux([p for p in (*track.encode(frame), *track.encode(None)) if p.size])
     return file.getvalue()
 
 
@@ -123,11 +125,55 @@ def test_unset_lengths(read_bytes, length, subtype):
     )
 
 
-@pytest.mark.parametrize("samples", [PCM, PCM[:0]])
-def test_a_trailing_chunk_is_not_sound(samples):
-    body = encoded(samples)[8:] + b"LIST\x04\0\0\0INFO"
-    wav = b"RIFF" + struct.pack("<I", len(body)) + body
-    assert np.array_equal(read(io.BytesIO(wav)), samples)
+def claiming(wav, size):
+    """The same WAV file, whose header tells of `size` bytes of samples."""
+    start = wav.index(b"data") + 8
+    riff = struct.pack("<I", min(start - 8 + size, 0xFFFFFFFF))
+    return wav[:4] + riff + wav[8 : start - 4] + struct.pack("<I", size) + wav[start:]
+
+
+TITLES = [
+    b"LIST\x10\0\0\0INFOISFT\4\0\0\0abc\0",
+    b"id3 \x0a\x08\0\0ID3\3\0\0\0\0\x10\0" + bytes(2048),
+]
+
+
+@pytest.mark.parametrize("claimed", [0, 2, 640, 3201, 2 * len(PCM) - 16, 0xFFFFFFFF])
+@pytest.mark.parametrize("titles", [b"", *TITLES], ids=len)
+def test_a_header_that_is_shorter_than_its_data_loses_nothing(read_bytes, claimed, titles):
+    assert np.array_equal(read_bytes(claiming(encoded(PCM), claimed) + titles), PCM)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_U8", "ULAW", "PCM_24", "FLOAT", "IMA_ADPCM", "GSM610"])
+@pytest.mark.parametrize("claimed", [0, 4096])
+def test_a_short_header_in_other_encodings(read_bytes, subtype, claimed):
+    wav = encoded(chord(), subtype=subtype)
+    assert np.array_equal(read_bytes(claiming(wav, claimed)), read_bytes(wav))
+
+
+@pytest.mark.parametrize("claimed", [0, 3200, 2**64 - 1])
+def test_rf64_from_a_pipe(read_bytes, claimed):
+    wav = encoded(PCM, container="RF64")
+    sizes = struct.pack("<3Q", 0, claimed, 0)
+    assert np.array_equal(read_bytes(wav[:20] + sizes + wav[44:]), PCM)
+
+
+@pytest.mark.parametrize("samples", [PCM, PCM[:333], PCM[:0]], ids=len)
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24"])
+@pytest.mark.parametrize(
+    "trailer", [*TITLES, b"TAG" + b"x" * 125, b"Cr8r\x1c\0\0\0" + b"\1" * 28, b"\r\n"], ids=len
+)
+def test_a_trailing_chunk_is_not_sound(read_bytes, samples, subtype, trailer):
+    assert np.array_equal(read_bytes(encoded(samples, subtype=subtype) + trailer), samples)
+
+
+def test_nor_are_zeros_that_fill_a_disk_block():
+    assert np.array_equal(read(io.BytesIO(encoded(PCM) + bytes(400))), PCM)
+
+
+def test_joined_wav_files_are_refused(read_bytes):
+    with pytest.raises(FixvoxError, match="several WAV files"):
+        read_bytes(encoded(PCM) * 2)
 
 
 @pytest.mark.parametrize(
@@ -142,13 +188,13 @@ def test_a_cut_off_file_is_read_as_far_as_it_goes(read_bytes, container):
     assert np.array_equal(start, read_bytes(data)[: len(start)])
 
 
-@pytest.mark.parametrize("codec", ["VORBIS", "OPUS"])
-def test_chained_ogg_is_read_to_the_end(read_bytes, codec):
-    files = [encoded(samples, RATE, "OGG", codec) for samples in (PCM, PCM[9000:], PCM[:9])]
+@pytest.mark.parametrize("form", ["OGG VORBIS", "OGG OPUS", "FLAC PCM_16"])
+def test_chained_files_are_read_to_the_end(read_bytes, form):
+    files = [encoded(samples, RATE, *form.split()) for samples in (PCM, PCM[9000:], PCM[:9])]
     files.append(files[0])
     assert np.array_equal(read_bytes(b"".join(files)), np.concatenate([*map(read_bytes, files)]))
     with pytest.raises(FixvoxError, match="different rates"):
-        read_bytes(files[0] + encoded(PCM, 8000, "OGG", codec))
+        read_bytes(files[0] + encoded(PCM, 8000, *form.split()))
 
 
 def test_joined_mp3_files_are_read_to_the_end(read_bytes):
@@ -161,11 +207,24 @@ def test_joined_mp3_files_are_read_to_the_end(read_bytes):
     assert [holds(samples, part) for part in parts] == [True] * 4
 
 
-@pytest.mark.parametrize("form", ["ipod aac", "adts aac", "webm libopus", "asf wmav2", "mp2 mp2"])
+@pytest.mark.parametrize(
+    "form", ["ipod aac", "adts aac", "webm libopus", "asf wmav2", "mpegts mp2"]
+)
 def test_what_libsndfile_lacks_is_read_by_ffmpeg(read_bytes, form):
     samples = read_bytes(encoded_by_ffmpeg(*form.split()))
     assert abs(len(samples) - len(PCM)) <= 2048  # a frame of padding at each end
     assert holds(samples, PCM[2000:-2000])
+
+
+@pytest.mark.parametrize("form", ["ipod alac", "wv wavpack", "ogg flac", "matroska flac"])
+def test_lossless_forms_by_ffmpeg_give_the_same_bits(read_bytes, form):
+    assert np.array_equal(read_bytes(encoded_by_ffmpeg(*form.split())), PCM)
+
+
+@pytest.mark.parametrize(("name", "form"), [("a.ac3", "ac3 ac3"), ("a.TS", "mpegts ac3")])
+def test_a_broadcast_is_not_taken_for_headerless_pcm(tmp_path, name, form):
+    (tmp_path / name).write_bytes(encoded_by_ffmpeg(*form.split(), 32000))
+    assert holds(read(tmp_path / name, sample_rate=32000), PCM[2000:-2000])
 
 
 def test_a_cut_off_video_container_is_reported():

@@ -1,6 +1,5 @@
 """Opens a path or a file object, and chooses its reader."""
 
-import io
 import re
 import shlex
 import warnings
@@ -11,6 +10,7 @@ from typing import IO
 import soundfile
 
 from fixvox.audio import sndfile
+from fixvox.audio.framing import unstated_samples
 from fixvox.audio.pcm import Layout, from_pipe, from_stored, wav_layout
 from fixvox.audio.recording import HEADED_SUFFIXES, HEADERLESS_SUFFIXES, Recording, checked_rate
 from fixvox.audio.stored import Stored, copy_aside, read_fully
@@ -19,7 +19,7 @@ from fixvox.errors import AudioError, FixvoxWarning
 _UNKNOWN = "format not recognised"
 _HEADED = re.compile(
     rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|\.snd|dns\.|caff|NIST_1A|ID3|\xff.{12,37}(Xing|Info)"
-    rb"|....ftyp|\x1a\x45\xdf\xa3|#!AMR|\x30\x26\xb2\x75",
+    rb"|....ftyp|\x1a\x45\xdf\xa3|#!AMR|wvpk|\x30\x26\xb2\x75",
     re.S,
 )
 
@@ -48,7 +48,7 @@ def from_file(file: IO[bytes], name: str, sample_rate: int | None, live: bool) -
         else:
             layout = wav_layout(read_head, name)
         if layout:
-            return from_pipe(name, layout, io.BytesIO(head[layout.start :]), file)
+            return from_pipe(name, layout, bytes(head[layout.start :]), file)
     return _open(copy_aside(name, bytes(head), file), sample_rate)
 
 
@@ -65,15 +65,25 @@ def _open(stored: Stored, sample_rate: int | None) -> Recording:
         raise AudioError(f"{name}: is empty (0 bytes)")
     if name[-4:].lower() in HEADERLESS_SUFFIXES and not _HEADED.match(head):
         raise _unreadable(stored, "has no header")
-    recording = _decoded(stored)
-    if recording.frames == 0 and (layout := wav_layout(stored.read_at, name)):
-        following = stored.read_at(layout.start, 4)
-        if layout.size is None and following not in (b"LIST", b"id3 ", b"ID3 ", b"cue "):
-            recording = from_stored(stored, layout)
+    recording = _past_its_header(stored) or _decoded(stored)
     if sample_rate not in (None, recording.rate):
         message = f"{name}: read at its header's {recording.rate} Hz, not at {sample_rate} Hz"
         warnings.warn(message, FixvoxWarning, stacklevel=2)
     return recording
+
+
+def _past_its_header(stored: Stored) -> Recording | None:
+    """A WAV file with more samples than its header tells of. libsndfile would trust the header."""
+    if not (data := unstated_samples(stored)):
+        return None
+    if layout := wav_layout(stored.read_at, stored.name):
+        return from_stored(stored, layout._replace(size=data.size))
+    header = stored.read_at(0, data.start - 4) + min(data.size or 0, 0xFFFFFFFF).to_bytes(
+        4, "little"
+    )
+    with stored.open() as file:  # compressed, so libsndfile gets a mended copy
+        file.seek(data.start)
+        return _decoded(copy_aside(stored.name, header, file))
 
 
 def _decoded(stored: Stored) -> Recording:

@@ -1,4 +1,4 @@
-"""Bare samples: headerless PCM, and WAV that is live or whose lengths were never set."""
+"""Bare samples: headerless PCM, and WAV that is live or longer than its header says."""
 
 import io
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 
 from fixvox import tuning
-from fixvox.audio.framing import wav_data
+from fixvox.audio.framing import LOOK_AHEAD_BYTES, TRAILER, is_sound, wav_data
 from fixvox.audio.recording import Block, Recording, checked_channels, checked_rate
 from fixvox.audio.sndfile import FINE, ForwardFile, dtype_for
 from fixvox.audio.stored import Stored, read_fully
@@ -58,32 +58,39 @@ def _unpack(data: bytes, layout: Layout) -> Block:
 
 
 def from_stored(stored: Stored, layout: Layout) -> Recording:
-    def blocks() -> Iterator[Block]:
-        at = layout.start
-        while data := stored.read_at(at, tuning.AUDIO_BLOCK_FRAMES * layout.frame_bytes):
-            at += len(data)
-            yield _unpack(data, layout)
+    size = stored.size if layout.size is None else layout.size
+    step = tuning.AUDIO_BLOCK_FRAMES * layout.frame_bytes
 
-    frames, fine = (stored.size - layout.start) // layout.frame_bytes, layout.subtype in FINE
+    def blocks() -> Iterator[Block]:
+        for at in range(0, size, step):
+            yield _unpack(stored.read_at(layout.start + at, min(step, size - at)), layout)
+
+    frames, fine = size // layout.frame_bytes, layout.subtype in FINE
     return Recording(stored.name, layout.rate, layout.channels, frames, blocks, fine)
 
 
-def from_pipe(name: str, layout: Layout, start: IO[bytes], rest: IO[bytes]) -> Recording:
+def from_pipe(name: str, layout: Layout, start: bytes, rest: IO[bytes]) -> Recording:
     step = layout.rate // tuning.PIPE_BLOCKS_A_SECOND * layout.frame_bytes
-    done = 0
+    ahead = LOOK_AHEAD_BYTES if layout.start else 0  # headerless PCM has nothing but samples
+    due = layout.size or 0
 
     def blocks() -> Iterator[Block]:
-        nonlocal done
-        while count := min(step, layout.size - done) if layout.size else step:
-            data = start.read(count)
-            if not (data := data + read_fully(rest, count - len(data))):
+        nonlocal due
+        data, is_stated = start, bool(ahead)
+        while data := data + read_fully(rest, step + ahead - len(data)):
+            end = None
+            if is_stated and due < step:
+                is_stated = False
+                if not is_sound(data[due : due + ahead], name):
+                    end = due
+            if end is None and ahead and not is_stated and (trailer := TRAILER.search(data)):
+                end = trailer.start()
+            samples, data = data[: step if end is None else end], data[step:]
+            due -= len(samples)
+            yield _unpack(samples, layout)
+            if end is not None:
                 return
-            done += len(data)
-            yield _unpack(data, layout)
-
-    def is_cut_off() -> bool:
-        return done < (layout.size or 0)
 
     return Recording(
-        name, layout.rate, layout.channels, None, blocks, live=True, is_cut_off=is_cut_off
+        name, layout.rate, layout.channels, None, blocks, live=True, is_cut_off=lambda: due > 0
     )

@@ -21,6 +21,8 @@ HEADED_SUFFIXES = {
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2"),
     *(".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".sph", ".nist", ".voc"),
     *(".m4a", ".m4b", ".mp4", ".mov", ".aac", ".wma", ".amr", ".3gp", ".webm", ".mkv"),
+    *(".m4v", ".mka", ".avi", ".wmv", ".flv", ".mpg", ".ts", ".mts", ".m2ts", ".ac3", ".eac3"),
+    *(".wv", ".ape", ".tta"),
 }
 AUDIO_SUFFIXES = HEADED_SUFFIXES | HEADERLESS_SUFFIXES
 """What counts as audio in a folder."""

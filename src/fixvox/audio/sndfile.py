@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 
 from fixvox import tuning
-from fixvox.audio.framing import ends_early, ogg_links, stated_samples
+from fixvox.audio.framing import ends_early, link_starts, stated_samples
 from fixvox.audio.recording import Block, Recording, checked_channels, checked_rate
 from fixvox.audio.stored import Stored, copy_aside
 from fixvox.errors import AudioError
@@ -42,7 +42,7 @@ def _open(stored: Stored) -> ForwardFile:
 
 def decoded(stored: Stored) -> Recording:
     """Raises LibsndfileError for what libsndfile does not read."""
-    starts = list(ogg_links(stored)) if stored.head.startswith(b"OggS") else []
+    starts = list(link_starts(stored))
     return _chained(stored, starts) if len(starts) > 1 else _single(stored)
 
 
@@ -94,8 +94,10 @@ def _chained(stored: Stored, starts: list[int]) -> Recording:
             yield from link.blocks()
             cut_off |= link.is_cut_off()
 
-    forms, lengths = zip(*(((one.rate, one.channels), one.frames) for one in links()), strict=True)
+    forms, lengths = zip(
+        *(((one.rate, one.channels, one.fine), one.frames) for one in links()), strict=True
+    )
     if len(set(forms)) > 1:
-        raise AudioError(f"{stored.name}: joins recordings of different rates or channels")
+        raise AudioError(f"{stored.name}: joins recordings of different rates, channels or bits")
     frames = None if None in lengths else sum(lengths)
     return next(links())._replace(frames=frames, blocks=blocks, is_cut_off=lambda: cut_off)
