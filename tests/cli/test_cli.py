@@ -99,6 +99,12 @@ def test_no_two_inputs_share_a_label():
     assert not any(".." in label or label.startswith("/") for label in labels)
 
 
+def test_no_two_inputs_share_a_name_in_ctm():
+    copies("in/a b.wav", "in/a/b.wav", "in/a_b.wav")
+    lines = run("decode", "in", "-f", "ctm", *PHRASES).stdout.splitlines()
+    assert {line.split()[0] for line in lines} == {"a_b", "a_b-2", "a_b-3"}
+
+
 def test_an_output_folder_replaces_nothing_unasked():
     copies("in/a/x.wav", "in/b/x.wav")
     Path("out/a").mkdir(parents=True)

@@ -1,6 +1,7 @@
 import html
 import io
 import json
+import re
 from itertools import pairwise
 
 import pytest
@@ -80,9 +81,27 @@ def test_cues_break_at_pauses_and_leave_no_orphan():
 
 
 def test_ctm():
-    [line] = CTM.parse(to_ctm(spoken(["smart mirror"]), ";; my talk", channel=1)).lines
-    assert (line.filename, str(line.channel), line.word) == ("_;_my_talk", "2", "smart_mirror")
-    assert (float(line.begin_time), float(line.duration)) == (3599.5, 0.3)
+    lines = CTM.parse(to_ctm(spoken(["smart mirror"]), ";; my/café", channel=1)).lines
+    assert {(line.filename, str(line.channel)) for line in lines} == {("___my_cafe", "2")}
+    timed = [(line.word, float(line.begin_time), float(line.duration)) for line in lines]
+    assert timed == [("smart", 3599.5, 0.15), ("mirror", 3599.65, 0.15)]
+
+
+def test_ctm_holds_words_as_they_are_said():
+    def tokens(texts, **options):
+        return [line.word for line in CTM.parse(to_ctm(spoken(texts), "a", **options)).lines]
+
+    texts = ["\u201cHello,", "O\u2019Neil", "well-known", "café!", "$40."]
+    assert tokens(texts) == ["Hello", "o'neil", "well-known", "cafe", "forty", "dollars"]
+    assert tokens(["«Été,", "ni3"], english=False) == ["Été", "ni3"]
+
+
+@given(st.text(), st.lists(st.text()), st.none() | st.integers(0, 63))
+def test_ctm_keeps_the_rules_of_the_nist_validator(label, texts, channel):
+    number = r"[0-9]+\.[0-9]+"
+    token = rf"([A-Za-z'-]+ {number}|\S+ {number} for-lex)"
+    for line in to_ctm(spoken(texts), label, channel).splitlines():
+        assert re.fullmatch(rf"[A-Za-z0-9_-]+ [0-9]+ {number} {number} {token}", line)
 
 
 def read_grid(tmp_path, result, seconds):

@@ -36,7 +36,7 @@ def command(
     """Find when each word of TEXTFILE is said in AUDIO."""
     sink = Output(format, "ctm", output, overwrite, several=False)
     [label] = distinct_labels([audio], (audio,))
-    origin = Origin(str(audio), label, channel, seconds_of(audio, rate))
+    origin = Origin(str(audio), label, channel, seconds_of(audio, rate), "model" not in settings)
     sink.check_free(origin)
     if not (text := read_text(textfile)).strip():
         raise FixvoxError(f"{textfile}: holds no words to align")

@@ -49,10 +49,10 @@ def command(
         with failures:
             paths += recordings_in(argument)
     sink = Output(format, "text", output, overwrite, several=len(files) > 1 or paths != list(files))
-    origins = []
+    origins, english = [], "model" not in settings
     for path, label in zip(paths, distinct_labels(paths, files), strict=True):
         with failures:
-            sink.check_free(origin := Origin(str(path), label, channel))
+            sink.check_free(origin := Origin(str(path), label, channel, None, english))
             origins.append(origin)
     if origins:
         _Batch(fixvox.Recognizer(**settings), rate, live, sink, failures).run(origins, jobs)

@@ -49,7 +49,8 @@ def command(device: str | None, format: str, settings: dict[str, Any]) -> None:
             latency=tuning.LISTEN_BUFFER_SECONDS,
         ) as microphone:
             say("listening; Ctrl-C stops")
-            sink.write_utterances(_utterances(microphone, rate, stream), Origin("microphone"))
+            origin = Origin("microphone", english="model" not in settings)
+            sink.write_utterances(_utterances(microphone, rate, stream), origin)
     except (sounddevice.PortAudioError, ValueError) as error:
         cause = " ".join(str(error).split())
         raise AudioError(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from itertools import chain, count
 from pathlib import Path
 
 import click
@@ -12,6 +13,7 @@ from fixvox.cli.options import PATH, Command
 from fixvox.errors import FixvoxError
 from fixvox.results import Result
 from fixvox.writers import FORMATS, Origin
+from fixvox.writers.ctm import recording_id
 
 _FORMAT_OF_SUFFIX = {format.suffix.lower(): name for name, format in FORMATS.items()}
 
@@ -47,6 +49,7 @@ class Output:
         self._overwrite = overwrite
         self._several = several
         self._is_file = False
+        self._labels: dict[str, str | None] = {}
         if place and not os.path.isdir(place):
             default = _FORMAT_OF_SUFFIX.get(place.suffix.lower(), default)
             self._is_file = place.suffix.lower() in _FORMAT_OF_SUFFIX or os.path.lexists(place)
@@ -72,7 +75,7 @@ class Output:
             raise FixvoxError(f"{target}: exists; pass --overwrite to replace it")
 
     def write(self, result: Result, origin: Origin) -> None:
-        text = FORMATS[self.format].render(result, origin)
+        text = FORMATS[self.format].render(result, origin._replace(label=self._id_of(origin)))
         if target := self._target(origin):
             self.check_free(origin)
             with write_atomically(target) as file:
@@ -87,6 +90,12 @@ class Output:
         for result in results:
             if result.words or (result.rejected and self.format == "json"):
                 self.write(result, origin)
+
+    def _id_of(self, origin: Origin) -> str:
+        """CTM allows so few characters that two labels can come out alike."""
+        plain = recording_id(origin.label or origin.file)
+        names = chain([plain], (f"{plain}-{copy}" for copy in count(2)))
+        return next(n for n in names if self._labels.setdefault(n, origin.label) == origin.label)
 
     def _target(self, origin: Origin) -> Path | None:
         if not self._place or self._is_file:

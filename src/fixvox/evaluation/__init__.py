@@ -1,8 +1,8 @@
 """Measures a recognizer on a labelled list."""
 
 from fixvox.evaluation.conditions import Condition, every_condition
+from fixvox.evaluation.figures import Figure
 from fixvox.evaluation.scoring import (
-    Figure,
     Run,
     amplified,
     check_labels,
@@ -11,8 +11,8 @@ from fixvox.evaluation.scoring import (
     run_list,
     score,
     seconds_of,
-    words_of,
 )
+from fixvox.text.plain import words_of
 
 __all__ = [
     "Condition",

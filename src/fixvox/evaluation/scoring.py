@@ -1,14 +1,11 @@
 """Runs a recognizer over a list, and scores the results by task."""
 
-import re
 import time
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import jiwer
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,55 +13,12 @@ from fixvox.audio import AudioSource, holds_cepstra, read_blocks
 from fixvox.base.threads import map_in_order
 from fixvox.errors import FixvoxError
 from fixvox.evaluation.conditions import Condition
+from fixvox.evaluation.figures import Figure
+from fixvox.evaluation.word_errors import word_errors
 from fixvox.formats.lists import Item
 from fixvox.recognizer.stream import decode_live
 from fixvox.results import Result, merge_results
-
-_RESAMPLES = 2000
-_DRAWS_AT_ONCE = 1 << 16
-_UNITS = {"false_alarms": "an hour"}
-
-
-@dataclass(frozen=True, eq=False)
-class Figure:
-    """A ratio of sums over utterances: wer, right, slots_right, found, accepted and
-    wrongly_accepted in per cent, or false_alarms an hour."""
-
-    name: str
-    counts: NDArray[np.float64]
-    totals: NDArray[np.float64]
-
-    @property
-    def unit(self) -> str:
-        return _UNITS.get(self.name, "%")
-
-    @property
-    def higher_is_better(self) -> bool:
-        return self.name in ("right", "slots_right", "found")
-
-    @property
-    def value(self) -> float:
-        return self._scale * float(self.counts.sum() / self.totals.sum())
-
-    @property
-    def _scale(self) -> int:
-        return 100 if self.unit == "%" else 1
-
-    def interval(self) -> tuple[float, float]:
-        """The 95 % bootstrap interval over utterances; the same on every run."""
-        random = np.random.default_rng(0)
-        size, values = len(self.counts), []
-        at_once = max(_DRAWS_AT_ONCE // size, 1)
-        for done in range(0, _RESAMPLES, at_once):
-            drawn = random.integers(size, size=(min(at_once, _RESAMPLES - done), size))
-            counts, totals = self.counts[drawn].sum(axis=1), self.totals[drawn].sum(axis=1)
-            values.append(self._scale * counts[totals > 0] / totals[totals > 0])
-        low, high = np.percentile(np.concatenate(values), [2.5, 97.5])
-        return float(low), float(high)
-
-    def minus(self, baseline: "Figure") -> "Figure":
-        """The change from the same figure on the same list; its interval is a paired one."""
-        return replace(self, counts=self.counts - baseline.counts)
+from fixvox.text.plain import words_of
 
 
 @dataclass(frozen=True)
@@ -132,13 +86,6 @@ def labelled_by(items: Sequence[Item], results: Sequence[Result]) -> list[Item]:
     return [replace(item, text=result.text) for item, result in zip(items, results, strict=True)]
 
 
-def words_of(text: str) -> list[str]:
-    """Words without case or punctuation. An apostrophe inside a word is part of its spelling."""
-    text = re.sub("[\u2018\u2019\u02bc]", "'", unicodedata.normalize("NFKC", text).casefold())
-    kept = (" " if c != "'" and unicodedata.category(c)[0] == "P" else c for c in text)
-    return [bare for word in "".join(kept).split() if (bare := word.strip("'"))]
-
-
 def check_labels(task: str, items: Sequence[Item]) -> None:
     """Refuses a list that cannot be scored, which is best known before decoding it."""
     if unlabelled := [item for item in items if not item.labelled]:
@@ -170,14 +117,10 @@ def _figure(name: str, rows: Iterable[tuple[float, float]]) -> Figure:
 
 
 def _word_errors(pairs: _Pairs) -> Figure:
-    def row(item: Item, result: Result) -> tuple[int, int]:
-        said, heard = words_of(item.text or ""), words_of(result.text)
-        if not said:
-            return len(heard), 0
-        edits = jiwer.process_words(" ".join(said), " ".join(heard))
-        return edits.substitutions + edits.deletions + edits.insertions, len(said)
-
-    return _figure("wer", (row(*pair) for pair in pairs))
+    texts = ((item.text or "", result.text) for item, result in pairs)
+    return _figure(
+        "wer", ((word_errors(said, heard), len(words_of(said))) for said, heard in texts)
+    )
 
 
 def _grammar_figures(pairs: _Pairs) -> list[Figure]:
@@ -203,14 +146,16 @@ def _is_accepted(item: Item, result: Result) -> bool:
 
 
 def _has_right_words(item: Item, result: Result) -> bool:
-    return words_of(item.text or "") == words_of(result.text)
+    return not word_errors(item.text or "", result.text)
 
 
 def _has_right_slots(item: Item, result: Result) -> bool:
-    def plain(slots: dict[str, str]) -> dict[str, list[str]]:
-        return {tag.casefold(): words_of(words) for tag, words in slots.items() if words}
-
-    return bool(result.words) and plain(item.slots or {}) == plain(result.slots)
+    said, heard = (
+        {tag.casefold(): words for tag, words in slots.items() if words}
+        for slots in (item.slots or {}, result.slots)
+    )
+    same_tags = bool(result.words) and said.keys() == heard.keys()
+    return same_tags and not any(word_errors(said[tag], heard[tag]) for tag in said)
 
 
 def _keyword_figures(pairs: _Pairs, seconds: list[float], keywords: Iterable[str]) -> list[Figure]:

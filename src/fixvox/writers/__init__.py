@@ -1,13 +1,13 @@
 """Results as text, JSON, subtitles, CTM and Praat TextGrid."""
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import PurePath
 from typing import NamedTuple
 
 from fixvox.results import Result, Word
+from fixvox.writers.ctm import to_ctm
 from fixvox.writers.subtitles import to_srt, to_vtt
 from fixvox.writers.textgrid import to_textgrid
 
@@ -21,6 +21,7 @@ class Origin(NamedTuple):
     label: str | None = None
     channel: int | None = None
     seconds: float | None = None
+    english: bool = True
 
 
 def to_json(result: Result, file: str) -> str:
@@ -52,16 +53,6 @@ def _word_fields(word: Word) -> dict[str, object]:
     return fields | {"phones": phones} if phones else fields
 
 
-def to_ctm(result: Result, label: str, channel: int | None = None) -> str:
-    """Spaces part the fields, and a leading semicolon starts a comment, so both become `_`."""
-    recording = re.sub(r"\s|^;", "_", label)
-    return "".join(
-        f"{recording} {(channel or 0) + 1} {word.start:.3f} {word.end - word.start:.3f} "
-        f"{'_'.join(word.text.split())} {word.confidence:.3f}\n"
-        for word in result.words
-    )
-
-
 class Format(NamedTuple):
     suffix: str
     appendable: bool
@@ -78,7 +69,7 @@ FORMATS = {
         ".ctm",
         True,
         lambda result, origin: to_ctm(
-            result, origin.label or PurePath(origin.file).stem, origin.channel
+            result, origin.label or PurePath(origin.file).stem, origin.channel, origin.english
         ),
     ),
     "textgrid": Format(

@@ -26,7 +26,6 @@ _SIZE_LADDERS: Axes = {
     "max_hmms": [None, 3000, 2000, 1500, 1000, 700, 500, 300, 200, 128, 96, 64, 48, 32, 24, 16, 8],
 }
 _WIDEST_MARGIN = 3
-_ERRORS_IN_AN_INTERVAL = 3.92
 
 
 @dataclass(frozen=True)
@@ -175,8 +174,8 @@ class Descent:
         """With a standard error to spare: among many tries, some look good by luck."""
         row, start = self._row(plan, SEARCH), self._row(self._start, SEARCH)
         for name, loss in _losses(row).items():
-            low, high = row.counts[name].minus(start.counts[name]).interval()
-            if loss + (high - low) / _ERRORS_IN_AN_INTERVAL > self._max_loss:
+            change = row.counts[name].minus(start.counts[name])
+            if loss + change.standard_error() > self._max_loss:
                 return False
         return True
 

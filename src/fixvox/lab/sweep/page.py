@@ -33,7 +33,7 @@ def write_report(path: Path, sweep: Sweep, name: str) -> None:
         sections.append(Section("The cheapest plan", parts))
     if sweep.keys:
         scale = (
-            "Bars are paired 95 % bootstrap intervals over recordings: where one crosses zero, "
+            "Bars are paired 95 % intervals: where one crosses zero, "
             f"the list cannot tell that point from float64. Beyond ±{_LINEAR_WITHIN}, the scale "
             "is logarithmic."
         )

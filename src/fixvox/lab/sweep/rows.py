@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fixvox.evaluation import Figure, Run, labelled_by, score
 from fixvox.formats.lists import Item
 from fixvox.lab.sweep.jobs import Measurement
-from fixvox.lab.sweep.points import Point
+from fixvox.lab.sweep.points import FLOAT64, Point
 from fixvox.plan import Plan
 from fixvox.results import Result, Word
 
@@ -74,7 +74,7 @@ class Judge:
         figures = score(self._task, self._items, self._run(measurement), self._keywords)
         if accepted := figures.get("accepted"):
             right = next(iter(figures.values()))
-            figures["misheard"] = replace(accepted.minus(right), name="misheard")
+            figures["misheard"] = replace(accepted.minus(right), name="misheard", is_change=False)
         return figures if "wer" in figures else figures | self._changes(measurement)
 
     def row(self, point: Point, part: str, measurement: Measurement) -> Row:
@@ -82,10 +82,11 @@ class Judge:
         changes = self._changes(measurement)
         pairs = zip(self._items, self._reference, measurement.results, strict=True)
         changed = [(i, a, b) for i, a, b in pairs if _texts(a.words) != _texts(b.words)]
+        is_baseline = point.arithmetic == FLOAT64
         return Row(
             point,
             part,
-            {name: _estimate(figure, self._baseline[name]) for name, figure in figures.items()},
+            {name: _estimate(f, self._baseline[name], is_baseline) for name, f in figures.items()},
             changes["wer"].value if changes else None,
             _share_moved(self._reference, measurement.results),
             len(changed),
@@ -104,9 +105,9 @@ class Judge:
         return Run(measurement.results, self._seconds, measurement.cpu_seconds, 0)
 
 
-def _estimate(figure: Figure, baseline: Figure) -> Estimate:
+def _estimate(figure: Figure, baseline: Figure, is_baseline: bool) -> Estimate:
     change = figure.minus(baseline)
-    low, high = change.interval() if change.counts.any() else (0.0, 0.0)
+    low, high = (0.0, 0.0) if is_baseline else change.interval()
     return Estimate(figure.value, change.value, low, high)
 
 
