@@ -157,12 +157,56 @@ def test_bad_input_is_one_line(arguments, cause):
     assert cause in line
 
 
-def test_compile_replaces_an_image_and_nothing_else():
-    Path("my.gram").write_text(grammar := "public <a> = stop | go;")
-    refusal = run("compile", "--grammar", "my.gram", "-o", "my.gram", status=1).stderr
-    assert "not a fixvox image" in refusal and Path("my.gram").read_text() == grammar
-    for _ in range(2):
-        run("compile", *PHRASES, "-o", "task.bin")
+SWEEP = ("sweep", SAMPLES, "--vary", "mfcc=8", "--plan", "tiny", "--jobs", 1, *PHRASES, "-o", "out")
+BITS = ("bits", COMMAND, "--plan", "tiny", *PHRASES, "-o", "out")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name", "knows_its_own"),
+    [
+        (("decode", COMMAND, *PHRASES, "-o", "out"), "command.txt", False),
+        (("align", COMMAND, SAMPLES / "command.txt", "-o", "out/a.ctm"), "a.ctm", False),
+        (("features", COMMAND, "-o", "out/a.npy"), "a.npy", True),
+        (("compile", *PHRASES, "-o", "out/a.fvx"), "a.fvx", True),
+        (("export", *PHRASES, "--plan", "tiny", "-o", "out"), "fixvox.c", True),
+        (BITS, "report.html", True),
+        (BITS, "bits.json", True),
+        (SWEEP, "report.html", True),
+        (SWEEP, "plans/mfcc-8.toml", True),
+    ],
+    ids=lambda value: value[0] if isinstance(value, tuple) else None,
+)
+def test_only_overwrite_replaces_a_file_of_the_user(arguments, name, knows_its_own):
+    (path := Path("out", name)).parent.mkdir(parents=True)
+
+    def is_refused():
+        path.write_text("mine")
+        message = run(*arguments, status=1).stderr
+        return name in message and "--overwrite" in message and path.read_text() == "mine"
+
+    assert is_refused()
+    run(*arguments, "--overwrite")
+    assert path.read_bytes() != b"mine"
+    run(*arguments, status=0 if knows_its_own else 1)
+    assert is_refused()
+
+
+def test_a_like_file_from_elsewhere_is_not_taken_for_our_own():
+    np.save("mine.npy", np.zeros((9, 13), np.float32))
+    run("features", COMMAND, "-o", "mine.npy", status=1)
+    shutil.copytree(MODELS.parent / "tests/stored/1/sweep", "out")
+    assert "report.html" in run(*BITS, status=1).stderr
+
+
+def test_python_calls_keep_the_same_rule():
+    recognizer = fixvox.Recognizer(phrases=["yes", "no"], plan="tiny")
+    Path("a.gram").write_text("mine")
+    with pytest.raises(fixvox.FixvoxError, match="overwrite=True"):
+        recognizer.save("a.gram")
+    recognizer.save("a.gram", overwrite=True)
+    Path("empty").touch()
+    recognizer.save("empty")
+    assert Path("empty").read_bytes() == Path("a.gram").read_bytes()
 
 
 def test_align(monkeypatch):

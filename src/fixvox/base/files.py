@@ -1,13 +1,51 @@
-"""Writing files so that a full disk or a kill loses no earlier output."""
+"""Writing files so that neither a slip, a full disk nor a kill loses earlier work."""
 
 import os
+import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from fixvox.errors import FixvoxError
+
+IsOurs = Callable[[Path], bool]
+"""Whether an existing file is an earlier output of the same kind."""
+
+_MARK_BYTES = 1024
+
+
+def marked(pattern: bytes) -> IsOurs:
+    """For a kind of output whose start always matches the pattern."""
+
+    def is_ours(path: Path) -> bool:
+        with path.open("rb") as file:
+            return bool(re.match(pattern, file.read(_MARK_BYTES), re.DOTALL))
+
+    return is_ours
+
+
+def may_replace(path: Path, overwrite: bool, is_ours: IsOurs | None = None) -> bool:
+    """The rule for every output: only `overwrite` replaces what is not known to be ours.
+
+    An empty file, a pipe and a device hold nothing to lose.
+    """
+    try:
+        if overwrite or not (os.path.isfile(path) and path.stat().st_size):
+            return True
+        return is_ours is not None and is_ours(path)
+    except OSError:
+        return False
+
+
+def check_replaceable(path: Path, overwrite: bool, is_ours: IsOurs | None = None) -> None:
+    """Call it before long work as well as before writing, so that a refusal wastes nothing."""
+    if not may_replace(path, overwrite, is_ours):
+        cause = "was edited, or written by something else" if is_ours else "exists"
+        raise FixvoxError(
+            f"{path}: {cause}; name another output, or replace it with --overwrite (overwrite=True)"
+        )
 
 
 @contextmanager

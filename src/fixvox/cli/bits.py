@@ -8,9 +8,16 @@ import click
 from fixvox.base.progress import progress_bar
 from fixvox.cli.console import emit, say
 from fixvox.cli.inputs import seconds_of, source_of
-from fixvox.cli.options import ONE_TASK, PATH, audio_options, live_option, recognizer_options
+from fixvox.cli.options import (
+    ONE_TASK,
+    PATH,
+    audio_options,
+    live_option,
+    overwrite_option,
+    recognizer_options,
+)
 from fixvox.errors import FixvoxError
-from fixvox.lab.measuring.measure import bits, recordings_of
+from fixvox.lab.measuring.measure import bits, check_folder, recordings_of
 
 
 @click.command("bits")
@@ -18,6 +25,7 @@ from fixvox.lab.measuring.measure import bits, recordings_of
 @click.option(
     "-o", "--output", type=PATH, metavar="DIR", help="Folder for report.html and bits.json."
 )
+@overwrite_option
 @live_option
 @click.option(
     "--seed", type=click.IntRange(0), default=0, metavar="N", help="Draws another sample of values."
@@ -27,6 +35,7 @@ from fixvox.lab.measuring.measure import bits, recordings_of
 def command(
     inputs: tuple[Path, ...],
     output: Path | None,
+    overwrite: bool,
     live: bool,
     seed: int,
     rate: int | None,
@@ -40,6 +49,7 @@ def command(
     recordings = recordings_of([source_of(path) for path in inputs])
     if output:
         _make_folder(output)
+        check_folder(output, overwrite)
     paths = [getattr(each, "audio", each) for each in recordings]
     lengths = [seconds_of(path, rate) if isinstance(path, Path) else None for path in paths]
     total = None if None in lengths else sum(filter(None, lengths))
@@ -48,7 +58,7 @@ def command(
             recordings, rate, channel=channel, live=live, seed=seed, progress=report, **settings
         )
     if output:
-        found.save(output)
+        found.save(output, overwrite=overwrite)
     emit(str(found))
     if output:
         say(f"wrote {output / 'report.html'} and {output / 'bits.json'}")

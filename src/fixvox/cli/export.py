@@ -34,7 +34,9 @@ def _size(_: object, __: object, value: str | None) -> float:
 @click.option("--flash", callback=_size, metavar="SIZE", help="Choose a plan that fits, as in 64K.")
 @click.option("--ram", callback=_size, metavar="SIZE", help="Likewise, for arena and stack.")
 @click.option("--frontend-only", is_flag=True, help="Export only the front end, for its MFCCs.")
-@click.option("--force", is_flag=True, help="Replace files even if they were edited.")
+@click.option(
+    "--overwrite", "--force", is_flag=True, help="Replace files even if they were edited."
+)
 @recognizer_options()
 def command(
     output: Path,
@@ -42,7 +44,7 @@ def command(
     flash: float,
     ram: float,
     frontend_only: bool,
-    force: bool,
+    overwrite: bool,
     settings: dict[str, Any],
 ) -> None:
     """Write the core and an image as C source, for firmware."""
@@ -60,8 +62,8 @@ def command(
         )
         if not budget.holds(device):
             raise budget.refusal(device, "this plan")
-    for kept in write_firmware(device, output, name, force):
-        say(f"{output / kept} holds changes of yours, so it was kept; --force replaces it")
+    for kept in write_firmware(device, output, name, overwrite):
+        say(f"{output / kept} holds changes of yours, so it was kept; --overwrite replaces it")
     emit(_report(device, output))
 
 

@@ -1,5 +1,6 @@
 """fixvox features"""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,22 +9,29 @@ import numpy as np
 
 import fixvox
 from fixvox.audio import AUDIO_SUFFIXES
-from fixvox.base.files import write_atomically
+from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.cli.inputs import source_of
-from fixvox.cli.options import PATH, audio_options, recognizer_options
+from fixvox.cli.options import PATH, audio_options, overwrite_option, recognizer_options
 from fixvox.errors import FixvoxError
+
+# A .npy file has no field for its maker. Ours are known by a header that is padded to a length
+# which the format allows, and which NumPy never gives to a plain array.
+_NPY_HEADER_BYTES = 310
+_NPY_START = np.lib.format.magic(1, 0) + _NPY_HEADER_BYTES.to_bytes(2, "little")
 
 
 @click.command("features")
 @click.argument("file", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, help="The .npy file to write.")
 @click.option("--integers", is_flag=True, help="Write the core's int16 codes, not floats.")
+@overwrite_option
 @audio_options
 @recognizer_options("model", "plan")
 def command(
     file: Path,
     output: Path,
     integers: bool,
+    overwrite: bool,
     rate: int | None,
     channel: int | None,
     settings: dict[str, Any],
@@ -31,6 +39,10 @@ def command(
     """Write the cepstra of FILE, before mean removal, with a row for each frame."""
     if output.suffix.lower() in AUDIO_SUFFIXES:
         raise FixvoxError(f"{output}: is named as audio; cepstra go into a .npy file")
+    check_replaceable(output, overwrite, marked(re.escape(_NPY_START + b"{'descr': '")))
     cepstra = fixvox.mfcc(source_of(file), sample_rate=rate, channel=channel, **settings)
+    array = cepstra.values if integers else cepstra.to_float()
+    fields = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    header = repr(fields).ljust(_NPY_HEADER_BYTES - 1)
     with write_atomically(output) as stream:
-        np.save(stream, cepstra.values if integers else cepstra.to_float())
+        stream.write(_NPY_START + header.encode() + b"\n" + array.tobytes())

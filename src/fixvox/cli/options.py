@@ -136,3 +136,8 @@ def jobs_option(default: int | None = None) -> Callable[[Command], Command]:
 live_option = click.option(
     "--live", is_flag=True, help="Decode causally, as a stream or a device does."
 )
+
+
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace files that this command cannot tell for its own."
+)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from fixvox.base.files import write_atomically
+from fixvox.base.files import check_replaceable, write_atomically
 from fixvox.cli.console import emit, encoded, one_line
-from fixvox.cli.options import PATH, Command
+from fixvox.cli.options import PATH, Command, overwrite_option
 from fixvox.errors import FixvoxError
 from fixvox.results import Result
 from fixvox.writers import FORMATS, Origin
@@ -20,9 +20,7 @@ _FORMAT_OF_SUFFIX = {format.suffix.lower(): name for name, format in FORMATS.ite
 
 def output_options(default: str) -> Callable[[Command], Command]:
     def decorate(function: Command) -> Command:
-        function = click.option("--overwrite", is_flag=True, help="Replace existing output files.")(
-            function
-        )
+        function = overwrite_option(function)
         function = click.option(
             "-o",
             "--output",
@@ -70,9 +68,8 @@ class Output:
         return not self._place and FORMATS[self.format].appendable
 
     def check_free(self, origin: Origin) -> None:
-        target = self._target(origin)
-        if target and not self._overwrite and os.path.isfile(target):
-            raise FixvoxError(f"{target}: exists; pass --overwrite to replace it")
+        if target := self._target(origin):
+            check_replaceable(target, self._overwrite)
 
     def write(self, result: Result, origin: Origin) -> None:
         text = FORMATS[self.format].render(result, origin._replace(label=self._id_of(origin)))

@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 from fixvox.cli.console import emit, say
-from fixvox.cli.options import ONE_TASK, PATH, jobs_option, live_option, recognizer_options
+from fixvox.cli.options import (
+    ONE_TASK,
+    PATH,
+    jobs_option,
+    live_option,
+    overwrite_option,
+    recognizer_options,
+)
 from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.lab import sweep as sweeps
 from fixvox.lab.sweep.points import parse_axes
@@ -34,6 +41,7 @@ from fixvox.lab.sweep.points import parse_axes
 @click.option(
     "-o", "--output", type=PATH, metavar="DIR", help="For the results; a sweep resumes from it."
 )
+@overwrite_option
 @live_option
 @jobs_option()
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")

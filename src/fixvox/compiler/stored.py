@@ -14,6 +14,7 @@ import numpy as np
 
 from fixvox.base.cache import cached, fingerprint
 from fixvox.base.doubts import keeping_doubts
+from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.base.progress import progress_bar
 from fixvox.compiler.build import STEPS, Compiler
 from fixvox.compiler.graph.grammar import grammar_files
@@ -153,6 +154,13 @@ def with_first_task(image: Image, first: int) -> Image:
     for number, task in enumerate(tasks):
         model |= {section_key(name, number): data for name, data in task.items()}
     return Image(pack(model), image.name)
+
+
+def save_image(image: Image, path: Path, overwrite: bool) -> None:
+    magic = image.data[:4]
+    check_replaceable(path, overwrite, marked(re.escape(magic)))
+    with write_atomically(path) as file:
+        file.write(image.data)
 
 
 def saved_image(path: Path, **others: object) -> Image:

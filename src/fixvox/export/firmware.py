@@ -41,7 +41,7 @@ def check_name(name: str) -> None:
 
 
 def write_firmware(
-    device: DeviceImage, folder: Path, name: str = DEFAULT_NAME, force: bool = False
+    device: DeviceImage, folder: Path, name: str = DEFAULT_NAME, overwrite: bool = False
 ) -> list[str]:
     """Returns the names of the examples and build files that were left as the user has them."""
     check_name(name)
@@ -65,7 +65,7 @@ def write_firmware(
     }
     if _holds_plan(folder / plan, device.plan):  # perhaps edited, and passed as --plan
         starters[plan] = generated.pop(plan)
-    return write_files(folder, generated, starters, force)
+    return write_files(folder, generated, starters, overwrite)
 
 
 def _holds_plan(path: Path, plan: Plan) -> bool:

@@ -9,12 +9,12 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from fixvox.base.files import write_atomically
+from fixvox.base.files import check_replaceable, may_replace, write_atomically
 from fixvox.errors import FixvoxError
 
 
 def write_files(
-    folder: Path, generated: Mapping[str, str], starters: Mapping[str, str], force: bool
+    folder: Path, generated: Mapping[str, str], starters: Mapping[str, str], overwrite: bool
 ) -> list[str]:
     """Starters are there to be edited, and then stay as they are: returns their names.
     An edited file among the others stops everything, since they must agree with one another."""
@@ -24,12 +24,9 @@ def write_files(
         name: _stamped(name, text.encode()) for name, text in {**generated, **starters}.items()
     }
     present = {name: read_if_present(folder / name) for name in files}
-    edited = [name for name, old in present.items() if old and not force and _edited(name, old)]
-    if clashes := [name for name in edited if name in generated]:
-        raise FixvoxError(
-            f"{folder}: {', '.join(clashes)} would be replaced, but was edited or made by someone "
-            "else; move it away, or pass --force"
-        )
+    for name in generated:
+        check_replaceable(folder / name, overwrite, _is_unedited)
+    edited = [name for name in starters if not may_replace(folder / name, overwrite, _is_unedited)]
     for name, data in files.items():
         if name not in edited and data != present[name]:  # an untouched file is not rebuilt
             with write_atomically(folder / name) as file:
@@ -54,5 +51,6 @@ def _stamped(name: str, body: bytes) -> bytes:
     return line.encode() + body
 
 
-def _edited(name: str, data: bytes) -> bool:
-    return data != _stamped(name, data.partition(b"\n")[2])
+def _is_unedited(path: Path) -> bool:
+    data = read_if_present(path) or b""
+    return data == _stamped(path.name, data.partition(b"\n")[2])

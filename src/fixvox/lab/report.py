@@ -4,12 +4,13 @@ import base64
 import html
 import io
 import os
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from tabulate import tabulate
 
-from fixvox.base.files import write_atomically
+from fixvox.base.files import IsOurs, marked, write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,6 +84,12 @@ def write_page(path: str | os.PathLike[str], title: str, sections: Sequence[Sect
         lines.extend(map(_as_html, parts))
     with write_atomically(path) as file:
         file.write("\n".join([*lines, "</html>\n"]).encode("utf-8", "backslashreplace"))
+
+
+def page_titled(start: str) -> IsOurs:
+    """Knows the pages that `write_page` gave such a title."""
+    opening = re.escape(f"<title>{html.escape(start)}").encode()
+    return marked(rb"<!DOCTYPE html>.*" + opening + rb"[^<]*</title>\s+<style>")
 
 
 def _as_html(part: str | Table | Chart) -> str:

@@ -23,11 +23,11 @@ from fixvox.audio import (
     unpadded,
 )
 from fixvox.base.doubts import tell_doubts
-from fixvox.base.files import write_atomically
 from fixvox.base.threads import map_in_order
 from fixvox.compiler.stored import (
     compiled_image,
     describe,
+    save_image,
     saved_image,
     with_first_task,
     with_threshold,
@@ -192,10 +192,9 @@ class Recognizer:
         """The image with this threshold as its own, and the selected task as its first."""
         return with_first_task(with_threshold(self.image, self.threshold), self._task_number)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Writes that image, for `model=` or for the C core."""
-        with write_atomically(Path(path)) as file:
-            file.write(self.image_to_save().data)
+        save_image(self.image_to_save(), Path(path), overwrite)
 
     def info(self) -> dict[str, Any]:
         sections = self.image.sections

@@ -342,7 +342,7 @@ def test_a_folder_keeps_earlier_results_and_reuses_their_points(clips, tmp_path)
 )
 def test_files_of_others_are_left_alone(clips, tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    with pytest.raises(FixvoxError, match=f"{name}.*another folder"):
+    with pytest.raises(FixvoxError, match=f"{name}.*another output"):
         sweep(clips, {"mfcc": [8]}, output=tmp_path, **TASK)
     assert (tmp_path / name).read_text() == text
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from fixvox.audio import AUDIO_SUFFIXES, AudioSource, header_seconds, holds_cepstra, read_blocks
-from fixvox.base.files import write_atomically
+from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.compiler.frontend.design import dct_matrix
 from fixvox.compiler.scorer.mixtures import normalized_limit
 from fixvox.core.decoder import IntegerDecoder
@@ -25,7 +25,7 @@ from fixvox.lab.measuring import estimators
 from fixvox.lab.measuring import page as bits_report
 from fixvox.lab.measuring.findings import Findings
 from fixvox.lab.measuring.tally import Figures, Tally
-from fixvox.lab.report import write_page
+from fixvox.lab.report import page_titled, write_page
 from fixvox.lab.tracing.tracer import Block, Piece, Tracer
 from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS
 from fixvox.plan import COST_UNIT, STAGES
@@ -42,13 +42,21 @@ class Bits(Findings):
     def __str__(self) -> str:
         return bits_report.as_text(self)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes bits.json and report.html."""
+        check_folder(Path(folder), overwrite)
         fields = {key: value for key, value in asdict(self).items() if value or key != "network"}
         text = json.dumps({"format": FORMAT, **fields}, indent=2, allow_nan=False)
         with write_atomically(Path(folder, "bits.json")) as file:
             file.write(text.encode() + b"\n")
         write_page(Path(folder, "report.html"), bits_report.TITLE, bits_report.sections(self))
+
+
+def check_folder(folder: Path, overwrite: bool) -> None:
+    """Only an earlier measurement is replaced."""
+    record = marked(rb'{\s+"format": \d+,\s+"task": "\w+",\s+"live": \w+,\s+"seed"')
+    check_replaceable(folder / "bits.json", overwrite, record)
+    check_replaceable(folder / "report.html", overwrite, page_titled(bits_report.TITLE))
 
 
 def bits(

@@ -10,23 +10,33 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from fixvox.base.files import write_atomically
+from fixvox.base.files import check_replaceable, write_atomically
 from fixvox.errors import FixvoxError, FixvoxWarning
+from fixvox.lab.report import page_titled
 from fixvox.lab.sweep.jobs import Measurement
 from fixvox.results import Result, Word
 
 FORMAT = 1
 RECORD, TABLE, PAGE, PLANS, PLAN = "sweep.json", "sweep.csv", "report.html", "plans", "plan.toml"
+TITLE = "Sweep of "
 _POINTS = "points"
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, overwrite: bool = False) -> None:
+        self.path, self._overwrite = path, overwrite
 
     def write(self, name: str, text: str) -> None:
         with write_atomically(self.path / name) as file:
             file.write(text.encode("utf-8", "backslashreplace"))
+
+    def write_plan(self, name: str, text: str) -> None:
+        """The same sweep writes the same plans, so one that differs holds the user's edits."""
+        lines = text.encode().splitlines()
+        check_replaceable(
+            self.path / name, self._overwrite, lambda old: old.read_bytes().splitlines() == lines
+        )
+        self.write(name, text)
 
     def write_record(self, record: dict[str, Any]) -> None:
         self.write(RECORD, json.dumps({"format": FORMAT, **record}, indent=1, default=str) + "\n")
@@ -56,14 +66,19 @@ class Folder:
 
 
 @contextmanager
-def claimed(path: Path, record: dict[str, Any], writes_plan: bool) -> Iterator[Folder]:
+def claimed(
+    path: Path, record: dict[str, Any], writes_plan: bool, overwrite: bool
+) -> Iterator[Folder]:
     """Holds the folder for the sweep `record["id"]`, after moving any other's results aside."""
     lock = FileLock(path / _POINTS / "lock", blocking=False)
     try:
-        earlier = _earlier_record(path)
         names = [TABLE, PAGE, PLANS, *[PLAN] * writes_plan]
-        if not earlier and (taken := [name for name in names if (path / name).exists()]):
-            raise FixvoxError(f"{path / taken[0]}: is not from a sweep; choose another folder")
+        check_replaceable(path / RECORD, overwrite, lambda _: bool(_earlier_record(path)))
+        if not (earlier := _earlier_record(path)):
+            for file in [*(path / name for name in names), *(path / PLANS).glob("*.toml")]:
+                check_replaceable(file, overwrite)
+        elif earlier["id"] == record["id"]:
+            check_replaceable(path / PAGE, overwrite, page_titled(TITLE))
         (path / _POINTS).mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
@@ -73,7 +88,7 @@ def claimed(path: Path, record: dict[str, Any], writes_plan: bool) -> Iterator[F
     try:
         if (earlier := _earlier_record(path)) and earlier["id"] != record["id"]:
             _set_aside(path, [*names, RECORD])
-        folder = Folder(path)
+        folder = Folder(path, overwrite)
         folder.write_record(record)
         yield folder
     finally:
@@ -81,15 +96,12 @@ def claimed(path: Path, record: dict[str, Any], writes_plan: bool) -> Iterator[F
 
 
 def _earlier_record(path: Path) -> dict[str, Any] | None:
-    if not (file := path / RECORD).exists():
-        return None
+    """None where it is missing, damaged, or from a later fixvox."""
     try:
-        record: dict[str, Any] = json.loads(file.read_bytes())
-        if record["format"] == FORMAT and record["id"]:
-            return record
-    except (ValueError, LookupError, TypeError, RecursionError):
-        pass
-    raise FixvoxError(f"{file}: is damaged, or from a later fixvox; choose another folder")
+        record: dict[str, Any] = json.loads((path / RECORD).read_bytes())
+        return record if record["format"] == FORMAT and record["id"] else None
+    except (FileNotFoundError, ValueError, LookupError, TypeError, RecursionError):
+        return None
 
 
 def _set_aside(path: Path, names: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from fixvox.lab.report import Chart, Section, Table, new_figure, write_page
 from fixvox.lab.sweep.descent import HELD_OUT
+from fixvox.lab.sweep.folder import TITLE
 from fixvox.lab.sweep.points import FLOAT64, INTEGER, WIDTHS, total_bits
 from fixvox.lab.sweep.rows import Row
 from fixvox.lab.sweep.tables import Sweep, title_of
@@ -45,7 +46,7 @@ def write_report(path: Path, sweep: Sweep, name: str) -> None:
         Section("The search's points" if sweep.choice else "Points", [_LEGEND, sweep.table(rows)]),
         Section("Where transcripts first part from float64", [_partings(sweep, rows)]),
     ]
-    write_page(path, f"Sweep of {name}", sections)
+    write_page(path, TITLE + name, sections)
 
 
 def _introduction(sweep: Sweep) -> list[str]:

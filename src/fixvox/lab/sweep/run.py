@@ -45,6 +45,7 @@ def sweep(
     *,
     each: bool = False,
     output: PathLike | None = None,
+    overwrite: bool = False,
     live: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -61,7 +62,7 @@ def sweep(
     run = _Run(recordings, axes, {"vary": axes, "each": each}, live, plan=plan, **task)
     base = run.subject.plan
     points = grid(base, axes, each) or [Point(base)]
-    with run.started(output, jobs, executor, scheduler, points) as study:
+    with run.started(output, overwrite, jobs, executor, scheduler, points) as study:
         study.add(points, ALL)
         study.add([Point(base, arithmetic=Q19_12)], ALL)
         return run.finish(None)
@@ -74,6 +75,7 @@ def minimize(
     cost: str = "bits",
     vary: Mapping[str, Any] | None = None,
     output: PathLike | None = None,
+    overwrite: bool = False,
     live: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -93,7 +95,7 @@ def minimize(
     request = {"vary": rungs, "cost": cost, "max_loss": float(max_loss)}
     run = _Run(recordings, rungs, request, live, plan=plan, **task)
     seen, unseen = halves(run.subject.items, run.subject.counted())
-    with run.started(output, jobs, executor, scheduler, None) as study:
+    with run.started(output, overwrite, jobs, executor, scheduler, None) as study:
         study.parts |= {SEARCH: seen, HELD_OUT: unseen}
         choice = Descent(study, rungs, cost, max_loss).choose()
         study.add([Point(run.subject.plan, arithmetic=Q19_12)], HELD_OUT)
@@ -139,6 +141,7 @@ class _Run:
     def started(
         self,
         output: PathLike | None,
+        overwrite: bool,
         jobs: int,
         executor: Executor | None,
         scheduler: str | None,
@@ -149,7 +152,7 @@ class _Run:
         with ExitStack() as stack:
             workers = stack.enter_context(executor_for(jobs, executor, scheduler))
             if output is not None:
-                claim = files.claimed(Path(output), self._record, writes_plan=points is None)
+                claim = files.claimed(Path(output), self._record, points is None, overwrite)
                 self._folder = stack.enter_context(claim)
             total = len(points) + 2 if points else None
             report = stack.enter_context(progress_bar("sweeping", total, "points"))
@@ -162,7 +165,7 @@ class _Run:
             folder.write(files.TABLE, result.csv())
             if result.plan:
                 notes = "".join(f"# {line}\n" for line in result.verdict()[1:])
-                folder.write(files.PLAN, notes + result.plan.to_toml())
+                folder.write_plan(files.PLAN, notes + result.plan.to_toml())
             write_report(folder.path / files.PAGE, result, "/".join(Path(self._name).parts[-2:]))
             outcome = {"finished": True, "choice": choice and dataclasses.asdict(choice)}
             parts = {
@@ -176,7 +179,7 @@ class _Run:
         if not self._folder:
             return
         if name := self._empty.plan_file(row):
-            self._folder.write(name, row.plan.to_toml())
+            self._folder.write_plan(name, row.plan.to_toml())
         if (rows := len(self._study.rows)) >= self._rows_due:
             self._folder.write(files.TABLE, self._so_far(None).csv())
             self._rows_due = rows + rows // 50  # which keeps a long sweep's writing linear
