@@ -73,3 +73,8 @@ def test_any_plan_file_gives_a_plan_or_one_short_line(tmp_path_factory, lines):
     except FixvoxError as error:
         assert str(error).startswith(str(path))
         assert "\n" not in str(error) and len(str(error)) < len(str(path)) + 500
+
+
+def test_a_plan_pasted_from_a_web_page(tmp_path):
+    (path := tmp_path / "a.toml").write_text("fft\u00a0=\u00a012", "utf-8")
+    assert load_plan(path) == Plan(fft=12)

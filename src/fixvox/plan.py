@@ -182,7 +182,7 @@ def load_plan(source: PlanSource) -> Plan:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path, MAX_FILE_BYTES))
+        return tomllib.loads(read_text(path, MAX_FILE_BYTES).replace("\N{NO-BREAK SPACE}", " "))
     except (ValueError, RecursionError) as error:
         raise PlanError(f"not valid TOML: {str(error)[-200:]}") from None
 

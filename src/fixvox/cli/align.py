@@ -11,7 +11,7 @@ from fixvox.cli.inputs import distinct_labels, seconds_of, source_of
 from fixvox.cli.options import PATH, audio_options, recognizer_options
 from fixvox.cli.output import Output, output_options
 from fixvox.errors import FixvoxError
-from fixvox.formats.text import read_text
+from fixvox.formats.transcript import read_transcript
 from fixvox.plan import PlanSource, load_plan
 from fixvox.recipe import make_recipe
 from fixvox.writers import Origin
@@ -38,7 +38,7 @@ def command(
     [label] = distinct_labels([audio], (audio,))
     origin = Origin(str(audio), label, channel, seconds_of(audio, rate), "model" not in settings)
     sink.check_free(origin)
-    if not (text := read_text(textfile)).strip():
+    if not (text := read_transcript(textfile)).strip():
         raise FixvoxError(f"{textfile}: holds no words to align")
     aligner = _aligner_for(**settings)
     with progress_bar("aligning", origin.seconds, "s") as report:

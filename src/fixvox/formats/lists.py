@@ -12,6 +12,7 @@ from pathlib import Path
 from fixvox.audio import AUDIO_SUFFIXES
 from fixvox.errors import FormatError
 from fixvox.formats.text import read_text
+from fixvox.formats.transcript import read_transcript
 
 _COLUMNS = {
     "audio": (
@@ -88,7 +89,7 @@ def _folder_item(audio: Path, chapter: dict[str, str]) -> Item:
         return Item(audio, audio.stem.partition("-")[0], chapter[audio.stem])
     for name in (f"{audio.stem}.txt", f"{audio.stem}.TXT", f"{audio.name}.txt"):
         if os.path.isfile(transcript := audio.with_name(name)):
-            return Item(audio, text=" ".join(read_text(transcript).split()))
+            return Item(audio, text=" ".join(read_transcript(transcript).split()))
     return Item(audio)
 
 

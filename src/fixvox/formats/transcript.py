@@ -1,0 +1,29 @@
+"""What was said in a recording, from plain text or from subtitles."""
+
+import html
+import re
+from pathlib import Path
+
+from fixvox.errors import FormatError
+from fixvox.formats.text import read_text
+
+_TIME = r"(?:\d{1,3}:)?\d{1,2}:\d\d(?:[.,]\d{1,3})?"
+_CUE_TIMES = re.compile(rf"^(?:\d+[ \t]*\n)?[ \t]*{_TIME} *--> *{_TIME}.*$", re.MULTILINE)
+_CUE_MARKUP = re.compile(rf"</?(?:[biucv]|font|lang|{_TIME})\b[^<>]*>|\{{\\[^{{}}]*\}}", re.I)
+_TIME_STAMP = re.compile(rf"\[{_TIME}(?: *--> *{_TIME})?\]")
+_DOCUMENTS = {"{\\rtf": "RTF", 'File type = "ooTextFile': "a Praat file"}
+
+
+def read_transcript(path: Path) -> str:
+    """Without cue numbers, times and markup, which would be taken for words that were said."""
+    text = read_text(path)
+    for start, kind in _DOCUMENTS.items():
+        if text.startswith(start):
+            raise FormatError(f"{path}: is {kind}; save its words as plain text")
+    if not _CUE_TIMES.search(text):
+        return _TIME_STAMP.sub("", text)
+    cues = _CUE_TIMES.split(text)[1:]
+    if text.startswith("WEBVTT"):  # which has names and notes between its cues
+        cues = [re.split(r"\n[ \t]*\n", cue, maxsplit=1)[0] for cue in cues]
+    spoken = _CUE_MARKUP.sub("", "\n".join(map(str.strip, cues)))
+    return re.sub(r"&#?\w{1,9};", lambda entity: html.unescape(entity[0]), spoken)
