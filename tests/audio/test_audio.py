@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from scipy.signal import correlate
 
 from fixvox import FixvoxError, FixvoxWarning
-from fixvox.audio import ChunkConverter, cut_at_pauses, read_blocks, read_pieces
+from fixvox.audio import ChunkConverter, cut_at_pauses, read_blocks, unpadded
 
 pytestmark = pytest.mark.filterwarnings("error::fixvox.FixvoxWarning")
 
@@ -45,7 +45,7 @@ def encoded_by_ffmpeg(container, codec, rate=RATE):
     with av.open(file, "w", format=container) as output:
         track = output.add_stream(codec, rate=rate, layout="mono", bit_rate=64000)
         if codec == "wavpack":
-            track.format = "s16p"
+            track.codec_context.format = "s16p"
         frame = av.AudioFrame.from_ndarray(PCM[None], "s16", "mono")
         frame.rate = RATE
         output.mux([p for p in (*track.encode(frame), *track.encode(None)) if p.size])
@@ -373,7 +373,7 @@ def test_damaged_headers_give_samples_or_a_message(changes, live):
 
 def test_digital_silence_is_dropped_on_the_frame_grid():
     sound = np.array([256, 0, 1], np.int16)
-    [(start, piece)] = read_pieces(np.pad(sound, 1000), RATE, 160, sample_rate=RATE)[1]
+    start, piece = unpadded(0, np.pad(sound, 1000), 160)
     assert (start, piece.tolist()) == (960, [0] * 40 + [256, 0, 1])
 
 
@@ -418,9 +418,14 @@ def test_bad_chunks_are_refused(chunk):
         ChunkConverter(RATE).convert(chunk)
 
 
+def loudness(samples):
+    """Stands in for the VAD."""
+    return np.abs(samples.astype(float)).reshape(-1, 160).mean(axis=1)
+
+
 @pytest.mark.parametrize("length", [0, 1, 40 * RATE])
 def test_short_audio_stays_whole(length):
-    [(start, piece)] = cut_at_pauses([np.ones(length, np.int16)], RATE, 160)
+    [(start, piece)] = cut_at_pauses([np.ones(length, np.int16)], RATE, 160, loudness)
     assert (start, len(piece)) == (0, length)
 
 
@@ -432,7 +437,7 @@ def test_cuts_fall_in_pauses_whatever_the_block_size():
     all_starts = set()
     for size in (999, 65536, len(samples)):
         blocks = (samples[at : at + size] for at in range(0, len(samples), size))
-        starts, pieces = zip(*cut_at_pauses(blocks, RATE, 160), strict=True)
+        starts, pieces = zip(*cut_at_pauses(blocks, RATE, 160, loudness), strict=True)
         assert np.array_equal(np.concatenate(pieces), samples)
         assert list(starts[1:]) == np.cumsum([len(piece) for piece in pieces[:-1]]).tolist()
         all_starts.add(starts)
