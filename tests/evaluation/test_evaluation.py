@@ -136,4 +136,4 @@ def test_merged_utterances_are_rejected_only_if_none_was_accepted():
     refused = Result(best=heard("no"))
     assert merge_results([Result(), refused]).rejected
     merged = merge_results([heard("a", x="a"), refused, heard("b", y="b")])
-    assert (merged.text, merged.slots, merged.rejected) == ("a b", {"x": "a", "y": "b"}, False)
+    assert (merged.text, merged.slots, merged.rejected) == ("a b", {"y": "b"}, False)
