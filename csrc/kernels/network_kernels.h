@@ -5,7 +5,11 @@
 #include "base/fixed.h"
 #include "base/isa.h"
 
-/* From a layer's sums, which are below 2^26, to its outputs. Biases are within 2^29. */
+#define FV_GAIN_SHIFT (16 - FV_SUM_SHIFT)
+
+/* From a layer's sums to its outputs: (sum * gain >> FV_GAIN_SHIFT) + bias >> shift. A sum is below
+ * 2^26 (9 taps of 2^7 * 2^15, or 2^10 columns of 2^14) and a bias within 2^29, so all fits 32 bits.
+ */
 typedef struct {
     const int16_t *gains;
     const int32_t *biases;
@@ -34,37 +38,5 @@ typedef struct {
 const fv_network_kernels *fv_network_kernels_for(fv_isa isa);
 extern const fv_network_kernels fv_network_avx2, fv_network_avx512, fv_network_neon, fv_network_dsp,
     fv_network_helium;
-
-/* fv_multiply_32x16 of the shifted sum, in two halves so that it stays in 32-bit lanes. */
-static inline int32_t fv_scale(int32_t sum, int16_t gain, int32_t bias, uint32_t shift) {
-    int32_t high = sum >> (16 - FV_SUM_SHIFT), low = sum & ((1 << (16 - FV_SUM_SHIFT)) - 1);
-    return (high * gain + (low * gain >> (16 - FV_SUM_SHIFT)) + bias) >> shift;
-}
-
-/* Compilers vectorise these well, so a kernel set may only compile them for its own target. */
-static inline void fv_depthwise_loop(const int8_t *weights, uint32_t width, uint32_t taps,
-                                     const int16_t *const *inputs, int32_t *restrict sums) {
-    for (size_t i = 0; i < width; i++) sums[i] = weights[i] * inputs[0][i];
-    for (uint32_t tap = 1; tap < taps; tap++) {
-        const int16_t *input = inputs[tap];
-        weights += width;
-        for (size_t i = 0; i < width; i++) sums[i] += weights[i] * input[i];
-    }
-}
-
-static inline void fv_activate_loop(const int32_t *sums, const fv_scaling *scaling, uint32_t count,
-                                    int32_t top, uint8_t *restrict out) {
-    const fv_scaling s = *scaling;
-    for (size_t i = 0; i < count; i++)
-        out[i] = (uint8_t)fv_clamp(fv_scale(sums[i], s.gains[i], s.biases[i], s.shift), 0, top);
-}
-
-static inline void fv_accumulate_loop(const int32_t *sums, const fv_scaling *scaling,
-                                      uint32_t count, const int16_t *base, int16_t *restrict out) {
-    const fv_scaling s = *scaling;
-    for (size_t i = 0; i < count; i++)
-        out[i] = fv_saturate16(fv_scale(sums[i], s.gains[i], s.biases[i], s.shift) +
-                               (base ? base[i] : 0));
-}
 
 #endif

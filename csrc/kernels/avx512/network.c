@@ -3,37 +3,46 @@
 #if defined(FV_HAVE_X86) && !defined(FV_OMIT_NETWORK)
 #include <immintrin.h>
 
-/* A tile is one vector, in which each row has two lanes. Inlined with constant `tiles` and `steps`.
- */
+/* The sums of the rows of two tiles, in each of which a row has two lanes. */
+FV_AVX512 static inline __m512i row_sums_avx512(__m512i first, __m512i second) {
+    __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
+    return _mm512_add_epi32(_mm512_permutex2var_epi32(first, even, second),
+                            _mm512_permutex2var_epi32(first, odd, second));
+}
+
+/* A tile is one vector. Inlined with constant `tiles` and `steps`. */
 FV_AVX512 __attribute__((always_inline)) static inline void
-dense_rows_avx512(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs,
-                  int32_t *sums, uint32_t tiles, uint32_t steps) {
-    __m512i totals[4][FV_MAX_BATCH_STEPS];
-    for (uint32_t t = 0; t < tiles; t++)
-        for (uint32_t s = 0; s < steps; s++) totals[t][s] = _mm512_setzero_si512();
-    for (size_t at = 0; at < columns; at += FV_TILE) {
-        __m512i tile[4];
-        for (size_t t = 0; t < tiles; t++)
-            tile[t] = _mm512_loadu_si512(weights + (t * columns + at) * FV_TILE);
-        for (size_t s = 0; s < steps; s++) {
-            __m512i in = _mm512_broadcastq_epi64(
-                _mm_loadl_epi64((const __m128i *)(inputs + s * columns + at)));
-            for (uint32_t t = 0; t < tiles; t++)
-                totals[t][s] = _mm512_dpbusd_epi32(totals[t][s], in, tile[t]);
-        }
-    }
+dense_rows_avx512(const int8_t *weights, size_t rows, size_t columns, const uint8_t *inputs,
+                  int32_t *sums, size_t tiles, size_t steps) {
+    __m512i totals[8][FV_MAX_BATCH_STEPS];
+    size_t at = 0;
     for (size_t t = 0; t < tiles; t++)
-        for (size_t s = 0; s < steps; s++) {
-            __m512i both = _mm512_add_epi32(totals[t][s], _mm512_srli_epi64(totals[t][s], 32));
-            _mm256_storeu_si256((__m256i *)(sums + s * rows + t * FV_TILE),
-                                _mm512_cvtepi64_epi32(both));
+        for (size_t s = 0; s < steps; s++) totals[t][s] = _mm512_setzero_si512();
+    do {
+        __m512i in[FV_MAX_BATCH_STEPS];
+        for (size_t s = 0; s < steps; s++)
+            in[s] =
+                _mm512_broadcastq_epi64(_mm_loadl_epi64((const void *)(inputs + s * columns + at)));
+        for (size_t t = 0; t < tiles; t++) {
+            __m512i tile = _mm512_loadu_si512(weights + (t * columns + at) * FV_TILE);
+            /* With the intrinsic, GCC copies each total to another register and back. */
+            for (size_t s = 0; s < steps; s++)
+                __asm__("vpdpbusd %2, %1, %0" : "+v"(totals[t][s]) : "v"(in[s]), "v"(tile));
         }
+    } while ((at += FV_TILE) < columns);
+    for (size_t s = 0; s < steps; s++)
+        for (size_t t = 0; t < tiles; t += 2)
+            _mm512_mask_storeu_epi32(sums + s * rows + t * FV_TILE, tiles > 1 ? 0xffff : 0xff,
+                                     row_sums_avx512(totals[t][s], totals[t + (tiles > 1)][s]));
 }
 
 FV_AVX512 __attribute__((always_inline)) static inline void
-dense_steps_avx512(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs,
-                   int32_t *sums, uint32_t steps) {
+dense_steps_avx512(const int8_t *weights, size_t rows, size_t columns, const uint8_t *inputs,
+                   int32_t *sums, size_t steps) {
     size_t row = 0;
+    for (; steps == 1 && row + 8 * FV_TILE <= rows; row += 8 * FV_TILE)
+        dense_rows_avx512(weights + row * columns, rows, columns, inputs, sums + row, 8, 1);
     for (; row + 4 * FV_TILE <= rows; row += 4 * FV_TILE)
         dense_rows_avx512(weights + row * columns, rows, columns, inputs, sums + row, 4, steps);
     for (; row < rows; row += FV_TILE)
@@ -49,19 +58,78 @@ FV_AVX512 static void dense_avx512(const int8_t *weights, uint32_t rows, uint32_
             dense_steps_avx512(weights, rows, columns, inputs + s * columns, sums + s * rows, 1);
 }
 
+/* An input's lane has an empty high half, so pmaddwd gives one product. */
+FV_AVX512 __attribute__((always_inline)) static inline void
+channels_avx512(const int8_t *weights, size_t width, size_t taps, const int16_t *const *inputs,
+                int32_t *sums, size_t first, size_t vectors) {
+    __m512i totals[4];
+    for (size_t v = 0; v < vectors; v++) totals[v] = _mm512_setzero_si512();
+    for (size_t tap = 0; tap < taps; tap++, weights += width)
+        for (size_t v = 0, i = first; v < vectors; v++, i += 16)
+            totals[v] = _mm512_add_epi32(
+                totals[v],
+                _mm512_madd_epi16(
+                    _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)(inputs[tap] + i))),
+                    _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)(weights + i)))));
+    for (size_t v = 0; v < vectors; v++) _mm512_storeu_si512(sums + first + 16 * v, totals[v]);
+}
+
 FV_AVX512 static void depthwise_avx512(const int8_t *weights, uint32_t width, uint32_t taps,
                                        const int16_t *const *inputs, int32_t *sums) {
-    fv_depthwise_loop(weights, width, taps, inputs, sums);
+    size_t first = 0;
+    for (; first + 64 <= width; first += 64)
+        channels_avx512(weights, width, taps, inputs, sums, first, 4);
+    for (; first < width; first += 16)
+        channels_avx512(weights, width, taps, inputs, sums, first, 1);
+}
+
+/* A sum's high and low parts each fit 16 bits, and a gain's lane has an empty high half. */
+FV_AVX512 static inline __m512i scaled_avx512(const int32_t *sums, const fv_scaling *s, size_t i,
+                                              __mmask16 lanes) {
+    __m512i sum = _mm512_maskz_loadu_epi32(lanes, sums + i);
+    __m512i gain = _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(lanes, s->gains + i));
+    __m512i low = _mm512_and_si512(sum, _mm512_set1_epi32((1 << FV_GAIN_SHIFT) - 1));
+    __m512i value = _mm512_dpwssd_epi32(_mm512_maskz_loadu_epi32(lanes, s->biases + i),
+                                        _mm512_srai_epi32(sum, FV_GAIN_SHIFT), gain);
+    value = _mm512_add_epi32(value, _mm512_srai_epi32(_mm512_madd_epi16(low, gain), FV_GAIN_SHIFT));
+    return _mm512_srav_epi32(value, _mm512_set1_epi32((int)s->shift));
+}
+
+FV_AVX512 static inline __m128i activated_avx512(__m512i value, int32_t top) {
+    value = _mm512_max_epi32(value, _mm512_setzero_si512());
+    return _mm512_cvtepi32_epi8(_mm512_min_epi32(value, _mm512_set1_epi32(top)));
 }
 
 FV_AVX512 static void activate_avx512(const int32_t *sums, const fv_scaling *scaling,
                                       uint32_t count, int32_t top, uint8_t *out) {
-    fv_activate_loop(sums, scaling, count, top, out);
+    const fv_scaling s = *scaling;
+    size_t i = 0;
+    for (; i + 16 <= count; i += 16)
+        _mm_storeu_si128((void *)(out + i),
+                         activated_avx512(scaled_avx512(sums, &s, i, 0xffff), top));
+    if (i < count)
+        _mm_storel_epi64((void *)(out + i),
+                         activated_avx512(scaled_avx512(sums, &s, i, 0xff), top));
+}
+
+FV_AVX512 static inline __m256i accumulated_avx512(const int32_t *sums, const fv_scaling *s,
+                                                   const int16_t *base, size_t i, __mmask16 lanes) {
+    __m512i value = scaled_avx512(sums, s, i, lanes);
+    if (base)
+        value = _mm512_add_epi32(value,
+                                 _mm512_cvtepi16_epi32(_mm256_maskz_loadu_epi16(lanes, base + i)));
+    return _mm512_cvtsepi32_epi16(value);
 }
 
 FV_AVX512 static void accumulate_avx512(const int32_t *sums, const fv_scaling *scaling,
                                         uint32_t count, const int16_t *base, int16_t *out) {
-    fv_accumulate_loop(sums, scaling, count, base, out);
+    const fv_scaling s = *scaling;
+    size_t i = 0;
+    for (; i + 16 <= count; i += 16)
+        _mm256_storeu_si256((void *)(out + i), accumulated_avx512(sums, &s, base, i, 0xffff));
+    if (i < count)
+        _mm_storeu_si128((void *)(out + i),
+                         _mm256_castsi256_si128(accumulated_avx512(sums, &s, base, i, 0xff)));
 }
 
 const fv_network_kernels fv_network_avx512 = {dense_avx512, depthwise_avx512, activate_avx512,

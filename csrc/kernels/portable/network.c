@@ -1,24 +1,81 @@
 #include "kernels/network_kernels.h"
 
-#ifndef FV_OMIT_NETWORK
+#if defined(FV_OMIT_NETWORK)
+#elif defined(FV_ONLY_KERNELS)
+const fv_network_kernels *fv_network_kernels_for(fv_isa isa) {
+    (void)isa;
+    return &FV_ONLY_KERNELS(network);
+}
+#else
+enum { SPAN = 64 }; /* columns that are widened at a time */
+
+/* Compilers have a pattern for a dot product of adjacent 16-bit values, and none for tiles. */
 static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t columns,
-                           const uint8_t *inputs, uint32_t steps, int32_t *sums) {
-    for (uint32_t step = 0; step < steps; step++, inputs += columns) {
-        const int8_t *tile = weights;
-        for (uint32_t first = 0; first < rows; first += FV_TILE, sums += FV_TILE) {
-            memset(sums, 0, FV_TILE * sizeof *sums);
-            for (const uint8_t *in = inputs; in < inputs + columns; in += FV_TILE)
-                for (size_t row = 0; row < FV_TILE; row++, tile += FV_TILE)
-                    for (size_t i = 0; i < FV_TILE; i++) sums[row] += tile[i] * in[i];
+                           const uint8_t *inputs, uint32_t steps, int32_t *restrict sums) {
+    int16_t in[FV_MAX_BATCH_STEPS][SPAN], wide[SPAN];
+    memset(sums, 0, steps * rows * sizeof *sums);
+    for (size_t at = 0; at < columns; at += SPAN) {
+        size_t count = FV_MIN(columns - at, (size_t)SPAN);
+        for (size_t s = 0; s < steps; s++)
+            for (size_t i = 0; i < count; i++) in[s][i] = inputs[s * columns + at + i];
+        for (size_t row = 0; row < rows; row++) {
+            const int8_t *own = weights + (row / FV_TILE * columns + at + row % FV_TILE) * FV_TILE;
+            for (size_t t = 0; t < count; t += FV_TILE)
+                for (size_t i = 0; i < FV_TILE; i++) wide[t + i] = own[t * FV_TILE + i];
+            for (size_t s = 0; s < steps; s++) {
+                int32_t sum = 0;
+                for (size_t i = 0; i < count; i++) sum += wide[i] * in[s][i];
+                sums[s * rows + row] += sum;
+            }
         }
     }
 }
 
+static void depthwise_portable(const int8_t *weights, uint32_t width, uint32_t taps,
+                               const int16_t *const *inputs, int32_t *restrict sums) {
+    memset(sums, 0, width * sizeof *sums);
+    for (uint32_t tap = 0; tap < taps; tap++, weights += width) {
+        const int16_t *input = inputs[tap];
+        for (size_t i = 0; i < width; i++) sums[i] += weights[i] * input[i];
+    }
+}
+
+/* In two halves, so that both products are of 16-bit values. */
+static inline int32_t scaled_portable(int32_t sum, const fv_scaling *s, size_t row) {
+    int16_t high = fv_narrow16(sum >> FV_GAIN_SHIFT), gain = s->gains[row];
+    int16_t low = (int16_t)(sum & ((1 << FV_GAIN_SHIFT) - 1));
+    return (high * gain + (low * gain >> FV_GAIN_SHIFT) + s->biases[row]) >> s->shift;
+}
+
+static void activate_portable(const int32_t *sums, const fv_scaling *scaling, uint32_t count,
+                              int32_t top, uint8_t *restrict out) {
+    const fv_scaling s = *scaling;
+    for (size_t i = 0; i < count; i++) {
+        int32_t value = scaled_portable(sums[i], &s, i);
+        value = FV_MAX(value, 0);
+        out[i] = (uint8_t)FV_MIN(value, top);
+    }
+}
+
+static void accumulate_portable(const int32_t *sums, const fv_scaling *scaling, uint32_t count,
+                                const int16_t *base, int16_t *restrict out) {
+    const fv_scaling s = *scaling;
+    for (size_t i = 0; i < count; i++)
+        out[i] = fv_saturate16(scaled_portable(sums[i], &s, i) + (base ? base[i] : 0));
+}
+
 const fv_network_kernels *fv_network_kernels_for(fv_isa isa) {
-    static const fv_network_kernels portable = {dense_portable, fv_depthwise_loop, fv_activate_loop,
-                                                fv_accumulate_loop};
+    static const fv_network_kernels portable = {dense_portable, depthwise_portable,
+                                                activate_portable, accumulate_portable};
 #if defined(FV_HAVE_X86)
     if (isa == FV_ISA_AVX512) return &fv_network_avx512;
+    if (isa == FV_ISA_AVX2) return &fv_network_avx2;
+#elif defined(FV_HAVE_NEON)
+    if (isa == FV_ISA_NEON) return &fv_network_neon;
+#elif defined(FV_HAVE_DSP)
+    if (isa == FV_ISA_DSP) return &fv_network_dsp;
+#elif defined(FV_HAVE_HELIUM)
+    if (isa == FV_ISA_HELIUM) return &fv_network_helium;
 #endif
     (void)isa;
     return &portable;

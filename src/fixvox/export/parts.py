@@ -9,6 +9,7 @@ from fixvox.core.native import Image, lib
 FRONT_END_CODE = 7400
 PARTS = {
     "DECODER": 17300,
+    "NETWORK": 4000,
     "NGRAM": 7700,
     "SKIPS": 700,
     "ADAPTATION": 2800,
@@ -31,6 +32,7 @@ def needed_parts(image: Image) -> list[str]:
         searches = [image.struct(key, "fv_search_params") for key in sections if key[:4] == "gpar"]
         needs |= {
             "DECODER": True,
+            "NETWORK": "epar" in sections,
             "NGRAM": any(key[:4] == "npar" for key in sections),
             "SKIPS": any(search.lanes != lib.FV_PLAIN_LANES for search in searches),
             "ADAPTATION": "fada" in sections,
