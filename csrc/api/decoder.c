@@ -3,7 +3,7 @@
 
 /* Room for the decoder's own struct with the widest pointers, so that sizes never differ. */
 #ifndef FV_FLOAT_COSTS
-enum { DECODER_BYTES = 2024 };
+enum { DECODER_BYTES = 2032 };
 #else
 enum { DECODER_BYTES = sizeof(fv_decoder) };
 #endif
@@ -35,7 +35,7 @@ FV_RARE static fv_status open_own_task(fv_decoder *d, uint32_t number, uint64_t 
 FV_RARE fv_status fv_decoder_open(void *decoder, const fv_image *model, fv_arena *arena) {
     fv_decoder *d = decoder;
     fv_image task = d->model = *model;
-    fv_arena_take(arena, 1, DECODER_BYTES);
+    fv_arena_take(arena, DECODER_BYTES, 1);
     FV_TRY(fv_listener_open(&d->listener, model, arena));
     d->task_arena = *arena;
     for (d->tasks = 0; fv_image_next_task(&task);) d->tasks++;

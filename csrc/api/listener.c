@@ -9,15 +9,21 @@
 #define IF_NETWORK(l, call) (FV_HAS_NETWORK(l) ? (call) : (void)0)
 #endif
 
+FV_RARE static fv_status open_front(fv_listener *l, const fv_image *model, fv_arena *arena) {
+    l->network.params = FV_ARRAY(model, "epar", fv_network_params, 1);
+    if (FV_HAS_NETWORK(l) != (l->network.params != NULL)) return FV_ERROR_UNSUPPORTED;
+#ifndef FV_OMIT_NETWORK
+    if (FV_HAS_NETWORK(l)) {
+        FV_TRY(fv_frontend_open_for_network(&l->frontend, model, arena));
+        return fv_network_open(&l->network, model, arena, l->frontend.parameters->filters);
+    }
+#endif
+    return fv_frontend_open(&l->frontend, model, arena);
+}
+
 FV_RARE fv_status fv_listener_open_analysis(fv_listener *l, const fv_image *model,
                                             fv_arena *arena) {
-    int for_network = FV_ARRAY(model, "epar", fv_network_params, 1) != NULL;
-    FV_TRY(fv_frontend_open(&l->frontend, model, arena, for_network));
-#ifdef FV_OMIT_NETWORK
-    if (for_network) return FV_ERROR_UNSUPPORTED;
-#else
-    FV_TRY(fv_network_open(&l->network, model, arena, l->frontend.parameters->filters));
-#endif
+    FV_TRY(open_front(l, model, arena));
     FV_TRY(fv_features_open(&l->features, model, arena));
     FV_REQUIRE(l->frontend.cepstra == l->features.cepstra);
     l->cepstrum = FV_TAKE(arena, int16_t, l->frontend.cepstra);
@@ -115,8 +121,8 @@ void fv_listener_score(fv_listener *l, const fv_rows *rows, int presence, uint16
         if (same) return;
     }
     if (!fv_gate_is_shut(&l->gate, presence)) {
-        memset(l->wanted, !embedding && !rows, l->scorer.codebooks);
-        if (!embedding && rows) want_codebooks_of(l, rows);
+        memset(l->wanted, !FV_HAS_NETWORK(l) && !rows, l->scorer.codebooks);
+        if (!FV_HAS_NETWORK(l) && rows) want_codebooks_of(l, rows);
         IF_NETWORK(l, fv_hybrid_choose(&l->hybrid, embedding, l->wanted));
         fv_features_compute(&l->features, l->feature);
         fv_scorer_run(&l->scorer, l->feature, l->wanted, scores);

@@ -10,6 +10,8 @@
 
 #ifdef FV_OMIT_NETWORK
 #define FV_HAS_NETWORK(listener) 0
+#elif defined(FV_OMIT_PLAIN_PATH)
+#define FV_HAS_NETWORK(listener) 1
 #else
 #define FV_HAS_NETWORK(listener) ((listener)->network.params != NULL)
 #endif

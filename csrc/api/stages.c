@@ -12,8 +12,8 @@ struct fv_mfcc {
 typedef char mfcc_fits[sizeof(fv_mfcc) <= MFCC_BYTES ? 1 : -1];
 
 FV_RARE static fv_status open_mfcc(void *m, const fv_image *image, fv_arena *arena) {
-    fv_arena_take(arena, 1, MFCC_BYTES);
-    return fv_frontend_open(&((fv_mfcc *)m)->frontend, image, arena, 0);
+    fv_arena_take(arena, MFCC_BYTES, 1);
+    return fv_frontend_open(&((fv_mfcc *)m)->frontend, image, arena);
 }
 
 FV_RARE size_t fv_mfcc_size(const void *image, size_t image_bytes) {
@@ -68,7 +68,7 @@ typedef char acoustic_fits[sizeof(fv_acoustic) <= ACOUSTIC_BYTES ? 1 : -1];
 
 FV_RARE static fv_status open_acoustic(void *object, const fv_image *image, fv_arena *arena) {
     fv_acoustic *a = object;
-    fv_arena_take(arena, 1, ACOUSTIC_BYTES);
+    fv_arena_take(arena, ACOUSTIC_BYTES, 1);
     FV_TRY(fv_features_open(&a->features, image, arena));
     FV_TRY(fv_scorer_open(&a->scorer, image, arena));
     FV_REQUIRE(a->features.dimensions == a->scorer.dimensions);

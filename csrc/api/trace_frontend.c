@@ -18,7 +18,7 @@ fv_status fv_stages_create(fv_stages **out, void *arena, uint64_t *arena_bytes, 
     else if (has_section(&model, "ffea"))
         FV_TRY(fv_listener_open_analysis(s, &model, &carver));
     else if (has_section(&model, "fpar"))
-        FV_TRY(fv_frontend_open(&s->frontend, &model, &carver, 0));
+        FV_TRY(fv_frontend_open(&s->frontend, &model, &carver));
     if (has_section(&model, "spar") && !s->scorer.params)
         FV_TRY(fv_scorer_open(&s->scorer, &model, &carver));
     *arena_bytes = carver.used;

@@ -16,7 +16,7 @@ typedef struct {
 } fv_arena;
 
 /* Sizes must not depend on the target: no pointers, size_t or enums in what is carved. */
-static inline void *fv_arena_take(fv_arena *arena, uint64_t count, size_t item_bytes) {
+static inline void *fv_arena_take(fv_arena *arena, size_t item_bytes, uint64_t count) {
     uint64_t bytes = count * item_bytes;
     uint64_t align = bytes >= 4096 ? 64 : 8; /* a cache line, where the waste is negligible */
     uint64_t start = (arena->used + align - 1) & ~(align - 1);
@@ -31,19 +31,19 @@ static inline void *fv_arena_take(fv_arena *arena, uint64_t count, size_t item_b
 
 /* Stages run in turn, so each may have one buffer that the others use too: it holds nothing from
  * one call to the next. */
-static inline void *fv_arena_scratch(fv_arena *arena, uint64_t count, size_t item_bytes) {
+static inline void *fv_arena_scratch(fv_arena *arena, size_t item_bytes, uint64_t count) {
 #ifdef FV_ARENA_GAPS
     arena->scratch_bytes = 0; /* unshared, so that each has its own end */
 #endif
     if (count * item_bytes > arena->scratch_bytes) {
-        arena->scratch = fv_arena_take(arena, count, item_bytes);
+        arena->scratch = fv_arena_take(arena, item_bytes, count);
         arena->scratch_bytes = count * item_bytes;
     }
     return arena->scratch;
 }
 
 #define FV_SCRATCH(arena, type, count)                                                             \
-    ((type *)fv_arena_scratch(arena, (uint64_t)(count), sizeof(type)))
-#define FV_TAKE(arena, type, count) ((type *)fv_arena_take(arena, (uint64_t)(count), sizeof(type)))
+    ((type *)fv_arena_scratch(arena, sizeof(type), (uint64_t)(count)))
+#define FV_TAKE(arena, type, count) ((type *)fv_arena_take(arena, sizeof(type), (uint64_t)(count)))
 
 #endif

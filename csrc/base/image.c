@@ -29,14 +29,14 @@ static fv_status check_directory(const fv_image_header *header) {
     return FV_OK;
 }
 
-static int is_named(const fv_section *section, const char *name) {
-    return memcmp(section->name, name, sizeof section->name) == 0;
+static int is_named(const fv_section *section, uint32_t name) {
+    return FV_SECTION((const uint8_t *)section->name) == name;
 }
 
 /* Takes in the sections up to the next task. */
 static void extend_part(fv_image *part) {
     while (part->end < part->header->sections &&
-           !is_named(directory_of(part->header) + part->end, "task"))
+           !is_named(directory_of(part->header) + part->end, FV_SECTION("task")))
         part->end++;
 }
 
@@ -66,13 +66,14 @@ fv_status fv_image_open(fv_image *model, const void *bytes, size_t size) {
     if (header->version != FV_IMAGE_VERSION) return FV_ERROR_VERSION;
     FV_REQUIRE(header->bytes >= sizeof *header && header->bytes <= size && header->bytes % 4 == 0);
     fv_image_checksum(header, checksum);
-    if (memcmp(checksum, header->checksum, sizeof checksum)) return FV_ERROR_CHECKSUM;
+    if (checksum[0] != header->checksum[0] || checksum[1] != header->checksum[1])
+        return FV_ERROR_CHECKSUM;
     FV_TRY(check_directory(header));
     *model = fv_image_model(header, fv_isa_best());
     return FV_OK;
 }
 
-const void *fv_image_list(const fv_image *image, const char *name, size_t item_bytes,
+const void *fv_image_list(const fv_image *image, uint32_t name, size_t item_bytes,
                           uint32_t *count) {
     *count = 0;
     for (uint32_t i = image->first; i < image->end; i++) {
@@ -85,8 +86,8 @@ const void *fv_image_list(const fv_image *image, const char *name, size_t item_b
     return NULL;
 }
 
-const void *fv_image_array(const fv_image *image, const char *name, size_t item_bytes,
-                           uint64_t count) {
+const void *fv_image_array(const fv_image *image, uint32_t name, size_t item_bytes,
+                           uint32_t count) {
     uint32_t found;
     const void *data = fv_image_list(image, name, item_bytes, &found);
     return found == count ? data : NULL;

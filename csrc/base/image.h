@@ -21,18 +21,22 @@ void fv_image_checksum(const fv_image_header *header, uint64_t checksum[2]);
 /* Moves from any part to the task that follows it. Returns its name, or NULL if there is none. */
 const char *fv_image_next_task(fv_image *part);
 
-/* The named section and its number of items; NULL if it is absent or not whole items. */
-const void *fv_image_list(const fv_image *image, const char *name, size_t item_bytes,
-                          uint32_t *count);
+/* A section's name as one word. With it, the calls below pass all arguments in registers. */
+#define FV_SECTION(name)                                                                           \
+    ((uint32_t)(name)[0] | (uint32_t)(name)[1] << 8 | (uint32_t)(name)[2] << 16 |                  \
+     (uint32_t)(name)[3] << 24)
 
-/* The named section, or NULL unless it holds exactly `count` items. */
-const void *fv_image_array(const fv_image *image, const char *name, size_t item_bytes,
-                           uint64_t count);
+/* The named section and its number of items; NULL if it is absent or not whole items. */
+const void *fv_image_list(const fv_image *image, uint32_t name, size_t item_bytes, uint32_t *count);
+
+/* The named section, or NULL unless it holds exactly `count` items. None holds UINT32_MAX. */
+const void *fv_image_array(const fv_image *image, uint32_t name, size_t item_bytes, uint32_t count);
 
 #define FV_ARRAY(image, name, type, count)                                                         \
-    ((const type *)fv_image_array(image, name, sizeof(type), (uint64_t)(count)))
+    ((const type *)fv_image_array(image, FV_SECTION(name), sizeof(type),                           \
+                                  (uint64_t)(count) >> 32 ? UINT32_MAX : (uint32_t)(count)))
 #define FV_LIST(image, name, type, count)                                                          \
-    ((const type *)fv_image_list(image, name, sizeof(type), count))
+    ((const type *)fv_image_list(image, FV_SECTION(name), sizeof(type), count))
 
 /* For the functions that open a stage: a checksum does not make an image trustworthy. */
 #define FV_REQUIRE(condition)                                                                      \

@@ -6,20 +6,25 @@ static size_t sample_capacity(const fv_frontend_parameters *p) {
     return 1 + fv_padded(p->window_length, FV_WINDOW_BLOCK);
 }
 
-fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena,
-                           int for_network) {
+fv_status fv_frontend_open_for_network(fv_frontend *f, const fv_image *image, fv_arena *arena) {
     const fv_frontend_parameters *p = FV_ARRAY(image, "fpar", fv_frontend_parameters, 1);
     FV_REQUIRE(p && p->sample_rate >= 1000 && p->sample_rate <= 192000);
     FV_REQUIRE(p->frame_shift >= 1 && p->frame_shift <= p->window_length);
     FV_REQUIRE(fv_is_width(p->audio_bits) && p->audio_bits + p->audio_shift <= 16);
     f->parameters = p;
-    f->for_network = for_network != 0;
+    f->for_network = 1;
     f->cepstra = p->cepstra;
     f->kernels = fv_frontend_kernels_for(image->isa);
     FV_TRY(fv_frontend_open_fft(f, image, arena));
     FV_TRY(fv_frontend_open_logspec(f, image, arena));
     f->samples = FV_TAKE(arena, int16_t, sample_capacity(p));
     return fv_frontend_open_mfcc(f, image);
+}
+
+fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena) {
+    FV_TRY(fv_frontend_open_for_network(f, image, arena));
+    f->for_network = 0;
+    return fv_frontend_open_plain_logspec(f, image, arena);
 }
 
 void fv_frontend_reset(fv_frontend *f) {

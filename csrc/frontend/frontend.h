@@ -12,7 +12,7 @@ typedef struct {
     uint64_t power, noise, floor, peak;
 } fv_band;
 
-typedef struct {
+typedef struct fv_frontend {
     uint32_t cepstra; /* values in one cepstrum */
     const fv_frontend_parameters *parameters;
     const struct fv_frontend_kernels *kernels;
@@ -21,6 +21,8 @@ typedef struct {
     const fv_mel_filter *filters;
     const uint16_t *weights, *log_table;
     const fv_cepstrum_row *rows;
+    /* A pointer, so that firmware which only feeds a network links no noise suppression. */
+    void (*take_logs)(struct fv_frontend *f);
 
     int16_t *samples; /* the sample before the frame, then `held` samples of it */
     int32_t *work;    /* two halves of fft_size / 2 words, which the FFT's passes use in turn */
@@ -38,7 +40,8 @@ typedef struct {
     uint32_t saturated[4]; /* by fv_frontend_stage, since the reset; counted on hosts only */
 } fv_frontend;
 
-fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena, int for_network);
+fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena);
+fv_status fv_frontend_open_for_network(fv_frontend *f, const fv_image *image, fv_arena *arena);
 void fv_frontend_reset(fv_frontend *f);
 
 /* After a reset: says that the audio holds nothing above 4 kHz, as from a telephone. */
@@ -66,6 +69,7 @@ void fv_frontend_mfcc(fv_frontend *f, int16_t *cepstrum);
 /* Each stage validates its own part of the image. */
 fv_status fv_frontend_open_fft(fv_frontend *f, const fv_image *image, fv_arena *arena);
 fv_status fv_frontend_open_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena);
+fv_status fv_frontend_open_plain_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena);
 fv_status fv_frontend_open_mfcc(fv_frontend *f, const fv_image *image);
 
 /* Whether each row's magnitudes sum to under 2^16, so that no product with it overflows 32 bits. */

@@ -14,51 +14,6 @@ enum {
     LOUD_SHIFT = 22 /* ...gives up these before the product */
 };
 
-static int suppresses(const fv_frontend *f) {
-    return f->parameters->remove_noise && !f->for_network;
-}
-
-static fv_status check_filters(const fv_frontend *f, uint32_t weights) {
-    uint32_t total = 0;
-    for (unsigned i = 0; i < f->parameters->filters; i++) {
-        fv_mel_filter filter = f->filters[i];
-        FV_REQUIRE(filter.bins % FV_FILTER_BLOCK == 0);
-        FV_REQUIRE(filter.first + filter.bins <= f->parameters->fft_size / 2);
-        total += filter.bins;
-    }
-    return total == weights ? FV_OK : FV_ERROR_IMAGE;
-}
-
-static fv_status open_prediction(fv_frontend *f, const fv_image *image) {
-    const fv_frontend_parameters *p = f->parameters;
-    FV_REQUIRE(p->telephone_filters >= 1 && p->telephone_filters <= p->filters);
-    unsigned missing = (unsigned)(p->filters - p->telephone_filters);
-    unsigned width = fv_padded(p->telephone_filters, FV_FILTER_BLOCK);
-    if (missing == 0) return FV_OK;
-    f->band_weights = FV_ARRAY(image, "fban", int16_t, missing *width);
-    f->band_biases = FV_ARRAY(image, "fbab", int32_t, missing);
-    FV_REQUIRE(f->band_weights && f->band_biases &&
-               fv_frontend_rows_fit(f->band_weights, width, missing));
-    return FV_OK;
-}
-
-fv_status fv_frontend_open_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena) {
-    const fv_frontend_parameters *p = f->parameters;
-    uint32_t weights;
-    FV_REQUIRE(p->filters >= 1 && p->filters <= FV_MAX_FILTERS && fv_is_width(p->logspec_bits));
-    FV_REQUIRE(p->filters <= p->fft_size); /* their gains borrow the FFT's buffer */
-    FV_REQUIRE(p->energy_bits <= 32 && p->energy_floor > 0 && p->log_centre >= 0);
-    f->filters = FV_ARRAY(image, "fmel", fv_mel_filter, p->filters);
-    f->weights = FV_LIST(image, "fwgt", uint16_t, &weights);
-    f->log_table = FV_ARRAY(image, "flog", uint16_t, (1 << FV_LOG_TABLE_BITS) + 1);
-    FV_REQUIRE(f->filters && f->weights && f->log_table);
-    f->energies = FV_TAKE(arena, uint64_t, p->filters);
-    f->bands = FV_TAKE(arena, fv_band, suppresses(f) ? p->filters : 0);
-    f->logspec = FV_TAKE(arena, int16_t, fv_padded(p->filters, FV_FILTER_BLOCK));
-    FV_TRY(open_prediction(f, image));
-    return check_filters(f, weights);
-}
-
 static void measure_bands(fv_frontend *f) {
     const fv_frontend_parameters *p = f->parameters;
     int shift = fv_clamp(2 * f->exponent + p->energy_shift, -63, 62);
@@ -158,12 +113,66 @@ static void predict_bands(fv_frontend *f) {
             limit_log(f, ((int64_t)sums[i] + f->band_biases[i]) >> FV_BAND_BITS);
 }
 
-void fv_frontend_logspec(fv_frontend *f) {
-    measure_bands(f);
-    if (suppresses(f))
+static void log_unchanged(fv_frontend *f) {
+    for (unsigned i = 0; i < f->heard; i++)
+        f->logspec[i] = log_code(f, f->energies[i], 1 << FV_MEAN_GAIN_BITS);
+}
+
+static void log_plain(fv_frontend *f) {
+    if (f->parameters->remove_noise)
         log_suppressed(f);
     else
-        for (unsigned i = 0; i < f->heard; i++)
-            f->logspec[i] = log_code(f, f->energies[i], 1 << FV_MEAN_GAIN_BITS);
+        log_unchanged(f);
     if (f->heard < f->parameters->filters) predict_bands(f);
+}
+
+void fv_frontend_logspec(fv_frontend *f) {
+    measure_bands(f);
+    f->take_logs(f);
+}
+
+static fv_status check_filters(const fv_frontend *f, uint32_t weights) {
+    uint32_t total = 0;
+    for (unsigned i = 0; i < f->parameters->filters; i++) {
+        fv_mel_filter filter = f->filters[i];
+        FV_REQUIRE(filter.bins % FV_FILTER_BLOCK == 0);
+        FV_REQUIRE(filter.first + filter.bins <= f->parameters->fft_size / 2);
+        total += filter.bins;
+    }
+    return total == weights ? FV_OK : FV_ERROR_IMAGE;
+}
+
+static fv_status open_prediction(fv_frontend *f, const fv_image *image) {
+    const fv_frontend_parameters *p = f->parameters;
+    FV_REQUIRE(p->telephone_filters >= 1 && p->telephone_filters <= p->filters);
+    unsigned missing = (unsigned)(p->filters - p->telephone_filters);
+    unsigned width = fv_padded(p->telephone_filters, FV_FILTER_BLOCK);
+    if (missing == 0) return FV_OK;
+    f->band_weights = FV_ARRAY(image, "fban", int16_t, missing *width);
+    f->band_biases = FV_ARRAY(image, "fbab", int32_t, missing);
+    FV_REQUIRE(f->band_weights && f->band_biases &&
+               fv_frontend_rows_fit(f->band_weights, width, missing));
+    return FV_OK;
+}
+
+fv_status fv_frontend_open_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena) {
+    const fv_frontend_parameters *p = f->parameters;
+    uint32_t weights;
+    FV_REQUIRE(p->filters >= 1 && p->filters <= FV_MAX_FILTERS && fv_is_width(p->logspec_bits));
+    FV_REQUIRE(p->filters <= p->fft_size); /* their gains borrow the FFT's buffer */
+    FV_REQUIRE(p->energy_bits <= 32 && p->energy_floor > 0 && p->log_centre >= 0);
+    f->filters = FV_ARRAY(image, "fmel", fv_mel_filter, p->filters);
+    f->weights = FV_LIST(image, "fwgt", uint16_t, &weights);
+    f->log_table = FV_ARRAY(image, "flog", uint16_t, (1 << FV_LOG_TABLE_BITS) + 1);
+    FV_REQUIRE(f->filters && f->weights && f->log_table);
+    f->energies = FV_TAKE(arena, uint64_t, p->filters);
+    f->logspec = FV_TAKE(arena, int16_t, fv_padded(p->filters, FV_FILTER_BLOCK));
+    f->take_logs = log_unchanged;
+    return check_filters(f, weights);
+}
+
+fv_status fv_frontend_open_plain_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena) {
+    f->bands = FV_TAKE(arena, fv_band, f->parameters->remove_noise ? f->parameters->filters : 0);
+    f->take_logs = log_plain;
+    return open_prediction(f, image);
 }

@@ -1,6 +1,12 @@
 #include "network/hybrid.h"
 
 #ifndef FV_OMIT_NETWORK
+#ifdef FV_OMIT_SENONE_HEAD
+#define HAS_SENONES(h) 0
+#else
+#define HAS_SENONES(h) ((h)->senones.shape != NULL)
+#endif
+
 static fv_status open_runs(fv_hybrid *h, const fv_image *model) {
     uint32_t end = 0;
     h->runs = FV_LIST(model, "erun", fv_run, &h->run_count);
@@ -34,6 +40,7 @@ fv_status fv_hybrid_open(fv_hybrid *h, const fv_network *network, const fv_image
     if (network->head_count >= 3) {
         h->bottleneck = fv_next_layer(&cursor);
         h->senones = fv_next_layer(&cursor);
+        if (!HAS_SENONES(h)) return FV_ERROR_UNSUPPORTED;
         uint32_t units = h->bottleneck.shape->rows;
         FV_REQUIRE(h->bottleneck.shape->columns == width && units <= FV_MAX_CHANNELS);
         FV_REQUIRE(fv_layer_fits(h->senones.shape, columns - 2, units));
@@ -56,7 +63,8 @@ void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint8_t *wanted) {
     for (size_t i = 0; i < rows; i++) costs[i] = (int16_t)FV_MIN(costs[i] - least, most);
     for (const fv_run *run = h->runs; run < h->runs + h->run_count; run++)
         wanted[h->column_codebooks[run->first]] |= costs[run->group] <= h->params->plausible;
-    if (!(shape = h->bottleneck.shape)) return;
+    if (!HAS_SENONES(h)) return;
+    shape = h->bottleneck.shape;
     h->kernels->dense(h->bottleneck.weights, shape->rows, shape->columns, embedding, 1, h->sums);
     h->kernels->activate(h->sums, &h->bottleneck.scaling, shape->rows, (int32_t)h->top,
                          h->narrowed);
@@ -87,7 +95,7 @@ void fv_hybrid_mix(fv_hybrid *h, const uint8_t *wanted, uint16_t *scores) {
         if (!wanted[h->column_codebooks[run->first]]) {
             uint16_t cost = mixed(garbage[0], p.gaussian_gain, state + p.unscored);
             for (size_t i = 0; i < count; i++) own[i] = cost;
-        } else if (h->senones.shape && h->state_costs[run->group] <= p.plausible) {
+        } else if (HAS_SENONES(h) && h->state_costs[run->group] <= p.plausible) {
             const int16_t *within = senone_costs(h, run);
             for (size_t i = 0; i < count; i++)
                 own[i] = mixed(own[i], p.gaussian_gain, state + within[i]);

@@ -88,10 +88,15 @@ def parts() -> None:
             source.write_text(core_source(kept))
             return linked_size(target, target.compile(source, "-O2"))[0]
 
-        front_end, decoder = size(), size("DECODER")
-        print(f"front end {front_end}\nDECODER {decoder - front_end}")
-        for part in list(PARTS)[1:]:
-            print(part, size("DECODER", part) - decoder)
+        # A decoder always has a network or the plain path, so each is measured beside the other.
+        usual = ("DECODER", "NETWORK", "PLAIN_PATH")
+        front_end, whole = size(), size(*usual)
+        sizes = {part: whole - size(*{*usual} - {part}) for part in usual[1:]}
+        sizes["DECODER"] = whole - front_end - sum(sizes.values())
+        sizes |= {part: size(*usual, part) - whole for part in PARTS if part not in usual}
+        print("front end", front_end)
+        for part in PARTS:
+            print(part, sizes[part])
 
 
 main()

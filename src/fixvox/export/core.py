@@ -23,6 +23,13 @@ _OPENING = """\
 {omissions}#endif
 #define FV_OMIT_PORTABLE 1
 
+/* Flash is what a Cortex-M lacks. -DFV_FAST leaves the choice to your own -O. */
+#if defined(__OPTIMIZE__) && defined(__ARM_ARCH_PROFILE) && !defined(__clang__) && !defined(FV_FAST)
+#if __ARM_ARCH_PROFILE == 'M'
+#pragma GCC optimize("Os")
+#endif
+#endif
+
 /* Only fixvox.h is visible outside, so the compiler can inline or drop the rest. */
 #ifdef __GNUC__
 #pragma GCC diagnostic ignored "-Wunused-function"

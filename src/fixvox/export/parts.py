@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from fixvox.core.native import Image, lib
+from fixvox.core.native import Image, ffi, lib
 
 # Upper bounds in bytes on a Cortex-M4, from arm-none-eabi-gcc 12 at -O2, with the C library's
 # helpers. `python tools/cortex_m parts` measures them, and a test keeps them true.
@@ -10,6 +10,8 @@ FRONT_END_CODE = 7400
 PARTS = {
     "DECODER": 17300,
     "NETWORK": 4000,
+    "SENONE_HEAD": 400,
+    "PLAIN_PATH": 2000,
     "NGRAM": 7700,
     "SKIPS": 700,
     "ADAPTATION": 2800,
@@ -33,6 +35,8 @@ def needed_parts(image: Image) -> list[str]:
         needs |= {
             "DECODER": True,
             "NETWORK": "epar" in sections,
+            "SENONE_HEAD": _has_senone_head(image),
+            "PLAIN_PATH": "epar" not in sections,
             "NGRAM": any(key[:4] == "npar" for key in sections),
             "SKIPS": any(search.lanes != lib.FV_PLAIN_LANES for search in searches),
             "ADAPTATION": "fada" in sections,
@@ -43,6 +47,14 @@ def needed_parts(image: Image) -> list[str]:
             "SDCHMM": scorer.compression == lib.FV_COMPRESSION_SDCHMM,
         }
     return [part for part in PARTS if needs.get(part)]
+
+
+def _has_senone_head(image: Image) -> bool:
+    """Without one, the layers are the body's, the gains and the states."""
+    if "epar" not in image.sections:
+        return False
+    blocks: int = image.struct("epar", "fv_network_params").blocks
+    return len(image.sections["elay"]) > (2 * blocks + 2) * int(ffi.sizeof("fv_layer"))
 
 
 def stack_bytes(parts: Collection[str]) -> int:
