@@ -34,6 +34,13 @@ void *memset(void *to, int value, size_t bytes);
 #define FV_PREFETCH(address) ((void)(address))
 #endif
 
+/* Before a short loop: GCC would unroll it first, and then fail to vectorise it. */
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define FV_KEEP_LOOP _Pragma("GCC unroll 1")
+#else
+#define FV_KEEP_LOOP
+#endif
+
 #define FV_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FV_MAX(a, b) ((a) > (b) ? (a) : (b))
 

@@ -163,6 +163,12 @@ void fv_adaptation_try_warps(fv_adaptation *a, const fv_classes *classes, const 
     if (++s->warp_frames == MOST_FRAMES) halve_warp_scores(s);
 }
 
+static void add_products(int32_t *restrict sums, const int16_t *frame, int16_t factor) {
+    FV_KEEP_LOOP
+    for (size_t j = 0; j < FV_ADAPTED; j++)
+        sums[j] += fv_round_shift(factor * frame[j], PRODUCT_SHIFT);
+}
+
 void fv_adaptation_observe(fv_adaptation *a, const fv_classes *classes, const int16_t *centred) {
     struct fv_speaker *s = a->speaker;
     int16_t warped[FV_ADAPTED], mapped[FV_ADAPTED];
@@ -170,12 +176,9 @@ void fv_adaptation_observe(fv_adaptation *a, const fv_classes *classes, const in
     map_vector(classes, &a->warps[s->warp].matrix, centred, warped, FRAME_LIMIT);
     map_vector(classes, &s->map, centred, mapped, FRAME_LIMIT);
     const int16_t *centre = fv_classes_nearest(classes, mapped, &score);
-    for (unsigned i = 0; i < a->cepstra; i++) {
-        int16_t target = (int16_t)fv_clamp(centre[i], -FRAME_LIMIT, FRAME_LIMIT);
-        for (unsigned j = 0; j < FV_ADAPTED; j++) {
-            s->own[i][j] += fv_round_shift(warped[i] * warped[j], PRODUCT_SHIFT);
-            s->cross[i][j] += fv_round_shift(target * warped[j], PRODUCT_SHIFT);
-        }
+    for (size_t i = 0; i < a->cepstra; i++) {
+        add_products(s->own[i], warped, warped[i]);
+        add_products(s->cross[i], warped, fv_within16(centre[i], -FRAME_LIMIT, FRAME_LIMIT));
     }
     if (++s->frames == MOST_FRAMES) halve_moments(s);
 }

@@ -49,18 +49,15 @@ static int32_t frame_mean(const fv_frontend *f) {
 /* Fills `work` with the windowed frame, below 2^31, and returns the bits that it uses. */
 static uint32_t window_frame(fv_frontend *f, unsigned padded) {
     const fv_frontend_parameters *p = f->parameters;
-    uint32_t bits = f->kernels->window(f->samples, p->emphasis, f->window, padded, f->work);
-    int32_t mean = p->remove_dc || f->for_network ? frame_mean(f) : 0, *restrict work = f->work;
-    const int16_t *window = f->window;
-    if (f->held == p->window_length && !mean) return bits;
-    memset(work + f->held, 0, (padded - f->held) * sizeof *work);
+    int32_t mean = p->remove_dc || f->for_network ? frame_mean(f) : 0;
+    uint32_t bits = f->kernels->window(f->samples, p->emphasis, mean, f->window, padded, f->work);
+    if (f->held == p->window_length) return bits;
     /* Sphinx takes the mean from the zeros that pad the last frame too, which leaves a step. */
-    size_t count = f->for_network ? f->held : padded;
-    int32_t high = mean >> 16, low = mean & 0xFFFF; /* fv_multiply_32x16, in 32-bit lanes */
+    int32_t step = f->for_network ? 0 : mean;
     bits = 0;
-    for (size_t n = 0; n < count; n++) {
-        work[n] -= 2 * (high * window[n] + (low * window[n] >> 16));
-        bits |= fv_magnitude_bits(work[n]);
+    for (size_t n = 0; n < padded; n++) {
+        if (n >= f->held) f->work[n] = -2 * fv_multiply_32x16(step, f->window[n]);
+        bits |= fv_magnitude_bits(f->work[n]);
     }
     return bits;
 }

@@ -13,9 +13,10 @@
 
 struct fv_frontend_kernels {
     /* out[n] = (2^15 x[n + 1] - emphasis x[n]) window[n] >> 16: Q14 from a Q15 emphasis and window,
-     * both not negative. The bracket is below 2^31. Returns the OR of out[n] ^ (out[n] >> 31). */
-    uint32_t (*window)(const int16_t *x, int16_t emphasis, const int16_t *window, unsigned count,
-                       int32_t *out);
+     * both not negative. The bracket is below 2^31. From that is taken 2 (mean window[n] >> 16),
+     * for a mean below 2^30. Returns the OR of out[n] ^ (out[n] >> 31). */
+    uint32_t (*window)(const int16_t *x, int16_t emphasis, int32_t mean, const int16_t *window,
+                       unsigned count, int32_t *out);
 
     /* Rounds `count` values by `shift`, which must bring them within 2^14, and packs them in pairs
      * at the start of the same buffer. Returns their level. */

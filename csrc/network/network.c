@@ -74,8 +74,8 @@ static int16_t *frame_before(const fv_network *n, uint32_t age) {
 }
 
 static inline uint8_t input_code(const fv_network_params *p, int32_t nats) {
-    return (uint8_t)fv_clamp(fv_round_shift(nats, p->input_shift) + p->input_zero, 0,
-                             FV_MAX_ACTIVATION);
+    int32_t code = FV_MAX(fv_round_shift(nats, p->input_shift) + p->input_zero, 0);
+    return (uint8_t)FV_MIN(code, FV_MAX_ACTIVATION);
 }
 
 /* Each frame less the running mean, and that mean. A difference of two means is below 2^28. */
@@ -88,7 +88,8 @@ static void prepare_step(fv_network *n, uint8_t *restrict inputs) {
     int16_t share = (int16_t)((16384 + n->steps / 2) / n->steps); /* Q14 */
     for (size_t i = 0; i < bands; i++) {
         int32_t both = (first[i] + second[i]) * (1 << MEAN_BITS >> 1);
-        means[i] += 4 * fv_multiply_32x16(both - means[i], share);
+        int32_t change = both - means[i]; /* fv_multiply_32x16 follows, in 32-bit lanes */
+        means[i] += 4 * ((change >> 16) * share + ((change & 0xffff) * share >> 16));
         int32_t mean = fv_round_shift(means[i], MEAN_BITS);
         inputs[i] = input_code(&p, first[i] - mean);
         inputs[bands + i] = input_code(&p, second[i] - mean);
@@ -111,14 +112,16 @@ static int16_t *residual_at(const residual_ring *ring, uint32_t step, uint32_t b
 }
 
 static void convolve(fv_network *n, const fv_layer_view *layer, const residual_ring *ring) {
-    const fv_layer *shape = layer->shape;
-    const int16_t *taps[FV_MAX_TAPS];
+    uint32_t count = layer->shape->columns, dilation = layer->shape->dilation, width = ring->width;
+    const int16_t *taps[FV_MAX_TAPS], *end = ring->values + ring->steps * width;
+    for (uint32_t tap = 0; tap < count; tap++)
+        taps[tap] = residual_at(ring, 0, (count - 1 - tap) * dilation);
     for (uint32_t step = 0; step < n->params->batch; step++) {
-        for (uint32_t tap = 0; tap < shape->columns; tap++)
-            taps[tap] = residual_at(ring, step, (shape->columns - 1 - tap) * shape->dilation);
-        n->kernels->depthwise(layer->weights, ring->width, shape->columns, taps, n->sums);
-        n->kernels->activate(n->sums, &layer->scaling, ring->width, n->params->top,
-                             n->hidden + step * ring->width);
+        for (uint32_t tap = 0; step && tap < count; tap++)
+            taps[tap] = taps[tap] + width == end ? ring->values : taps[tap] + width;
+        n->kernels->depthwise(layer->weights, width, count, taps, n->sums);
+        n->kernels->activate(n->sums, &layer->scaling, width, n->params->top,
+                             n->hidden + step * width);
     }
 }
 

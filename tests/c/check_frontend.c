@@ -40,13 +40,14 @@ static void check_window(kernels portable, kernels variant) {
     for (begin_trials(); next_trial();) {
         unsigned count = FV_WINDOW_BLOCK * (1 + random_word() % (POINTS / FV_WINDOW_BLOCK));
         int16_t emphasis = (int16_t)random_in(0, INT16_MAX);
+        int32_t mean = random_in(-(1 << 30) + 1, (1 << 30) - 1);
         for (unsigned n = 0; n <= count; n++) x[n] = (int16_t)random_in(INT16_MIN, INT16_MAX);
         for (unsigned n = 0; n < count; n++) window[n] = (int16_t)random_in(0, INT16_MAX);
         fill_block(0);
-        expect_same_block("window", portable->window(x, emphasis, window, count, expected),
-                          variant->window(x, emphasis, window, count, actual));
+        expect_same_block("window", portable->window(x, emphasis, mean, window, count, expected),
+                          variant->window(x, emphasis, mean, window, count, actual));
     }
-    TIME("window", variant->window(x, 31785, window, USUAL_WINDOW, actual));
+    TIME("window", variant->window(x, 31785, 1000, window, USUAL_WINDOW, actual));
 }
 
 static void check_pack(kernels portable, kernels variant) {

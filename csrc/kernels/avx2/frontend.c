@@ -25,8 +25,13 @@ FV_AVX2 static inline __m256i swap_parts_avx2(__m256i z) {
                                       2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13)));
 }
 
-FV_AVX2 static uint32_t window_avx2(const int16_t *x, int16_t emphasis, const int16_t *window,
-                                    unsigned count, int32_t *out) {
+FV_AVX2 static inline __m256i windowed_avx2(__m256i y, __m256i w) {
+    return _mm256_add_epi32(_mm256_madd_epi16(y, _mm256_slli_epi32(w, 16)),
+                            _mm256_mulhi_epu16(y, w));
+}
+
+FV_AVX2 static uint32_t window_avx2(const int16_t *x, int16_t emphasis, int32_t mean,
+                                    const int16_t *window, unsigned count, int32_t *out) {
     __m256i zero = _mm256_setzero_si256(), bits = zero, taps = complex_avx2(emphasis, INT16_MIN);
     for (size_t n = 0; n < count; n += 16) {
         /* In the order 0, 2, 1, 3 of quarters, so that unpacking leaves the samples in theirs. */
@@ -36,8 +41,8 @@ FV_AVX2 static uint32_t window_avx2(const int16_t *x, int16_t emphasis, const in
         for (size_t i = 0; i < 2; i++) {
             __m256i y = _mm256_sub_epi32(zero, _mm256_madd_epi16(pairs[i], taps));
             __m256i w = _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)(window + n + 8 * i)));
-            __m256i v = _mm256_add_epi32(_mm256_madd_epi16(y, _mm256_slli_epi32(w, 16)),
-                                         _mm256_mulhi_epu16(y, w));
+            __m256i offset = windowed_avx2(_mm256_set1_epi32(mean), w);
+            __m256i v = _mm256_sub_epi32(windowed_avx2(y, w), _mm256_add_epi32(offset, offset));
             store_words_avx2(out + n + 8 * i, v);
             bits = _mm256_or_si256(bits, _mm256_xor_si256(v, _mm256_srai_epi32(v, 31)));
         }
@@ -168,22 +173,52 @@ FV_AVX2 void fv_filter_avx2(const int32_t *spectrum, const fv_mel_filter *filter
     }
 }
 
+/* A row's products, summed down to eight lanes. */
+FV_AVX2 static inline __m256i row_products_avx2(const int16_t *row, const int16_t *vector,
+                                                size_t width) {
+    __m256i sum = _mm256_setzero_si256();
+    size_t j = 0;
+    for (; j + 16 <= width; j += 16)
+        sum = _mm256_add_epi32(
+            sum, _mm256_madd_epi16(load_words_avx2(row + j), load_words_avx2(vector + j)));
+    if (j == width) return sum;
+    __m128i rest = _mm_madd_epi16(_mm_loadu_si128((const void *)(row + j)),
+                                  _mm_loadu_si128((const void *)(vector + j)));
+    return _mm256_add_epi32(sum, _mm256_inserti128_si256(_mm256_setzero_si256(), rest, 0));
+}
+
+/* Four rows share the work of summing across lanes. */
+FV_AVX2 static inline __m128i row_sums_avx2(__m256i a, __m256i b, __m256i c, __m256i d) {
+    a = _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+    c = _mm256_add_epi32(_mm256_unpacklo_epi32(c, d), _mm256_unpackhi_epi32(c, d));
+    a = _mm256_add_epi32(_mm256_unpacklo_epi64(a, c), _mm256_unpackhi_epi64(a, c));
+    return _mm_add_epi32(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
+}
+
+FV_AVX2 __attribute__((always_inline)) static inline void
+multiply_rows_avx2(const int16_t *matrix, const int16_t *vector, size_t width, size_t rows,
+                   int32_t *sums) {
+    for (; rows >= 4; rows -= 4, matrix += 4 * width, sums += 4)
+        _mm_storeu_si128((void *)sums,
+                         row_sums_avx2(row_products_avx2(matrix, vector, width),
+                                       row_products_avx2(matrix + width, vector, width),
+                                       row_products_avx2(matrix + 2 * width, vector, width),
+                                       row_products_avx2(matrix + 3 * width, vector, width)));
+    for (; rows; rows--, matrix += width) {
+        __m256i row = row_products_avx2(matrix, vector, width);
+        *sums++ = _mm_cvtsi128_si32(row_sums_avx2(row, row, row, row));
+    }
+}
+
+/* Cepstra and bands are nearly always padded to one of these widths. */
 FV_AVX2 void fv_multiply_avx2(const int16_t *matrix, const int16_t *vector, unsigned width,
                               unsigned rows, int32_t *sums) {
-    for (size_t i = 0; i < rows; i++, matrix += width) {
-        __m256i wide = _mm256_setzero_si256();
-        size_t j = 0;
-        for (; j + 16 <= width; j += 16)
-            wide = _mm256_add_epi32(
-                wide, _mm256_madd_epi16(load_words_avx2(matrix + j), load_words_avx2(vector + j)));
-        __m128i sum =
-            _mm_add_epi32(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1));
-        if (j < width)
-            sum = _mm_add_epi32(sum, _mm_madd_epi16(_mm_loadu_si128((const void *)(matrix + j)),
-                                                    _mm_loadu_si128((const void *)(vector + j))));
-        sum = _mm_add_epi32(sum, _mm_unpackhi_epi64(sum, sum));
-        sums[i] = _mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_srli_epi64(sum, 32)));
-    }
+    if (width == 16)
+        multiply_rows_avx2(matrix, vector, 16, rows, sums);
+    else if (width == 32)
+        multiply_rows_avx2(matrix, vector, 32, rows, sums);
+    else
+        multiply_rows_avx2(matrix, vector, width, rows, sums);
 }
 
 const struct fv_frontend_kernels fv_frontend_avx2 = {window_avx2, pack_avx2,      pass_avx2,

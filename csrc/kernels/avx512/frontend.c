@@ -25,14 +25,19 @@ FV_AVX512 static inline __m512i widen_avx512(const int16_t *from) {
     return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
 }
 
-FV_AVX512 static uint32_t window_avx512(const int16_t *x, int16_t emphasis, const int16_t *window,
-                                        unsigned count, int32_t *out) {
+FV_AVX512 static inline __m512i windowed_avx512(__m512i y, __m512i w) {
+    return _mm512_dpwssd_epi32(_mm512_mulhi_epu16(y, w), y, _mm512_slli_epi32(w, 16));
+}
+
+FV_AVX512 static uint32_t window_avx512(const int16_t *x, int16_t emphasis, int32_t mean,
+                                        const int16_t *window, unsigned count, int32_t *out) {
     __m512i bits = _mm512_setzero_si512();
     for (size_t n = 0; n < count; n += 16) {
         __m512i now = _mm512_srai_epi32(_mm512_slli_epi32(widen_avx512(x + n + 1), 16), 1);
         __m512i y = _mm512_dpwssd_epi32(now, widen_avx512(x + n), complex_avx512(-emphasis, 0));
         __m512i w = widen_avx512(window + n);
-        __m512i v = _mm512_dpwssd_epi32(_mm512_mulhi_epu16(y, w), y, _mm512_slli_epi32(w, 16));
+        __m512i offset = windowed_avx512(_mm512_set1_epi32(mean), w);
+        __m512i v = _mm512_sub_epi32(windowed_avx512(y, w), _mm512_add_epi32(offset, offset));
         _mm512_storeu_si512(out + n, v);
         bits = _mm512_or_si512(bits, _mm512_xor_si512(v, _mm512_srai_epi32(v, 31)));
     }

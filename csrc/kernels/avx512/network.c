@@ -3,6 +3,10 @@
 #if defined(FV_HAVE_X86) && !defined(FV_OMIT_NETWORK)
 #include <immintrin.h>
 
+/* With the intrinsics, GCC copies each total to another register and back. */
+#define ADD_PRODUCTS_AVX512(instruction, total, a, b)                                              \
+    __asm__(instruction " %2, %1, %0" : "+v"(total) : "v"(a), "v"(b))
+
 /* The sums of the rows of two tiles, in each of which a row has two lanes. */
 FV_AVX512 static inline __m512i row_sums_avx512(__m512i first, __m512i second) {
     __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
@@ -26,9 +30,8 @@ dense_rows_avx512(const int8_t *weights, size_t rows, size_t columns, const uint
                 _mm512_broadcastq_epi64(_mm_loadl_epi64((const void *)(inputs + s * columns + at)));
         for (size_t t = 0; t < tiles; t++) {
             __m512i tile = _mm512_loadu_si512(weights + (t * columns + at) * FV_TILE);
-            /* With the intrinsic, GCC copies each total to another register and back. */
             for (size_t s = 0; s < steps; s++)
-                __asm__("vpdpbusd %2, %1, %0" : "+v"(totals[t][s]) : "v"(in[s]), "v"(tile));
+                ADD_PRODUCTS_AVX512("vpdpbusd", totals[t][s], in[s], tile);
         }
     } while ((at += FV_TILE) < columns);
     for (size_t s = 0; s < steps; s++)
@@ -58,29 +61,37 @@ FV_AVX512 static void dense_avx512(const int8_t *weights, uint32_t rows, uint32_
             dense_steps_avx512(weights, rows, columns, inputs + s * columns, sums + s * rows, 1);
 }
 
-/* An input's lane has an empty high half, so pmaddwd gives one product. */
+/* Even and odd channels are summed apart, each with the other's inputs masked out. */
 FV_AVX512 __attribute__((always_inline)) static inline void
 channels_avx512(const int8_t *weights, size_t width, size_t taps, const int16_t *const *inputs,
-                int32_t *sums, size_t first, size_t vectors) {
-    __m512i totals[4];
-    for (size_t v = 0; v < vectors; v++) totals[v] = _mm512_setzero_si512();
-    for (size_t tap = 0; tap < taps; tap++, weights += width)
-        for (size_t v = 0, i = first; v < vectors; v++, i += 16)
-            totals[v] = _mm512_add_epi32(
-                totals[v],
-                _mm512_madd_epi16(
-                    _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)(inputs[tap] + i))),
-                    _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)(weights + i)))));
-    for (size_t v = 0; v < vectors; v++) _mm512_storeu_si512(sums + first + 16 * v, totals[v]);
+                int32_t *sums, size_t first, size_t vectors, __mmask32 lanes) {
+    __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8)), even[4], odd[4];
+    for (size_t v = 0; v < vectors; v++) even[v] = odd[v] = _mm512_setzero_si512();
+    do {
+        for (size_t v = 0, i = first; v < vectors; v++, i += 32) {
+            __m512i w = _mm512_cvtepi8_epi16(_mm256_maskz_loadu_epi8(lanes, weights + i));
+            __m512i in = _mm512_maskz_loadu_epi16(lanes, *inputs + i);
+            ADD_PRODUCTS_AVX512("vpdpwssd", even[v], _mm512_maskz_mov_epi16(0x55555555, in), w);
+            ADD_PRODUCTS_AVX512("vpdpwssd", odd[v], _mm512_maskz_mov_epi16(0xaaaaaaaa, in), w);
+        }
+        weights += width, inputs++;
+    } while (--taps);
+    for (size_t v = 0, i = first; v < vectors; v++, i += 32) {
+        _mm512_storeu_si512(sums + i, _mm512_permutex2var_epi32(even[v], low, odd[v]));
+        if (lanes >> 16)
+            _mm512_storeu_si512(sums + i + 16, _mm512_permutex2var_epi32(even[v], high, odd[v]));
+    }
 }
 
 FV_AVX512 static void depthwise_avx512(const int8_t *weights, uint32_t width, uint32_t taps,
                                        const int16_t *const *inputs, int32_t *sums) {
-    size_t first = 0;
-    for (; first + 64 <= width; first += 64)
-        channels_avx512(weights, width, taps, inputs, sums, first, 4);
-    for (; first < width; first += 16)
-        channels_avx512(weights, width, taps, inputs, sums, first, 1);
+    size_t i = 0;
+    for (; i + 128 <= width; i += 128)
+        channels_avx512(weights, width, taps, inputs, sums, i, 4, UINT32_MAX);
+    for (; i < width; i += 32)
+        channels_avx512(weights, width, taps, inputs, sums, i, 1,
+                        i + 16 < width ? UINT32_MAX : UINT16_MAX);
 }
 
 /* A sum's high and low parts each fit 16 bits, and a gain's lane has an empty high half. */
@@ -95,30 +106,35 @@ FV_AVX512 static inline __m512i scaled_avx512(const int32_t *sums, const fv_scal
     return _mm512_srav_epi32(value, _mm512_set1_epi32((int)s->shift));
 }
 
-FV_AVX512 static inline __m128i activated_avx512(__m512i value, int32_t top) {
-    value = _mm512_max_epi32(value, _mm512_setzero_si512());
-    return _mm512_cvtepi32_epi8(_mm512_min_epi32(value, _mm512_set1_epi32(top)));
-}
-
+/* Packing works within quarters of a vector, so a permutation restores the order. */
 FV_AVX512 static void activate_avx512(const int32_t *sums, const fv_scaling *scaling,
                                       uint32_t count, int32_t top, uint8_t *out) {
     const fv_scaling s = *scaling;
+    __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     size_t i = 0;
-    for (; i + 16 <= count; i += 16)
-        _mm_storeu_si128((void *)(out + i),
-                         activated_avx512(scaled_avx512(sums, &s, i, 0xffff), top));
-    if (i < count)
-        _mm_storel_epi64((void *)(out + i),
-                         activated_avx512(scaled_avx512(sums, &s, i, 0xff), top));
+    for (; i + 64 <= count; i += 64) {
+        __m512i values[4];
+        for (size_t v = 0; v < 4; v++) values[v] = scaled_avx512(sums, &s, i + 16 * v, 0xffff);
+        __m512i bytes = _mm512_packus_epi16(_mm512_packs_epi32(values[0], values[1]),
+                                            _mm512_packs_epi32(values[2], values[3]));
+        _mm512_storeu_si512(
+            out + i,
+            _mm512_permutexvar_epi32(order, _mm512_min_epu8(bytes, _mm512_set1_epi8((char)top))));
+    }
+    for (; i < count; i += 16) {
+        __mmask16 lanes = i + FV_TILE < count ? 0xffff : 0xff;
+        __m512i value = _mm512_max_epi32(scaled_avx512(sums, &s, i, lanes), _mm512_setzero_si512());
+        _mm_mask_storeu_epi8(out + i, lanes,
+                             _mm512_cvtepi32_epi8(_mm512_min_epi32(value, _mm512_set1_epi32(top))));
+    }
 }
 
-FV_AVX512 static inline __m256i accumulated_avx512(const int32_t *sums, const fv_scaling *s,
+FV_AVX512 static inline __m512i accumulated_avx512(const int32_t *sums, const fv_scaling *s,
                                                    const int16_t *base, size_t i, __mmask16 lanes) {
     __m512i value = scaled_avx512(sums, s, i, lanes);
-    if (base)
-        value = _mm512_add_epi32(value,
-                                 _mm512_cvtepi16_epi32(_mm256_maskz_loadu_epi16(lanes, base + i)));
-    return _mm512_cvtsepi32_epi16(value);
+    if (!base) return value;
+    return _mm512_add_epi32(value,
+                            _mm512_cvtepi16_epi32(_mm256_maskz_loadu_epi16(lanes, base + i)));
 }
 
 FV_AVX512 static void accumulate_avx512(const int32_t *sums, const fv_scaling *scaling,
@@ -126,10 +142,11 @@ FV_AVX512 static void accumulate_avx512(const int32_t *sums, const fv_scaling *s
     const fv_scaling s = *scaling;
     size_t i = 0;
     for (; i + 16 <= count; i += 16)
-        _mm256_storeu_si256((void *)(out + i), accumulated_avx512(sums, &s, base, i, 0xffff));
+        _mm256_storeu_si256((void *)(out + i),
+                            _mm512_cvtsepi32_epi16(accumulated_avx512(sums, &s, base, i, 0xffff)));
     if (i < count)
-        _mm_storeu_si128((void *)(out + i),
-                         _mm256_castsi256_si128(accumulated_avx512(sums, &s, base, i, 0xff)));
+        _mm_storeu_si128((void *)(out + i), _mm256_castsi256_si128(_mm512_cvtsepi32_epi16(
+                                                accumulated_avx512(sums, &s, base, i, 0xff))));
 }
 
 const fv_network_kernels fv_network_avx512 = {dense_avx512, depthwise_avx512, activate_avx512,

@@ -36,7 +36,7 @@ static inline int32_t two_samples_dsp(const int16_t *from) {
     return pair;
 }
 
-static uint32_t window_dsp(const int16_t *x, int16_t emphasis, const int16_t *window,
+static uint32_t window_dsp(const int16_t *x, int16_t emphasis, int32_t mean, const int16_t *window,
                            unsigned count, int32_t *out) {
     int32_t taps = fv_complex(emphasis, INT16_MIN);
     uint32_t bits = 0;
@@ -44,8 +44,10 @@ static uint32_t window_dsp(const int16_t *x, int16_t emphasis, const int16_t *wi
         UNROLL_DSP
         for (size_t n = 0; n < 4; n += 2) {
             int32_t w = two_samples_dsp(window + n);
-            int32_t even = __smlawb(-__smuad(two_samples_dsp(x + n), taps), w, 0);
-            int32_t odd = __smlawt(-__smuad(two_samples_dsp(x + n + 1), taps), w, 0);
+            int32_t even =
+                __smlawb(-__smuad(two_samples_dsp(x + n), taps), w, 0) - 2 * __smlawb(mean, w, 0);
+            int32_t odd = __smlawt(-__smuad(two_samples_dsp(x + n + 1), taps), w, 0) -
+                          2 * __smlawt(mean, w, 0);
             out[n] = even;
             out[n + 1] = odd;
             bits |= fv_magnitude_bits(even) | fv_magnitude_bits(odd);

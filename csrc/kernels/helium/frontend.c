@@ -30,13 +30,14 @@ static inline int32x4_t round_parts_helium(int32x4_t re, int32x4_t im, unsigned 
     return vsliq_n_s32(vrshlq_n_s32(re, by), vrshlq_n_s32(im, by), 16);
 }
 
-static uint32_t window_helium(const int16_t *x, int16_t emphasis, const int16_t *window,
-                              unsigned count, int32_t *out) {
+static uint32_t window_helium(const int16_t *x, int16_t emphasis, int32_t mean,
+                              const int16_t *window, unsigned count, int32_t *out) {
     int32x4_t bits = vdupq_n_s32(0);
     for (size_t n = 0; n < count; n += 4) {
         int32x4_t y =
             vmlaq_n_s32(vshlq_n_s32(vldrhq_s32(x + n + 1), 15), vldrhq_s32(x + n), -emphasis);
-        int32x4_t v = vqdmulhq_s32(y, vshlq_n_s32(vldrhq_s32(window + n), 15));
+        int32x4_t w = vshlq_n_s32(vldrhq_s32(window + n), 15);
+        int32x4_t v = vmlaq_n_s32(vqdmulhq_s32(y, w), vqdmulhq_n_s32(w, mean), -2);
         vst1q_s32(out + n, v);
         bits = vorrq_s32(bits, veorq_s32(v, vshrq_n_s32(v, 31)));
     }

@@ -23,12 +23,13 @@ static inline int32x4_t round_parts_neon(int32x4_t re, int32x4_t im, unsigned sh
     return vsliq_n_s32(vrshlq_s32(re, by), vrshlq_s32(im, by), 16);
 }
 
-static uint32_t window_neon(const int16_t *x, int16_t emphasis, const int16_t *window,
+static uint32_t window_neon(const int16_t *x, int16_t emphasis, int32_t mean, const int16_t *window,
                             unsigned count, int32_t *out) {
     int32x4_t bits = vdupq_n_s32(0);
     for (size_t n = 0; n < count; n += 4) {
         int32x4_t y = vmlsl_n_s16(vshll_n_s16(vld1_s16(x + n + 1), 15), vld1_s16(x + n), emphasis);
-        int32x4_t v = vqdmulhq_s32(y, vshll_n_s16(vld1_s16(window + n), 15));
+        int32x4_t w = vshll_n_s16(vld1_s16(window + n), 15);
+        int32x4_t v = vmlsq_n_s32(vqdmulhq_s32(y, w), vqdmulhq_n_s32(w, mean), 2);
         vst1q_s32(out + n, v);
         bits = vorrq_s32(bits, veorq_s32(v, vshrq_n_s32(v, 31)));
     }

@@ -6,11 +6,12 @@ const struct fv_frontend_kernels *fv_frontend_kernels_for(fv_isa isa) {
     return &FV_ONLY_KERNELS(frontend);
 }
 #else
-static uint32_t window_portable(const int16_t *x, int16_t emphasis, const int16_t *window,
-                                unsigned count, int32_t *out) {
+static uint32_t window_portable(const int16_t *x, int16_t emphasis, int32_t mean,
+                                const int16_t *window, unsigned count, int32_t *out) {
     uint32_t bits = 0;
     for (size_t n = 0; n < count; n++) {
-        out[n] = fv_multiply_32x16(x[n + 1] * 32768 - emphasis * x[n], window[n]);
+        out[n] = fv_multiply_32x16(x[n + 1] * 32768 - emphasis * x[n], window[n]) -
+                 2 * fv_multiply_32x16(mean, window[n]);
         bits |= fv_magnitude_bits(out[n]);
     }
     return bits;
