@@ -7,36 +7,67 @@ const fv_network_kernels *fv_network_kernels_for(fv_isa isa) {
     return &FV_ONLY_KERNELS(network);
 }
 #else
-enum { SPAN = 64 }; /* columns that are widened at a time */
+#if defined(__SSE2__) || defined(_M_X64) || defined(__ARM_NEON) || defined(_M_ARM64) ||            \
+    defined(__wasm_simd128__) || defined(__riscv_vector) || defined(__ALTIVEC__)
+enum { SPAN = 128 }; /* columns that are widened at a time */
 
-/* Compilers have a pattern for a dot product of adjacent 16-bit values, and none for tiles. */
+static void untile_portable(const int8_t *tiles, size_t count, int16_t rows[FV_TILE][SPAN]) {
+    int16_t tile[FV_TILE * FV_TILE];
+    for (size_t at = 0; at < count; at += FV_TILE, tiles += FV_TILE * FV_TILE) {
+        for (size_t i = 0; i < FV_TILE * FV_TILE; i++) tile[i] = tiles[i];
+        for (size_t r = 0; r < FV_TILE; r++)
+            memcpy(rows[r] + at, tile + r * FV_TILE, FV_TILE * sizeof *tile);
+    }
+}
+
+/* Compilers vectorise a dot product of adjacent 16-bit values, and not one of tiles. */
 static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t columns,
                            const uint8_t *inputs, uint32_t steps, int32_t *restrict sums) {
-    int16_t in[FV_MAX_BATCH_STEPS][SPAN], wide[SPAN];
+    int16_t in[FV_MAX_BATCH_STEPS][SPAN], wide[FV_TILE][SPAN];
     memset(sums, 0, steps * rows * sizeof *sums);
     for (size_t at = 0; at < columns; at += SPAN) {
         size_t count = FV_MIN(columns - at, (size_t)SPAN);
         for (size_t s = 0; s < steps; s++)
             for (size_t i = 0; i < count; i++) in[s][i] = inputs[s * columns + at + i];
-        for (size_t row = 0; row < rows; row++) {
-            const int8_t *own = weights + (row / FV_TILE * columns + at + row % FV_TILE) * FV_TILE;
-            for (size_t t = 0; t < count; t += FV_TILE)
-                for (size_t i = 0; i < FV_TILE; i++) wide[t + i] = own[t * FV_TILE + i];
+        for (size_t row = 0; row < rows; row += FV_TILE) {
+            untile_portable(weights + row * columns + at * FV_TILE, count, wide);
             for (size_t s = 0; s < steps; s++) {
-                int32_t sum = 0;
-                for (size_t i = 0; i < count; i++) sum += wide[i] * in[s][i];
-                sums[s * rows + row] += sum;
+                int32_t totals[FV_TILE] = {0};
+                for (size_t i = 0; i < count; i++)
+                    for (size_t r = 0; r < FV_TILE; r++) totals[r] += wide[r][i] * in[s][i];
+                for (size_t r = 0; r < FV_TILE; r++) sums[s * rows + row + r] += totals[r];
             }
         }
     }
 }
+#else
+/* Without vectors, widened copies would only cost time and stack. */
+static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t columns,
+                           const uint8_t *inputs, uint32_t steps, int32_t *restrict sums) {
+    for (; steps; steps--, inputs += columns)
+        for (size_t row = 0; row < rows; row++) {
+            const int8_t *w = weights + (row / FV_TILE * columns + row % FV_TILE) * FV_TILE;
+            int32_t sum = 0;
+            for (const uint8_t *in = inputs; in < inputs + columns;
+                 in += FV_TILE, w += FV_TILE * FV_TILE)
+                sum += w[0] * in[0] + w[1] * in[1] + w[2] * in[2] + w[3] * in[3] + w[4] * in[4] +
+                       w[5] * in[5] + w[6] * in[6] + w[7] * in[7];
+            *sums++ = sum;
+        }
+}
+#endif
 
 static void depthwise_portable(const int8_t *weights, uint32_t width, uint32_t taps,
                                const int16_t *const *inputs, int32_t *restrict sums) {
-    memset(sums, 0, width * sizeof *sums);
-    for (uint32_t tap = 0; tap < taps; tap++, weights += width) {
-        const int16_t *input = inputs[tap];
-        for (size_t i = 0; i < width; i++) sums[i] += weights[i] * input[i];
+    for (size_t first = 0; first < width; first += FV_CHANNEL_BLOCK) {
+        int32_t totals[FV_CHANNEL_BLOCK] = {0};
+        for (size_t tap = 0; tap < taps; tap++) {
+            const int8_t *w = weights + tap * width + first;
+            const int16_t *input = inputs[tap] + first;
+            FV_KEEP_LOOP
+            for (size_t i = 0; i < FV_CHANNEL_BLOCK; i++) totals[i] += w[i] * input[i];
+        }
+        memcpy(sums + first, totals, sizeof totals);
     }
 }
 
