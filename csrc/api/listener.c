@@ -129,4 +129,5 @@ void fv_listener_score(fv_listener *l, const fv_rows *rows, int presence, uint16
         IF_NETWORK(l, fv_hybrid_mix(&l->hybrid, l->wanted, scores));
     }
     fv_gate_apply(&l->gate, presence, scores);
+    (void)embedding;
 }

@@ -52,9 +52,11 @@ OTHER_PLANS = {
     "narrow": {"compression": "none", "fft": 12, "euclid": 6, "acoustic": 8},
     "log": {"distance": "log"},
     "adapting": {"adaptation": "speaker"},
+    "no network": {"network": "none"},
+    "large network": {"network": "large"},
 }
 ALLOWED_SYMBOLS = (
-    r"mem(cpy|set|move|cmp)|__aeabi_(mem\w+|u?[il]div(mod)?|l(mul|lsl|lsr|asr))|__gnu_thumb1_case_\w+"
+    r"mem(cpy|set|move)|__aeabi_(mem\w+|u?[il]div(mod)?|l(mul|lsl|lsr|asr))|__gnu_thumb1_case_\w+"
     r"|__(u?(div|mod)|mul|ashl|ashr|lshr)di3|__(clz|ctz|popcount)[sd]i2"
 )
 
@@ -161,12 +163,12 @@ def test_changing_task_stays_within_the_printed_stack(workshop):
     assert 0 < found.figures["stack"] <= parts.stack_bytes(["DECODER"])
 
 
-@pytest.mark.parametrize("task", ["qhmm", "narrow", "log", "adapting", "skips", "ngram", "mixed"])
+@pytest.mark.parametrize("task", [*list(OTHER_PLANS)[1:], "skips", "ngram", "mixed"])
 def test_an_image_is_refused_by_a_core_that_lacks_a_part(workshop, task):
     assert workshop.replay(task, "gcc").figures["status"] == lib.FV_ERROR_UNSUPPORTED
 
 
-@pytest.mark.parametrize("task", ["order", "qhmm", "narrow", "log", "adapting", "skips"])
+@pytest.mark.parametrize("task", ["order", *list(OTHER_PLANS)[1:], "skips"])
 def test_an_image_runs_on_its_own_core_within_the_printed_sizes(workshop, task):
     recognizer = workshop.task(task)[0]
     assert_estimates_hold(recognizer, measure(recognizer, [CLIPS["command"]], target("m4")))

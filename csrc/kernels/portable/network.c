@@ -59,15 +59,10 @@ static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t column
 
 static void depthwise_portable(const int8_t *weights, uint32_t width, uint32_t taps,
                                const int16_t *const *inputs, int32_t *restrict sums) {
-    for (size_t first = 0; first < width; first += FV_CHANNEL_BLOCK) {
-        int32_t totals[FV_CHANNEL_BLOCK] = {0};
-        for (size_t tap = 0; tap < taps; tap++) {
-            const int8_t *w = weights + tap * width + first;
-            const int16_t *input = inputs[tap] + first;
-            FV_KEEP_LOOP
-            for (size_t i = 0; i < FV_CHANNEL_BLOCK; i++) totals[i] += w[i] * input[i];
-        }
-        memcpy(sums + first, totals, sizeof totals);
+    memset(sums, 0, width * sizeof *sums);
+    for (uint32_t tap = 0; tap < taps; tap++, weights += width) {
+        const int16_t *input = inputs[tap];
+        for (size_t i = 0; i < width; i++) sums[i] += weights[i] * input[i];
     }
 }
 

@@ -6,21 +6,21 @@ from fixvox.core.native import Image, ffi, lib
 
 # Upper bounds in bytes on a Cortex-M4, from arm-none-eabi-gcc 12 at -O2, with the C library's
 # helpers. `python tools/cortex_m parts` measures them, and a test keeps them true.
-FRONT_END_CODE = 7400
+FRONT_END_CODE = 6400
 PARTS = {
-    "DECODER": 17300,
-    "NETWORK": 4000,
-    "SENONE_HEAD": 400,
-    "PLAIN_PATH": 2000,
-    "NGRAM": 7700,
-    "SKIPS": 700,
-    "ADAPTATION": 2800,
-    "LDA": 300,
-    "NARROW_FFT": 300,
+    "DECODER": 14300,
+    "NETWORK": 4100,
+    "SENONE_HEAD": 500,
+    "PLAIN_PATH": 1600,
+    "NGRAM": 5900,
+    "SKIPS": 350,
+    "ADAPTATION": 2450,
+    "LDA": 150,
+    "NARROW_FFT": 250,
     "SCALED_DISTANCE": 400,
-    "LOG_DISTANCE": 650,
-    "QHMM": 850,
-    "SDCHMM": 650,
+    "LOG_DISTANCE": 450,
+    "QHMM": 750,
+    "SDCHMM": 550,
 }
 _STACKS = {"DECODER": 768, "NGRAM": 2300, "ADAPTATION": 3700}
 _FRONT_END_STACK = 384

@@ -36,12 +36,6 @@ void *memset(void *to, int value, size_t bytes) {
     while (bytes--) ((unsigned char *)to)[bytes] = (unsigned char)value;
     return to;
 }
-
-int memcmp(const void *a, const void *b, size_t bytes) {
-    for (const unsigned char *x = a, *y = b; bytes--; x++, y++)
-        if (*x != *y) return *x - *y;
-    return 0;
-}
 #endif
 
 int platform_read(void *to, size_t bytes) { return read(0, to, bytes) == (long)bytes; }
