@@ -14,7 +14,7 @@ from fixvox.compiler.build import compile_acoustics
 from fixvox.compiler.image import pack
 from fixvox.compiler.sources import Sources
 from fixvox.core.decoder import IntegerDecoder
-from fixvox.core.native import Image, available_isas
+from fixvox.core.native import Image, available_isas, ffi, lib
 from fixvox.formats.network import CODES_PER_NAT, write_network
 from fixvox.lab.frontend_stages import FrontendStages
 from fixvox.lab.scorer_stages import score_error
@@ -273,6 +273,19 @@ def test_the_reference_recognizer_follows_the_plans_network(order, name):
     assert np.median(np.abs(np.subtract(ends, exact_ends))) == 0
     decoders = [recognizer._borrow(16000) for recognizer in (own, exact)]
     assert np.abs(np.subtract(*(decoder.presence(order) for decoder in decoders))).mean() < 0.1
+
+
+@pytest.mark.parametrize("name", ["none", *SHIPPED])
+def test_the_reference_knows_how_far_the_cores_stream_has_come(sources, order, name):
+    """A change of task must fall on the same frame in both."""
+    recognizer = fixvox.Recognizer(phrases=PHRASES, plan=Plan(network=name))
+    decoder, frame = recognizer._borrow(16000), ffi.new("uint64_t *")
+    listener, bucket = Listener(sources, recognizer.plan, np.arange(3)), ffi.new("fv_hypothesis *")
+    for end in range(130, 12000, 130):
+        decoder.feed(order[end - 130 : end])
+        lib.fv_trace_hypotheses(decoder.state, frame, 0, bucket, 1)
+        assert frame[0] == max(listener.frames_due(end), 0)
+    assert frame[0] > 20
 
 
 @pytest.mark.parametrize("name", ["epar", "elay", "ebia", "ehyb", "erun", "vsil"])

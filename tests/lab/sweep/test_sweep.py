@@ -27,7 +27,7 @@ from fixvox.evaluation import run_list, score
 from fixvox.formats.lists import Item, read_list
 from fixvox.lab.sweep import jobs, minimize, reuse, study, sweep
 from fixvox.lab.sweep.descent import halves
-from fixvox.lab.sweep.points import WIDTHS, Point, parse_axes, total_bits
+from fixvox.lab.sweep.points import NETWORK_WIDTHS, WIDTHS, Point, parse_axes, total_bits
 from fixvox.plan import CHOICES, COST_UNIT
 from fixvox.recipe import make_recipe
 from tests.support.needs import need
@@ -119,11 +119,9 @@ def test_a_rows_plan_file_reproduces_its_wer(an4, tmp_path, live):
     assert result.rows[-1].words_changed < 10
 
 
-@pytest.mark.parametrize(
-    ("network", "grammar"), [("none", False), ("large", False), ("small", True)]
-)
-def test_shared_stages_run_once_and_change_no_bit(an4, tmp_path, monkeypatch, network, grammar):
-    items, task = an4[0], {"grammar": COMMANDS} if grammar else an4[1]
+@pytest.mark.parametrize("network", ["none", "large"])
+def test_shared_stages_run_once_and_change_no_bit(an4, tmp_path, monkeypatch, network):
+    items, task = an4
     samples = np.concatenate([soundfile.read(item.audio)[0] for item in items])
     soundfile.write(tmp_path / "long.wav", np.resize(samples, 65 * 16000), 16000)
     soundfile.write(tmp_path / "phone.wav", soxr.resample(samples[:40000], 16000, 8000), 8000)
@@ -206,7 +204,8 @@ def test_a_compiler_that_kept_its_search_makes_the_same_images(an4):
             assert pack(kept.sections(plan)) == pack(fresh.sections(plan)), key
 
 
-def test_every_width_is_clearly_worse_at_its_narrowest(an4, tmp_path):
+@pytest.mark.parametrize("network", ["none", "small"])
+def test_every_width_is_clearly_worse_at_its_narrowest(an4, tmp_path, network):
     items, task = an4
     # AN4's own language model gives every word one cost, which any width can hold.
     weights = np.random.default_rng(0)
@@ -216,12 +215,13 @@ def test_every_width_is_clearly_worse_at_its_narrowest(an4, tmp_path):
         task["lm"].read_text(),
     )
     (tmp_path / "uneven.lm").write_text(uneven)
-    task = task | {"lm": tmp_path / "uneven.lm"}
-    narrowest = {key: [CHOICES[key][0]] for key in WIDTHS}
+    task = task | {"lm": tmp_path / "uneven.lm", "plan": Plan(network=network)}
+    keys = [key for key in WIDTHS if (key in NETWORK_WIDTHS) == (network != "none")]
+    narrowest = {key: [CHOICES[key][0]] for key in keys}
     default, *narrow = sweep(items, {"top_n": [Plan().top_n]} | narrowest, each=True, **task).rows[
         :-2
     ]
-    for key, row in zip(WIDTHS, narrow, strict=True):
+    for key, row in zip(keys, narrow, strict=True):
         assert row.words_moved > 2 * default.words_moved, key
 
 

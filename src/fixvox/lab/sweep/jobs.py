@@ -80,12 +80,10 @@ class _Workshop:
     def recognizer(self, point: Point, shelf: Shelf, has_twin: bool) -> Recognizer:
         if point.arithmetic != INTEGER:
             return self._reference(point)
-        image = self._image(point.plan)
-        search_chooses = (
-            self._setup.recipe.tasks[0].kind != "dictation" and "epar" not in image.sections
+        shares = has_twin and self._setup.recipe.tasks[0].kind == "dictation"
+        return ReusingRecognizer(
+            self._image(point.plan), self._setup.threshold, point, shelf, shares
         )
-        shares = has_twin and not search_chooses
-        return ReusingRecognizer(image, self._setup.threshold, point, shelf, shares)
 
 
 _workshop = lru_cache(2)(_Workshop)

@@ -87,7 +87,8 @@ class _ReusingDecoder(IntegerDecoder):
 
 
 class ReusingRecognizer(Recognizer):
-    """Serves one thread. It may share scores only if its search has no say in what is scored."""
+    """Serves one thread. Only dictation may share scores: other searches choose what is scored,
+    or must know which frames are the last."""
 
     def __init__(
         self, image: Image, threshold: float | None, point: Point, shelf: Shelf, shares_scores: bool
