@@ -101,7 +101,7 @@ typedef struct {
     uint16_t mean_steps;              /* that a band's running mean spans */
     uint16_t width;
     uint8_t input_shift, input_zero; /* from nats to an input */
-    uint8_t top;                     /* the highest activation */
+    uint8_t top;                     /* the highest activation; none has other bits */
     uint8_t blocks;
     uint8_t batch; /* steps that are computed together; it changes no result */
 } fv_network_params;

@@ -26,7 +26,7 @@ typedef struct {
     void (*depthwise)(const int8_t *weights, uint32_t width, uint32_t taps,
                       const int16_t *const *inputs, int32_t *sums);
 
-    /* Scales sums, and holds them to 0..top. */
+    /* Scales sums, holds them to 0..top, and keeps only the bits that `top` has. */
     void (*activate)(const int32_t *sums, const fv_scaling *scaling, uint32_t count, int32_t top,
                      uint8_t *out);
 

@@ -68,7 +68,7 @@ static void check_scaling(const fv_network_kernels *variant) {
         residuals[0][i] = (int16_t)random_in(INT16_MIN, INT16_MAX);
         int64_t value =
             (((int64_t)sums[0][i] * gains[i] >> FV_GAIN_SHIFT) + biases[i]) >> scaling.shift;
-        activations[0][i] = (uint8_t)FV_MIN(FV_MAX(value, 0), top);
+        activations[0][i] = (uint8_t)(FV_MIN(FV_MAX(value, 0), top) & top);
         value += base ? base[i] : 0;
         outputs[0][i] = (int16_t)FV_MIN(FV_MAX(value, INT16_MIN), INT16_MAX);
     }

@@ -122,6 +122,22 @@ def test_a_narrower_width_has_a_larger_error(both, order, key):
     assert all(np.divide(errors[:-1], errors[1:]) > 3)
 
 
+@pytest.mark.parametrize("name", SHIPPED)
+def test_narrow_widths_keep_each_layers_scale(both, name):
+    """The largest weight times the highest activation moves a residual equally far."""
+
+    def reach(**keys):
+        sections = both(name, **keys).sections
+        first, _, dense, *_ = ffi.from_buffer("fv_layer[]", sections["elay"])
+        start = 2 * first.rows
+        top = ffi.from_buffer("fv_network_params *", sections["epar"]).top
+        largest = np.abs(sections["ewei"].astype(int)).max()
+        return sections["egai"][start : start + dense.rows] / 2**dense.shift * top * largest
+
+    narrow = reach(network_weight=2, network_activation=2)
+    np.testing.assert_allclose(narrow, reach(), atol=1e-3 * np.abs(narrow).max())
+
+
 @PATHS
 @MODES
 def test_features_match_the_reference(both, order, name, live):

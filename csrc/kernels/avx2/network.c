@@ -77,10 +77,11 @@ FV_AVX2 static inline __m128i saturated_avx2(__m256i x) {
 FV_AVX2 static void activate_avx2(const int32_t *sums, const fv_scaling *scaling, uint32_t count,
                                   int32_t top, uint8_t *out) {
     const fv_scaling s = *scaling;
+    __m128i tops = _mm_set1_epi8((char)top);
     for (size_t i = 0; i < count; i += 8) {
-        __m128i value =
-            _mm_min_epi16(saturated_avx2(scaled_avx2(sums, &s, i)), _mm_set1_epi16((short)top));
-        _mm_storel_epi64((void *)(out + i), _mm_packus_epi16(value, value));
+        __m128i value = saturated_avx2(scaled_avx2(sums, &s, i));
+        _mm_storel_epi64((void *)(out + i),
+                         _mm_and_si128(_mm_min_epu8(_mm_packus_epi16(value, value), tops), tops));
     }
 }
 

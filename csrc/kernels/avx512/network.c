@@ -110,6 +110,7 @@ FV_AVX512 static inline __m512i scaled_avx512(const int32_t *sums, const fv_scal
 FV_AVX512 static void activate_avx512(const int32_t *sums, const fv_scaling *scaling,
                                       uint32_t count, int32_t top, uint8_t *out) {
     const fv_scaling s = *scaling;
+    __m512i tops = _mm512_set1_epi8((char)top);
     __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     size_t i = 0;
     for (; i + 64 <= count; i += 64) {
@@ -117,15 +118,14 @@ FV_AVX512 static void activate_avx512(const int32_t *sums, const fv_scaling *sca
         for (size_t v = 0; v < 4; v++) values[v] = scaled_avx512(sums, &s, i + 16 * v, 0xffff);
         __m512i bytes = _mm512_packus_epi16(_mm512_packs_epi32(values[0], values[1]),
                                             _mm512_packs_epi32(values[2], values[3]));
-        _mm512_storeu_si512(
-            out + i,
-            _mm512_permutexvar_epi32(order, _mm512_min_epu8(bytes, _mm512_set1_epi8((char)top))));
+        bytes = _mm512_and_si512(_mm512_min_epu8(bytes, tops), tops);
+        _mm512_storeu_si512(out + i, _mm512_permutexvar_epi32(order, bytes));
     }
     for (; i < count; i += 16) {
         __mmask16 lanes = i + FV_TILE < count ? 0xffff : 0xff;
         __m512i value = _mm512_max_epi32(scaled_avx512(sums, &s, i, lanes), _mm512_setzero_si512());
-        _mm_mask_storeu_epi8(out + i, lanes,
-                             _mm512_cvtepi32_epi8(_mm512_min_epi32(value, _mm512_set1_epi32(top))));
+        __m128i bytes = _mm_min_epu8(_mm512_cvtusepi32_epi8(value), _mm512_castsi512_si128(tops));
+        _mm_mask_storeu_epi8(out + i, lanes, _mm_and_si128(bytes, _mm512_castsi512_si128(tops)));
     }
 }
 

@@ -55,7 +55,7 @@ static void activate_dsp(const int32_t *sums, const fv_scaling *scaling, uint32_
     for (size_t i = 0; i < count; i++) {
         int32_t value = scaled_dsp(sums[i], &s, i);
         value = FV_MAX(value, 0);
-        out[i] = (uint8_t)FV_MIN(value, top);
+        out[i] = (uint8_t)(FV_MIN(value, top) & top);
     }
 }
 

@@ -44,7 +44,7 @@ static void activate_helium(const int32_t *sums, const fv_scaling *scaling, uint
     for (size_t i = 0; i < count; i += 4) {
         int32x4_t value =
             vminq_s32(vmaxq_s32(scaled_helium(sums, &s, i), vdupq_n_s32(0)), vdupq_n_s32(top));
-        vstrbq_u32(out + i, vreinterpretq_u32_s32(value));
+        vstrbq_u32(out + i, vreinterpretq_u32_s32(vandq_s32(value, vdupq_n_s32(top))));
     }
 }
 

@@ -71,7 +71,8 @@ static void activate_neon(const int32_t *sums, const fv_scaling *scaling, uint32
     for (size_t i = 0; i < count; i += 8) {
         int16x8_t value =
             vqmovn_high_s32(vqmovn_s32(scaled_neon(sums, &s, i)), scaled_neon(sums, &s, i + 4));
-        vst1_u8(out + i, vmin_u8(vqmovun_s16(value), vdup_n_u8((uint8_t)top)));
+        uint8x8_t tops = vdup_n_u8((uint8_t)top);
+        vst1_u8(out + i, vand_u8(vmin_u8(vqmovun_s16(value), tops), tops));
     }
 }
 

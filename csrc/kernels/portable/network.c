@@ -79,7 +79,7 @@ static void activate_portable(const int32_t *sums, const fv_scaling *scaling, ui
     for (size_t i = 0; i < count; i++) {
         int32_t value = scaled_portable(sums[i], &s, i);
         value = FV_MAX(value, 0);
-        out[i] = (uint8_t)FV_MIN(value, top);
+        out[i] = (uint8_t)(FV_MIN(value, top) & top);
     }
 }
 

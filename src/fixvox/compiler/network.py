@@ -10,6 +10,7 @@ from fixvox.base.bundled import MODELS
 from fixvox.compiler.frontend.cepstra import CompiledFrontend
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.core.native import ffi, lib
+from fixvox.errors import FixvoxError
 from fixvox.formats import network as contract
 from fixvox.formats.network import Layer, Network, check_model, model_mismatch, read_network
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
@@ -72,7 +73,7 @@ def compile_network(
     top = _top(plan)
     layers = [_rows(network.input, plan, contract.MAX_CODE, _RESIDUAL_ONE)]
     for block in network.blocks:
-        layers.append(_rows(block.depthwise, plan, _RESIDUAL_ONE, top)._replace(block=block))
+        layers.append(_activation_rows(block.depthwise, plan, _RESIDUAL_ONE)._replace(block=block))
         layers += [_rows(block.dense, plan, top, _RESIDUAL_ONE)] if block.dense else []
     gains = _rows(network.gains, plan, top, _NAT * hybrid_tuning(network).gain_exponent)
     presence = _rows(network.presence, plan, top, _NAT)
@@ -120,7 +121,7 @@ def compile_hybrid(
     spare = -len(states.weights) % lib.FV_TILE  # rows that fill the last tile must never win
     heads[0] = heads[0]._replace(biases=np.append(heads[0].biases, [_NEVER] * spare))
     if network.bottleneck and within:
-        heads.append(_rows(network.bottleneck, plan, top, top))
+        heads.append(_activation_rows(network.bottleneck, plan, top))
         own = Layer(within.weights[senones], within.scales[senones], within.biases[senones])
         heads.append(_rows(own, plan, top, 1 / unit))
     parameters = c_struct(
@@ -143,14 +144,22 @@ def quiet_state(model: AcousticModel) -> int:
 
 
 def _top(plan: Plan) -> int:
-    return (1 << plan.network_activation) - 1
+    """Narrow values lie in a byte's top bits, or the gains that scale their sums would overflow."""
+    return 128 - (128 >> plan.network_activation)
 
 
 def _rows(layer: Layer, plan: Plan, input_one: float, output_one: float) -> _Rows:
     narrowing = ((1 << plan.network_weight - 1) - 1) / contract.MAX_CODE
-    ratios = layer.scales.astype(np.float64) * output_one / (input_one * narrowing)
+    step = 1 << 8 - plan.network_weight
+    ratios = layer.scales.astype(np.float64) * output_one / (input_one * narrowing * step)
     biases = layer.biases.astype(np.float64) * output_one
-    return _Rows(np.rint(layer.weights * narrowing).astype(np.int8), ratios, biases)
+    return _Rows((np.rint(layer.weights * narrowing) * step).astype(np.int8), ratios, biases)
+
+
+def _activation_rows(layer: Layer, plan: Plan, input_one: float) -> _Rows:
+    """The core drops a narrow activation's low bits, so half of their range is added first."""
+    rows = _rows(layer, plan, input_one, _top(plan))
+    return rows._replace(biases=rows.biases + (contract.MAX_CODE - _top(plan)) / 2)
 
 
 def _stored(layer: _Rows) -> tuple[dict[str, int], NDArray[np.int8], NDArray[Any], NDArray[Any]]:
@@ -163,13 +172,15 @@ def _stored(layer: _Rows) -> tuple[dict[str, int], NDArray[np.int8], NDArray[Any
     gains = np.pad(layer.ratios * 2 ** (16 - lib.FV_SUM_SHIFT), (0, rows - len(layer.ratios)))
     biases = np.pad(layer.biases + 0.5, (0, rows - len(layer.biases)))
     fullness = max(np.abs(gains).max() / (2**15 - 1), np.abs(biases).max() / (2**29 - 1), 2.0**-30)
-    shift = max(int(np.floor(-np.log2(fullness))), 0)
+    if fullness > 1:
+        raise FixvoxError("the network has a layer whose weights are too large for the core")
+    shift = int(np.floor(-np.log2(fullness)))
     shape = {"rows": rows, "columns": columns, "shift": shift}
     return (
         shape | ({"dilation": block.dilation, "skip": block.skip} if block else {}),
         weights.T if block else weights.reshape(-1, tile, columns // tile, tile).swapaxes(1, 2),
-        np.rint(gains * 2**shift).clip(-(2**15), 2**15 - 1).astype("<i2"),
-        np.rint(biases * 2**shift).clip(-(2**29), 2**29 - 1).astype("<i4"),
+        np.rint(gains * 2**shift).astype("<i2"),
+        np.rint(biases * 2**shift).astype("<i4"),
     )
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.audio import Samples
-from fixvox.core.native import Image
+from fixvox.core.native import Image, lib
 from fixvox.lab.frontend_stages import FrontendStages, StageOutput
 from fixvox.lab.tracing.traces import (
     ACTIVATIONS,
@@ -82,8 +82,8 @@ class FrontendTracer:
                 enhanced(exact.network, each) for each in (exact_logspec, logspec.values)
             )
             trace[ENHANCED] = _traced(cleaned, whole.values, local.values, frames)
-            top = stages.top_activation
-            codes = stages.embeddings(analysed)
+            step = lib.FV_MAX_ACTIVATION + 1 - stages.top_activation
+            top, codes = stages.top_activation // step, stages.embeddings(analysed) // step
             output = StageOutput(codes, 1 / top, (codes == top).sum(axis=1))
             each_frame = _traced(output, whole.embeddings, local.embeddings, frames)
             trace[ACTIVATIONS] = each_frame.rows((frames - first) % exact.step == 0)
