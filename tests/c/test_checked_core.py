@@ -14,7 +14,7 @@ import fixvox
 from fixvox.compiler.alignment import TextTasks, model_sections
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
-from fixvox.core.native import Image, available_isas, lib
+from fixvox.core.native import Image, available_isas, ffi, lib
 from fixvox.formats.lists import read_list
 from fixvox.recipe import make_recipe
 from fixvox.recognizer import Compiled
@@ -203,6 +203,40 @@ def test_emptying_the_cache_or_the_result_changes_no_word(decode, spoken, task, 
     jobs = [Job(spoken[task][0])]
     roomy, cramped = decode(task, jobs, cache_arcs=1 << 22), decode(task, jobs, **fields)
     assert cramped[0].words == roomy[0].words
+
+
+def wild_network(sections, seed, batch):
+    """The same layers with any weights, scaling and reach that the loader accepts."""
+    random, sections = np.random.default_rng(seed), dict(sections)
+    for name, kind, reach in [("ewei", "i1", 2**7), ("egai", "<i2", 2**15), ("ebia", "<i4", 2**29)]:
+        values = random.integers(-reach, reach, len(np.frombuffer(sections[name], kind)), kind)
+        sections[name] = (
+            np.where(values < 0, -reach, reach - 1).astype(kind) if seed % 2 else values
+        )
+    sections |= {name: np.array(sections[name]) for name in ("epar", "elay")}
+    params = ffi.from_buffer("fv_network_params *", sections["epar"])
+    params.batch, params.top = batch, int(random.integers(64, 128))
+    params.mean_steps, params.input_shift = int(random.choice([1, 65535])), int(random.integers(10))
+    if seed % 2:
+        params.to_nats = params.to_codes = int(random.choice([-(2**31), 2**31 - 1]))
+    for layer in ffi.from_buffer("fv_layer[]", sections["elay"]):
+        layer.shift = int(random.integers(31) if seed % 2 else random.integers(18, 24))
+        if layer.dilation:
+            layer.dilation = int(random.integers(1, 100))
+            layer.skip = int(random.integers(min((layer.columns - 1) * layer.dilation, 9) + 1))
+    return pack(sections)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_network_gives_the_same_bits_with_any_kernels_and_batch(stress, seed):
+    plan = "tiny" if seed < 6 else "default"
+    sections = fixvox.Recognizer(**TASKS["grammar"] | {"plan": plan}).image.sections
+    pcm = np.concatenate([sample("command")[:9000], EXTREMES["slow square"][:3000]])
+    jobs = [Job(pcm, isa=isa) for isa in available_isas()]
+    batches = (1, 3, lib.FV_MAX_BATCH_STEPS)
+    first, *others = [d for n in batches for d in stress(wild_network(sections, seed, n), jobs)]
+    assert first.results
+    assert all(other == first for other in others)
 
 
 def sample(name):
