@@ -19,6 +19,7 @@ COMMANDS = (
     "listen",
     "features",
     "eval",
+    "train",
     "bits",
     "sweep",
     "compile",
