@@ -24,17 +24,15 @@ class Learner:
     """Muon moves the body's matrices, and AdamW all the rest."""
 
     def __init__(self, network: TorchNetwork) -> None:
-        self.network = network
+        self.network, decay = network, network.size.weight_decay
         matrices = [network.input.weight, *(b.dense.weight for b in network.blocks if b.dense)]
         rest = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
         groups = [
-            {"params": [p for p in rest if p.ndim > 1], "weight_decay": tuning.WEIGHT_DECAY},
+            {"params": [p for p in rest if p.ndim > 1], "weight_decay": decay},
             {"params": [p for p in rest if p.ndim == 1], "weight_decay": 0},
         ]
         self._optimisers = [
-            torch.optim.Muon(
-                matrices, weight_decay=tuning.WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"
-            ),
+            torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True),
         ]
 

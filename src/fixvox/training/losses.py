@@ -25,6 +25,8 @@ WEIGHTS = {
     "presence": tuning.PRESENCE_WEIGHT,
 }
 
+_SENONE_STEPS_AT_ONCE = 480  # keeps their logits in the CPU's cache
+
 
 class Example(NamedTuple):
     """A batch by steps: each is [step, chunk, ...]."""
@@ -97,11 +99,15 @@ class Objective:
         if network.senones and heads.bottleneck is not None:
             odds = (presence.flatten() > 0) + tuning.SENONE_PAUSE_ODDS
             chosen = odds.multinomial(round(tuning.SENONE_STEPS * len(odds)), generator=random)
-            parts = (t.flatten(0, 1)[chosen] for t in (heads.bottleneck, logs, example.senones))
-            losses["senones"] = self._senone_loss(network.senones, *parts)
+            given = (heads.bottleneck, logs, example.senones)
+            parts = (t.flatten(0, 1)[chosen].split(_SENONE_STEPS_AT_ONCE) for t in given)
+            each = [
+                self._senone_losses(network.senones, *part) for part in zip(*parts, strict=True)
+            ]
+            losses["senones"] = torch.cat(each).mean()
         return losses
 
-    def _senone_loss(
+    def _senone_losses(
         self, layer: nn.Linear, bottleneck: Tensor, state_logs: Tensor, senones: Tensor
     ) -> Tensor:
         """A softmax over all senones, summed state by state, which spares most passes over them."""
@@ -112,4 +118,4 @@ class Objective:
         typical = self.by_state(rows * self.shares[:, None])
         targets = rows[senones].lerp(typical[states], tuning.SENONE_SMOOTHING)
         logits = state_logs.gather(-1, states) + (targets * bottleneck[:, None]).sum(dim=-1)
-        return (normaliser + tuning.NORMALISER_WEIGHT * normaliser**2).mean() - logits.mean()
+        return normaliser + tuning.NORMALISER_WEIGHT * normaliser**2 - logits.mean(dim=-1)

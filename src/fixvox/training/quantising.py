@@ -135,7 +135,9 @@ def restored(stored: Network, examples: Sequence[Example]) -> TorchNetwork:
     """A network that computes what `stored` does, in the units that training suits."""
     shapes = tuple((block.taps, block.dilation, block.skip) for block in stored.blocks)
     narrow = len(stored.bottleneck.weights) if stored.bottleneck else 0
-    size = tuning.Size(stored.width, shapes, narrow, tuning.FINE_TUNING_RATE)
+    size = tuning.Size(
+        stored.width, shapes, narrow, tuning.FINE_TUNING_RATE, tuning.FINE_TUNING_DECAY
+    )
     senones = len(stored.senones.weights) if stored.senones else 0
     network = TorchNetwork(size, stored.bands, len(stored.states.weights), senones)
     heads = [stored.gains, stored.presence, stored.states, stored.bottleneck]

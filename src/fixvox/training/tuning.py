@@ -9,6 +9,7 @@ class Size(NamedTuple):
     blocks: tuple[tuple[int, int, int], ...]  # the taps, dilation and skip of each
     bottleneck: int  # 0 for a network without senones
     learning_rate: float  # at its peak; higher explores more, and needs more steps to settle
+    weight_decay: float  # higher generalises better, where there are weights to spare
 
 
 SIZES = {
@@ -21,9 +22,20 @@ SIZES = {
         ),
         64,
         3e-3,
+        0.1,
     ),
-    # Bounded by a microcontroller: 18,000 weights, and 1.5 KB of history.
-    "small": Size(48, ((5, 1, 1), (5, 1, 2), (5, 2, 2)), 0, 6e-3),
+    # Bounded by a microcontroller: 16,000 weights and 1.5 KB of history. At that size, a deep
+    # and narrow network tells speech from noise better than a wide and shallow one.
+    "small": Size(
+        32,
+        (
+            *((3, 1, 1), (3, 1, 1), (3, 1, 1), (3, 2, 2)),
+            *((3, 1, 0), (3, 4, 0), (3, 1, 0), (3, 1, 0)),
+        ),
+        0,
+        8e-3,
+        0.02,
+    ),
 }
 
 # Labels
@@ -37,12 +49,12 @@ PRIOR_FRAMES = 20  # added to each senone's count; more makes rare senones less 
 # Speech in a scene
 
 SCENE_FRAMES = 800  # longer scenes give chunks more places to start, and fewer rooms and noises
-NO_SPEECH_SHARE = 0.10  # more teaches presence about noise, at the cost of phones
+NO_SPEECH_SHARE = 0.13  # more teaches presence about noise, at the cost of phones
 COMMANDS_SHARE = 0.36  # short runs of words between pauses; the rest is read passages
 COMMAND_WORDS = (1, 1, 1, 1, 2, 2, 3, 4, 6, 9)  # drawn evenly
 AT_PAUSE_SHARE = 0.6  # runs that start or end at a real pause: natural, but there are few
-COMMAND_GAP_SECONDS = (0.08, 2.0)
-PASSAGE_GAP_SECONDS = (0.15, 1.2)
+COMMAND_GAP_SECONDS = (0.08, 3.0)
+PASSAGE_GAP_SECONDS = (0.15, 4.0)
 FADE_SECONDS = 0.008  # at a cut; shorter clicks, longer softens plosives
 ROOM_TONE_SHARE = 0.85  # pauses hold the recording's own background; otherwise digital silence
 NEW_TALKER_SHARE = 0.3  # after a pause
@@ -57,22 +69,25 @@ WARP = (0.86, 1.16)  # of frequency, for other vocal tracts; wider confuses vowe
 ROOM_SHARE = 0.35
 REVERB_SECONDS = (0.12, 1.1)
 DIRECT_DB = (-8, 12)  # the direct path over the echo: from across a room to arm's length
-NOISE_SHARE = 0.68  # the rest keeps clean speech accurate
-SECOND_NOISE_SHARE = 0.4
-NOISE_ROOM_SHARE = 0.25  # of scenes with noise
+NOISE_SHARE = 0.7  # the rest keeps clean speech accurate
+SECOND_NOISE_SHARE = 0.3
+NOISE_ROOM_SHARE = 0.3  # of scenes with noise
 NOISE_SPEED = (0.6, 1.7)  # changes pitch too, and makes many noises of one
 NOISE_COLOUR = 0.45  # the largest coefficient of a random filter; below 0.5 it is stable
 PASSING_NOISE_SHARE = 0.15  # noise that starts and stops within the scene
 NOISES = {  # each kind's share, and its SNR in dB; louder costs accuracy in quiet
-    "recorded": (0.44, (0, 30)),
-    "babble": (0.15, (4, 28)),
-    "clatter": (0.16, (-3, 24)),
-    "steady": (0.08, (3, 35)),
-    "tune": (0.08, (0, 26)),
-    "beeps": (0.045, (-12, 20)),
-    "clicks": (0.045, (-12, 20)),
+    "recorded": (0.33, (2, 28)),
+    "bustle": (0.28, (2, 24)),
+    "babble": (0.11, (5, 28)),
+    "clatter": (0.08, (-3, 22)),
+    "steady": (0.06, (4, 35)),
+    "tune": (0.06, (2, 26)),
+    "beeps": (0.04, (-12, 20)),
+    "clicks": (0.04, (-12, 20)),
 }
 BABBLE_TALKERS = (4, 12)  # fewer would be speech that presence must deny
+BUSTLE_DB = 14  # the widest gap between the layers of a busy place
+BUSTLE_BABBLE_SHARE = 0.3  # a cafe, not a kitchen
 IMPACTS = 800  # distinct synthetic knocks and rings
 TELEPHONE_SHARE = 0.13
 CLIPPING_SHARE = 0.05
@@ -99,19 +114,19 @@ CODEC_DB = 2.0
 
 # Optimising
 
-STEPS = 16000
+STEPS = 17000
 FINE_TUNING_STEPS = 1000
 BATCH_CHUNKS = 24
-FRESH_SCENES = 4  # for each batch; more is more varied, but takes time from the network
+FRESH_SCENES = 3  # for each batch; more is more varied, but takes time from the network
 KEPT_SCENES = 600
 WARM_UP = 0.02  # of the steps
 DECAY = 0.75  # of the steps, over which the learning rate falls to zero
 FINE_TUNING_RATE = 5e-4  # the peak learning rate; higher forgets more of the first training
-WEIGHT_DECAY = 0.1
+FINE_TUNING_DECAY = 0.02
 GRADIENT_LIMIT = 2.0
 INPUT_NATS = 3.0  # one unit of the input layer while it trains
 GAIN_WEIGHT = 2.0  # of each loss against the states' cross-entropy
-PRESENCE_WEIGHT = 2.0
+PRESENCE_WEIGHT = 2.5
 SENONE_WEIGHT = 0.8
 NORMALISER_WEIGHT = 0.2  # holds the senones' total to the states'
 GAIN_KNEE_NATS = 1.5  # errors beyond it count linearly

@@ -3,6 +3,8 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +48,7 @@ class Noises:
         impacts = [synthesis.impact(rate, random) for _ in range(tuning.IMPACTS)]
         self._kinds: dict[str, Callable[[int, Random], Wave]] = {
             "recorded": self._recorded,
+            "bustle": self._bustle,
             "babble": self._babble,
             "clatter": lambda length, random: synthesis.clatter(impacts, length, rate, random),
             "steady": lambda length, random: synthesis.steady(length, rate, random),
@@ -72,6 +75,22 @@ class Noises:
         speed = log_uniform(random, *tuning.NOISE_SPEED)
         wave = excerpt(recording, round(length * speed) + 2, random)
         return np.resize(soxr.resample(wave, speed * self._rate, self._rate, "QQ"), length)
+
+    def _bustle(self, length: int, random: Random) -> Wave:
+        """A busy place: a background, sounds that swell over it, clatter, and at times voices."""
+
+        def texture() -> Wave:
+            return self._kinds["recorded" if chance(random, 0.5) else "steady"](length, random)
+
+        layers = [texture(), self._kinds["clatter"](length, random)]
+        for _ in range(random.integers(1, 4)):
+            layers.append(texture() * synthesis.swells(length, self._rate, random))
+        if chance(random, 0.4):
+            layers.append(synthesis.squeaks(length, self._rate, random))
+        if chance(random, tuning.BUSTLE_BABBLE_SHARE):
+            layers.append(self._babble(length, random))
+        levels = random.uniform(0, tuning.BUSTLE_DB, len(layers)).tolist()
+        return reduce(np.add, map(at_snr, layers, repeat(1), levels))
 
     def _babble(self, length: int, random: Random) -> Wave:
         wave = np.zeros(length, np.float32)

@@ -77,6 +77,32 @@ def steady(length: int, rate: int, random: Random) -> Wave:
     return wave
 
 
+def swells(length: int, rate: int, random: Random) -> Wave:
+    """An envelope that comes and goes, as things are rustled, scraped, poured and moved."""
+    hop = max(rate // 400, 1)
+    times = np.arange(length // hop + 1) * hop / rate
+    envelope = np.full(len(times), log_uniform(random, 0.01, 0.4))
+    for start in random.uniform(-0.5, times[-1], 1 + random.poisson(log_uniform(random, 3, 30))):
+        rise, fall = log_uniform(random, 0.003, 0.2), log_uniform(random, 0.02, 0.4)
+        since = times - start
+        beyond = np.maximum(-since / rise, (since - log_uniform(random, 0.01, 0.6)) / fall)
+        envelope += random.lognormal(0, 0.6) * np.exp(-beyond.clip(0, 20))
+    envelope *= np.exp(random.uniform(0, 0.6) * random.normal(size=len(times))).clip(max=4)
+    return np.repeat(envelope.astype(np.float32), hop)[:length]
+
+
+def squeaks(length: int, rate: int, random: Random) -> Wave:
+    """Hinges, chairs and motors: tones whose pitch wanders."""
+    wave = np.zeros(length, np.float32)
+    for at in random.integers(length, size=random.integers(1, 8)):
+        place = wave[at : at + round(log_uniform(random, 0.05, 1.2) * rate)]
+        timbre, turns = _timbre(random.integers(1, 9), random), log_uniform(random, 0.02, 0.15)
+        arc = np.sin(np.linspace(0, np.pi, len(place), dtype=np.float32))
+        wobble = arc * (random.normal(0, 0.04) * len(place))
+        place += arc * _note(timbre, turns, len(place), random.normal(0, 0.2), wobble)
+    return wave
+
+
 def beeps(length: int, rate: int, random: Random) -> Wave:
     """Prompts, alarms, dialling tones and sweeps, with silence between them."""
     wave = np.zeros(length, np.float32)
