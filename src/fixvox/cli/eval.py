@@ -1,16 +1,19 @@
 """fixvox eval"""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
+from tabulate import tabulate
 
 import fixvox
 from fixvox.base.progress import progress_bar
+from fixvox.cli.conditions import SeveralValues, condition_options
 from fixvox.cli.console import emit, say
 from fixvox.cli.options import PATH, jobs_option, live_option, recognizer_options
-from fixvox.evaluation import Figure, Run, check_labels, run_list, score
+from fixvox.evaluation import Condition, Figure, Run, check_labels, mean_figures, run_list, score
 from fixvox.formats.lists import read_list
 
 _TITLES = {
@@ -19,17 +22,27 @@ _TITLES = {
     "found": "keywords found",
 }
 
+Figures = dict[str, Figure]
 
-@click.command("eval")
+
+@click.command("eval", cls=SeveralValues)
 @click.argument("list_path", metavar="LIST", type=PATH)
 @click.option(
     "-f", "--format", type=click.Choice(["text", "json"]), default="text", show_default=True
 )
 @live_option
 @jobs_option(default=1)
+@condition_options
 @recognizer_options()
-def command(list_path: Path, format: str, live: bool, jobs: int, settings: dict[str, Any]) -> None:
-    """Measure accuracy and speed on a labelled list.
+def command(
+    list_path: Path,
+    format: str,
+    live: bool,
+    jobs: int,
+    conditions: list[Condition],
+    settings: dict[str, Any],
+) -> None:
+    """Measure accuracy and speed on a labelled list, as it is or in noise and rooms.
 
     LIST is a table with the columns audio and text (or slots), a LibriSpeech folder, or a folder
     of audio with matching .txt files.
@@ -40,39 +53,66 @@ def command(list_path: Path, format: str, live: bool, jobs: int, settings: dict[
         check_labels(recognizer.task, items)
     else:
         say(f"warning: {list_path}: has no text or slots, so only speed is measured")
-    with progress_bar("decoding", len(items), "files") as report:
-        run = run_list(recognizer, items, live=live, jobs=jobs, progress=report)
-    figures = score(recognizer.task, items, run, recognizer.keywords) if labelled else {}
-    emit((_as_json if format == "json" else _as_text)(list(figures.values()), run))
+    runs = []
+    for condition in conditions:
+        label = "decoding" if condition == Condition() else str(condition)
+        with progress_bar(label, len(items), "files") as report:
+            runs.append(
+                run_list(
+                    recognizer, items, live=live, jobs=jobs, condition=condition, progress=report
+                )
+            )
+    scores = [
+        score(recognizer.task, items, r, recognizer.keywords) if labelled else {} for r in runs
+    ]
+    rows = [row for row in zip(conditions, scores, strict=True) if row[0] != Condition()]
+    emit((_as_json if format == "json" else _as_text)(rows, mean_figures(scores), _totals(runs)))
 
 
-def _as_text(figures: list[Figure], run: Run) -> str:
-    rows = {}
-    for figure in figures:
+def _totals(runs: list[Run]) -> dict[str, float]:
+    return {
+        "files": sum(len(run.results) for run in runs),
+        "audio_seconds": sum(sum(run.seconds) for run in runs),
+        "cpu_seconds": sum(run.cpu_seconds for run in runs),
+        "wall_seconds": sum(run.wall_seconds for run in runs),
+    }
+
+
+def _title(figure: Figure) -> str:
+    return _TITLES.get(figure.name, figure.name.replace("_", " "))
+
+
+def _as_text(rows: list[tuple[Condition, Figures]], mean: Figures, totals: dict[str, float]) -> str:
+    lines = {}
+    for figure in mean.values():
         low, high = figure.interval()
         of = f"of {figure.totals.sum():.0f}" if figure.unit == "%" else "in all"
-        rows[_TITLES.get(figure.name, figure.name.replace("_", " "))] = (
+        lines[_title(figure)] = (
             f"{figure.value:.1f} {figure.unit} "
             f"({figure.counts.sum():.0f} {of}; 95 % interval {low:.1f} to {high:.1f})"
         )
-    seconds = sum(run.seconds)
-    rows["audio"] = f"{seconds:.1f} s in {len(run.results)} file{'s' * (len(run.results) > 1)}"
+    files, seconds, cpu, wall = totals.values()
+    lines["audio"] = f"{seconds:.1f} s in {files} file{'s' * (files > 1)}"
     if seconds:
-        rows["speed"] = (
-            f"{run.cpu_seconds / seconds:.3g} CPU s per s of audio, {run.wall_seconds:.2f} s in all"
-        )
-    return "".join(f"{title:17}{text}\n" for title, text in rows.items())
+        lines["speed"] = f"{cpu / seconds:.3g} CPU s per s of audio, {wall:.2f} s in all"
+    summary = "".join(f"{title:17}{text}\n" for title, text in lines.items())
+    if not (rows and mean):
+        return summary
+    table = [[str(name), *(f.value for f in own.values())] for name, own in [*rows, ("mean", mean)]]
+    titles = ["condition", *(f"{_title(figure)}, {figure.unit}" for figure in mean.values())]
+    return f"{tabulate(table, titles, floatfmt='.1f')}\n\n{summary}"
 
 
-def _as_json(figures: list[Figure], run: Run) -> str:
+def _as_json(rows: list[tuple[Condition, Figures]], mean: Figures, totals: dict[str, float]) -> str:
+    fields: dict[str, Any] = _fields(mean) | totals
+    if rows:
+        fields["conditions"] = [asdict(condition) | _fields(own) for condition, own in rows]
+    return json.dumps(fields, default=str) + "\n"
+
+
+def _fields(figures: Figures) -> dict[str, float]:
     fields: dict[str, float] = {}
-    for figure in figures:
-        names = (figure.name, f"{figure.name}_low", f"{figure.name}_high")
+    for name, figure in figures.items():
+        names = (name, f"{name}_low", f"{name}_high")
         fields |= zip(names, (figure.value, *figure.interval()), strict=True)
-    fields |= {
-        "files": len(run.results),
-        "audio_seconds": sum(run.seconds),
-        "cpu_seconds": run.cpu_seconds,
-        "wall_seconds": run.wall_seconds,
-    }
-    return json.dumps(fields) + "\n"
+    return fields

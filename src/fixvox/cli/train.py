@@ -52,7 +52,7 @@ def command(output: Path, size: str | None, settings: dict[str, Any], **options:
         raise click.UsageError("--from keeps that network's size, so it takes no --size")
     if not find_spec("torch"):
         raise FixvoxError("training needs PyTorch: pip install 'fixvox[train]'")
-    from fixvox.training import train
+    from fixvox.training import train  # noqa: PLC0415 (PyTorch is optional)
 
     train(output=output, size=size or "large", report=_tell, **options, **settings)
     for path in filter(None, (output, options["student"])):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -76,7 +77,8 @@ def every_condition(
     for path in (*paths, *places):
         if isinstance(path, Path):
             read_sound(path, None)
-    every = product(places or [None], paths or [None], list(snrs_db) or [None])
+    absent: list[Any] = [None]
+    every = product(places or absent, paths or absent, list(snrs_db) or absent)
     return [Condition(noise, snr, room) for room, noise, snr in every]
 
 

@@ -1,8 +1,8 @@
 """Noise and rooms on the waveform. Training and `fixvox eval` both mix with these functions."""
 
 import numpy as np
+import scipy  # loads each part on first use, so a clean evaluation pays for none
 from numpy.typing import NDArray
-from scipy import fft, signal
 
 Wave = NDArray[np.float32]
 """Samples in int16 units, neither rounded nor clipped."""
@@ -60,7 +60,7 @@ def simulated_room(
     at = (random.uniform(*_EARLY_SECONDS, _REFLECTIONS) * rate).astype(int)
     early[at] = random.normal(size=_REFLECTIONS) * np.exp(-_DECAY_60_DB * times[at] / seconds)
     absorbed = random.uniform(0, 0.6)  # walls dull what they reflect
-    early = signal.lfilter([1], [1, -absorbed], early)
+    early = scipy.signal.lfilter([1], [1, -absorbed], early)
 
     early_share = random.uniform(0.3, 0.9) * -np.expm1(
         -2 * _DECAY_60_DB * _EARLY_SECONDS[1] / seconds
@@ -79,17 +79,17 @@ def measured_room(response: Wave) -> Wave:
 
 def reverberated(samples: Wave, response: Wave) -> Wave:
     """As long as `samples`: the last echoes are cut off, as a recording would cut them."""
-    wet: Wave = signal.fftconvolve(samples, response)[: len(samples)].astype(np.float32)
+    wet: Wave = scipy.signal.fftconvolve(samples, response)[: len(samples)].astype(np.float32)
     return wet
 
 
 def _tail(seconds: float, times: Wave, rate: int, random: np.random.Generator) -> Wave:
     """Noise in overlapping bands, of which the higher die sooner."""
-    size = fft.next_fast_len(len(times), real=True)
-    hz = fft.rfftfreq(size, 1 / rate)
+    size = scipy.fft.next_fast_len(len(times), real=True)
+    hz = scipy.fft.rfftfreq(size, 1 / rate)
     shapes = np.array([np.interp(hz, _TAIL_BANDS_HZ, row) for row in np.eye(len(_TAIL_BANDS_HZ))])
-    spectrum = fft.rfft(random.standard_normal(size, np.float32))
-    bands = fft.irfft(shapes.astype(np.float32) * spectrum, size)[:, : len(times)]
+    spectrum = scipy.fft.rfft(random.standard_normal(size, np.float32))
+    bands = scipy.fft.irfft(shapes.astype(np.float32) * spectrum, size)[:, : len(times)]
     decays = seconds * (np.array(_TAIL_BANDS_HZ) / 500) ** -random.uniform(0.05, 0.3)
     rates = (_DECAY_60_DB / decays).astype(np.float32)[:, None]
     tail: Wave = (bands * np.exp(-rates * times)).sum(axis=0)

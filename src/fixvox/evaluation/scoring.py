@@ -108,6 +108,19 @@ def score(
     return {figure.name: figure for figure in figures if figure.totals.sum()}
 
 
+def mean_figures(scores: Sequence[dict[str, Figure]]) -> dict[str, Figure]:
+    """Over runs of one list. An utterance's runs stay together, so the interval is not narrowed
+    by hearing the same speech again."""
+    return {
+        name: Figure(
+            name,
+            np.sum([figures[name].counts for figures in scores], axis=0),
+            np.sum([figures[name].totals for figures in scores], axis=0),
+        )
+        for name in scores[0]
+    }
+
+
 _Pairs = list[tuple[Item, Result]]
 
 

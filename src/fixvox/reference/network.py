@@ -48,7 +48,7 @@ def forward(network: Network, logs: Floats) -> Outputs:
     )
 
 
-def inputs(logs: Floats, delay: int) -> Floats:
+def inputs(logs: NDArray[np.floating], delay: int) -> Floats:
     """[..., step, input] in 0..1, not rounded to codes, from [..., frame, band].
 
     The last frame is repeated to fill its step, and then for `delay` steps.

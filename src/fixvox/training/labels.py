@@ -67,7 +67,7 @@ class StateAligner:
         timed = [(p, _position(n, len(w.phones))) for w in words for n, p in enumerate(w.phones)]
         seconds = np.array([(phone.start, phone.end) for phone, _ in timed])
         ends = np.rint(seconds * settings.sample_rate / settings.frame_shift).clip(0, len(cepstra))
-        even = np.linspace(*ends.T, model.hmm_senones.shape[1] + 1, axis=1)
+        even = np.linspace(ends[:, 0], ends[:, 1], model.hmm_senones.shape[1] + 1, axis=1)
         phones = Phones(
             np.array([model.phones.index(phone.text) for phone, _ in timed], np.int32),
             np.array([position for _, position in timed], np.int32),

@@ -61,7 +61,7 @@ class Objective:
 
     def example(self, batch: Batch) -> Example:
         def by_steps(values: NDArray[Any]) -> Tensor:
-            steps = torch.from_numpy(values).unflatten(1, (-1, STEP_FRAMES))
+            steps = torch.unflatten(torch.from_numpy(values), 1, (-1, STEP_FRAMES))
             return steps.transpose(0, 1).contiguous()
 
         codes = torch.from_numpy(inputs(batch.logs, MAX_DELAY)).mul(MAX_CODE).round()
@@ -100,7 +100,7 @@ class Objective:
             odds = (presence.flatten() > 0) + tuning.SENONE_PAUSE_ODDS
             chosen = odds.multinomial(round(tuning.SENONE_STEPS * len(odds)), generator=random)
             given = (heads.bottleneck, logs, example.senones)
-            parts = (t.flatten(0, 1)[chosen].split(_SENONE_STEPS_AT_ONCE) for t in given)
+            parts = (torch.split(t.flatten(0, 1)[chosen], _SENONE_STEPS_AT_ONCE) for t in given)
             each = [
                 self._senone_losses(network.senones, *part) for part in zip(*parts, strict=True)
             ]

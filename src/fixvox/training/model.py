@@ -58,7 +58,7 @@ class TorchNetwork(nn.Module):
         self.input = nn.Linear((STEP_FRAMES + 1) * bands, width)
         last = len(size.blocks) - 1
         self.blocks = [TorchBlock(width, *b, n == last) for n, b in enumerate(size.blocks)]
-        self.registered = nn.ModuleList(self.blocks)
+        self.registered = nn.ModuleList(self.blocks)  # a plain list keeps the blocks' type
         self.rows = [STEP_FRAMES * bands, 1, states, size.bottleneck]
         self.heads = nn.Linear(width, sum(self.rows))  # one product is quicker than four
         self.senones = nn.Linear(size.bottleneck, senones) if size.bottleneck else None

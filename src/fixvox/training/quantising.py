@@ -35,7 +35,7 @@ def quantised(
     ]
 
     heads = torch.cat([network.heads.weight * ceilings[-1], network.heads.bias[:, None]], dim=1)
-    gains, presence, states, narrow = heads.split(network.rows)
+    gains, presence, states, narrow = torch.split(heads, network.rows)
     # The fillers' states all take the one trained row, and share its probability evenly.
     fillers = torch.from_numpy(np.isin(np.arange(len(model.phones)), model.fillers))
     tied = fillers.repeat_interleave(model.hmm_senones.shape[1])
@@ -107,10 +107,10 @@ def _quantile(values: Tensor) -> Tensor:
 
 def _block(block: TorchBlock, reach: Tensor, ceiling: Tensor) -> Block:
     norm = block.norm
-    assert norm.running_mean is not None and norm.running_var is not None
-    gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+    mean, variance = norm.get_buffer("running_mean"), norm.get_buffer("running_var")
+    gain = norm.weight / (variance + norm.eps).sqrt()
     weights = block.depthwise * (gain * reach)[:, None]
-    depthwise = _layer(weights, norm.bias - gain * norm.running_mean, ceiling)
+    depthwise = _layer(weights, norm.bias - gain * mean, ceiling)
     dense = _layer(block.dense.weight * ceiling, block.dense.bias, reach) if block.dense else None
     return Block(depthwise, block.dilation, block.skip, dense)
 
@@ -143,13 +143,13 @@ def restored(stored: Network, examples: Sequence[Example]) -> TorchNetwork:
     heads = [stored.gains, stored.presence, stored.states, stored.bottleneck]
     _load(network.heads, *filter(None, heads))
     _load(network.input, stored.input)
-    network.input.bias += network.input.weight.sum(dim=1) * INPUT_CENTRE
-    network.input.weight /= INPUT_SCALE
+    network.input.bias.add_(network.input.weight.sum(dim=1) * INPUT_CENTRE)
+    network.input.weight.div_(INPUT_SCALE)
     for block, source in zip(network.blocks, stored.blocks, strict=True):
         weights, biases = _floats(source.depthwise)
         block.depthwise.copy_(weights)
         block.norm.bias.copy_(biases)
-        block.norm.running_var.fill_(1 - block.norm.eps)
+        block.norm.get_buffer("running_var").fill_(1 - block.norm.eps)
         if block.dense and source.dense:
             _load(block.dense, source.dense)
     if network.senones and stored.senones:
@@ -162,21 +162,21 @@ def _standardise(network: TorchNetwork, seen: "_Activations") -> None:
     """Gives every channel about unit variance, without changing the outputs."""
     spread = seen.residual_peaks / _PEAK_DEVIATIONS
     for writer in (network.input, *(block.dense for block in network.blocks if block.dense)):
-        writer.weight /= spread[:, None]
-        writer.bias /= spread
+        writer.weight.div_(spread[:, None])
+        writer.bias.div_(spread)
     for block, (variance, mean) in zip(network.blocks, seen.moments, strict=True):
         deviation = variance.sqrt().clamp(min=_LEAST)
-        block.depthwise *= (spread / deviation)[:, None]
-        block.norm.running_mean.copy_(mean / deviation)
+        block.depthwise.mul_((spread / deviation)[:, None])
+        block.norm.get_buffer("running_mean").copy_(mean / deviation)
         block.norm.bias.add_(mean).div_(deviation)
-        (block.dense or network.heads).weight *= deviation
+        (block.dense or network.heads).weight.mul_(deviation)
     if network.senones:
         deviation, mean = torch.std_mean(seen.bottleneck, dim=0)
         deviation, rows = deviation.clamp(min=_LEAST), slice(-len(mean), None)
         network.heads.weight[rows] /= deviation[:, None]
         network.heads.bias[rows] = (network.heads.bias[rows] - mean) / deviation
-        network.senones.bias += network.senones.weight @ mean
-        network.senones.weight *= deviation
+        network.senones.bias.add_(network.senones.weight @ mean)
+        network.senones.weight.mul_(deviation)
 
 
 def _load(linear: nn.Linear, *layers: Layer) -> None:

@@ -5,7 +5,7 @@ depends only on the seed and its number, so a resumed run sees what an unbroken 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,9 +67,8 @@ class Batches:
 
     def _chunk(self, scene: Scene, random: Random) -> Batch:
         start = _start(scene, random)
-        heard, wanted, senones, presence = (
-            part[start : start + tuning.CHUNK_FRAMES].copy() for part in scene
-        )
+        parts: list[Any] = [part[start : start + tuning.CHUNK_FRAMES].copy() for part in scene]
+        heard, wanted, senones, presence = parts
         decibels = np.tile(_microphone(heard.shape[1], random), (len(heard), 1))
         if chance(random, tuning.GAIN_STEP_SHARE):
             decibels[random.integers(len(heard)) :] += random.uniform(-1, 1) * tuning.GAIN_STEP_DB

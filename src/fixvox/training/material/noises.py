@@ -23,7 +23,7 @@ from fixvox.training.material.speech import Speech
 
 def read_noises(sources: Iterable[Path], rate: int) -> list[Samples]:
     """From files and folders. Silent files are left out with a warning."""
-    recordings = []
+    recordings: list[Samples] = []
     for source in sources:
         paths = audio_files(source) if os.path.isdir(source) else [source]
         read = {path: read_blocks(path, rate).samples() for path in paths}
@@ -71,7 +71,7 @@ class Noises:
         return at_snr(wave, speech_energy, random.uniform(*tuning.NOISES[kind][1]))
 
     def _recorded(self, length: int, random: Random) -> Wave:
-        recording = self._recordings[random.integers(len(self._recordings))]
+        recording = self._recordings[int(random.integers(len(self._recordings)))]
         speed = log_uniform(random, *tuning.NOISE_SPEED)
         wave = excerpt(recording, round(length * speed) + 2, random)
         return np.resize(soxr.resample(wave, speed * self._rate, self._rate, "QQ"), length)

@@ -30,13 +30,15 @@ class Speech:
 
     def utterance(self, random: Random) -> Utterance:
         """Each second of the corpus is as likely as any other."""
-        return self._corpus[np.searchsorted(self._ends, random.integers(self._ends[-1]), "right")]
+        sample = random.integers(self._ends[-1])
+        return self._corpus[int(np.searchsorted(self._ends, sample, "right"))]
 
     def track(self, frames: int, commands: bool, random: Random) -> Track:
         gaps = tuning.COMMAND_GAP_SECONDS if commands else tuning.PASSAGE_GAP_SECONDS
         jump_db = tuning.JUMP_DB * chance(random, tuning.JUMP_SHARE)
         has_tone = chance(random, tuning.ROOM_TONE_SHARE)
-        waves, labels, energies = [np.zeros(self._lag, np.float32)], [], []
+        waves, energies = [np.zeros(self._lag, np.float32)], []
+        labels: list[Integers] = []
         utterance = self.utterance(random)
         while sum(map(len, labels)) < frames:
             if not commands or chance(random, tuning.NEW_TALKER_SHARE):

@@ -157,4 +157,5 @@ def _note(timbre: Wave, turns: float, length: int, glide: float, wobble: Wave | 
     """`turns` is the pitch, in periods a sample; by the end it has risen by the share `glide`."""
     at = np.arange(length, dtype=np.float32)
     phases = (at * (1 + glide / 2 / length * at) + wobble) * float(turns * _TABLE)
-    return timbre[phases.astype(np.int64) & _TABLE - 1]
+    note: Wave = timbre[phases.astype(np.int64) & _TABLE - 1]
+    return note
