@@ -9,6 +9,7 @@ import os
 import random
 import tracemalloc
 import warnings
+import zipfile
 
 import numpy as np
 import pocketsphinx
@@ -17,8 +18,11 @@ import pytest
 from fixvox.errors import FixvoxWarning, FormatError
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.language_model import read_language_model
+from fixvox.formats.network import read_network, write_network
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.formats.sphinx.mfc import read_mfc
+from fixvox.reference.network import forward
+from tests.support.networks import random_network
 from tests.support.synthetic_model import DICTIONARY, arpa_text, dmp_bytes, write_mfc, write_model
 
 RUNS = int(os.environ.get("FIXVOX_FUZZ_RUNS", "150"))
@@ -164,3 +168,24 @@ def test_mfc(tmp_path):
 
     write_mfc(tmp_path / "a.mfc", np.ones((3, 13)))
     fuzz(tmp_path / "a.mfc", check)
+
+
+@pytest.mark.parametrize("member", [None, "skips.npy", "dense0.weights.npy", "gains.scales.npy"])
+def test_network(tmp_path, member):
+    """The archive's checksums would hide damage to a member, so members are also packed anew."""
+    model, path = read_acoustic_model(write_model(tmp_path / "model").folder), tmp_path / "a.npz"
+    write_network(random_network(model), path)
+    with zipfile.ZipFile(path) as archive:
+        archive.extractall(tmp_path)
+        names = archive.namelist()
+
+    def check():
+        if member:
+            path.unlink()
+            with zipfile.ZipFile(path, "w") as archive:
+                for name in names:
+                    archive.write(tmp_path / name, name)
+        network = read_network(path)
+        assert all(np.isfinite(out).all() for out in forward(network, np.ones((5, network.bands))))
+
+    fuzz(tmp_path / member if member else path, check)

@@ -3,9 +3,8 @@
 `fixvox.reference.network` says what the layers compute.
 """
 
-import io
-import math
 import os
+import re
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -45,6 +44,11 @@ MAX_DELAY = 8
 
 _MAX_BYTES = 64 << 20
 _MAX_MAGNITUDE = 1e6  # far above any trained scale, bias or log prior
+_NPY_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..{'descr': '(?P<type>\|i1|[<>](i[248]|f[48]|U[1-9]\d{0,5}))', "
+    rb"'fortran_order': (?P<fortran>True|False), 'shape': \((?P<shape>(\d{1,8},? ?){0,2})\), } *\n",
+    re.DOTALL,
+)
 _HEADS = ("gains", "presence", "states")
 _SENONE_HEADS = ("bottleneck", "senones")
 # Those that shape the log energies. The DCT and all that follows it come after the network.
@@ -198,14 +202,12 @@ def read_network(path: str | os.PathLike[str]) -> Network:
 
 
 def _array(data: bytes) -> NDArray[Any]:
-    """Unlike `np.load`, this allocates nothing on the word of a header."""
-    file = io.BytesIO(data)
-    np.lib.format.read_magic(file)
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(file)
-    if math.prod(shape) * dtype.itemsize != len(data) - file.tell():
-        raise ValueError("the header and the data differ in size")
-    values = np.frombuffer(data, dtype, offset=file.tell())
-    return values.reshape(shape, order="F" if fortran else "C")
+    """`np.load` would allocate on the word of a header, and fails in many ways on a damaged one."""
+    if not (header := _NPY_HEADER.match(data)):
+        raise ValueError("not a plain array")
+    values = np.frombuffer(data, header["type"].decode(), offset=header.end())
+    shape = [int(length) for length in re.findall(rb"\d+", header["shape"])]
+    return values.reshape(shape, order="F" if header["fortran"] == b"True" else "C")
 
 
 class _Reader:

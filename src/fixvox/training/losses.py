@@ -48,6 +48,8 @@ class Objective:
         self.silence = int(model.hmm_senones[model.silence, 0])
         self.states = torch.from_numpy(senone_states(model))
         self.state_count = state_count(model)
+        fillers = torch.from_numpy(np.isin(np.arange(len(model.phones)), model.fillers))
+        self.filler_states = fillers.repeat_interleave(model.hmm_senones.shape[1])
         labels = np.concatenate([utterance.phones.senones(model) for utterance in corpus])
         counts = np.bincount(labels[labels != NO_SPEECH], minlength=len(self.states))
         self.counts = torch.from_numpy(counts).float() + tuning.PRIOR_FRAMES

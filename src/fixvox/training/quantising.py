@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +12,7 @@ from fixvox.training.losses import Example, Objective
 from fixvox.training.model import INPUT_CENTRE, INPUT_SCALE, TorchBlock, TorchNetwork
 
 _LEAST = 1e-3  # stands for the range of a channel that never fires
+_UNUSED_NATS = 15  # puts a state that is never a label out of the running
 _PEAK_DEVIATIONS = 8  # about how far out the largest of many activations lies
 
 
@@ -37,11 +37,10 @@ def quantised(
     heads = torch.cat([network.heads.weight * ceilings[-1], network.heads.bias[:, None]], dim=1)
     gains, presence, states, narrow = torch.split(heads, network.rows)
     # The fillers' states all take the one trained row, and share its probability evenly.
-    fillers = torch.from_numpy(np.isin(np.arange(len(model.phones)), model.fillers))
-    tied = fillers.repeat_interleave(model.hmm_senones.shape[1])
+    tied = objective.filler_states
     states[tied] = states[objective.states[objective.silence]].clone()
     states[tied, -1] -= tied.sum().log()
-    state_priors = _state_priors(objective, examples, tied)
+    state_priors = _state_priors(objective, examples)
 
     bottleneck = senones = senone_priors = None
     if network.senones:
@@ -122,16 +121,16 @@ def _layer(weights: Tensor, biases: Tensor, unit: Tensor | float = 1) -> Layer:
     return Layer(codes.numpy(), (steps / unit).numpy(), (biases / unit).numpy())
 
 
-def _state_priors(objective: Objective, examples: Sequence[Example], tied: Tensor) -> Tensor:
+def _state_priors(objective: Objective, examples: Sequence[Example]) -> Tensor:
     """Phones are as common as in the corpus, and pauses as in the scenes."""
     pauses = torch.stack([e.senones == objective.silence for e in examples]).float().mean()
-    pauses = pauses.clamp(0.05, 0.95)
+    pauses, tied = pauses.clamp(0.05, 0.95), objective.filler_states
     counts = objective.by_state(objective.counts).clamp(min=tuning.PRIOR_FRAMES)
     return torch.where(tied, pauses / tied.sum(), (1 - pauses) * counts / counts[~tied].sum()).log()
 
 
 @torch.no_grad()
-def restored(stored: Network, examples: Sequence[Example]) -> TorchNetwork:
+def restored(stored: Network, examples: Sequence[Example], objective: Objective) -> TorchNetwork:
     """A network that computes what `stored` does, in the units that training suits."""
     shapes = tuple((block.taps, block.dilation, block.skip) for block in stored.blocks)
     narrow = len(stored.bottleneck.weights) if stored.bottleneck else 0
@@ -142,6 +141,10 @@ def restored(stored: Network, examples: Sequence[Example]) -> TorchNetwork:
     network = TorchNetwork(size, stored.bands, len(stored.states.weights), senones)
     heads = [stored.gains, stored.presence, stored.states, stored.bottleneck]
     _load(network.heads, *filter(None, heads))
+    # Silence takes back what quantising shared among the fillers.
+    biases, tied = torch.split(network.heads.bias, network.rows)[2], objective.filler_states
+    biases[tied] -= _UNUSED_NATS
+    biases[objective.states[objective.silence]] += _UNUSED_NATS + tied.sum().log()
     _load(network.input, stored.input)
     network.input.bias.add_(network.input.weight.sum(dim=1) * INPUT_CENTRE)
     network.input.weight.div_(INPUT_SCALE)

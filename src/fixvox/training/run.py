@@ -71,7 +71,7 @@ def train(
     torch.manual_seed(seed)
     bands = model.settings.filters
     if stored:
-        networks = [restored(stored, calibration)]
+        networks = [restored(stored, calibration, objective)]
     else:
         networks = [fresh_network(tuning.SIZES[size], bands, objective)]
     if student is not None:
@@ -97,6 +97,10 @@ def _check_outputs(outputs: list[Path]) -> None:
     """A slip such as `-o list.tsv` must cost neither a file nor an hour's work."""
     if len({os.path.realpath(path) for path in outputs}) < len(outputs):
         raise FixvoxError(f"{outputs[0]}: cannot hold both networks; name another output")
+    for path in outputs:
+        folder = next(filter(os.path.exists, path.absolute().parents))
+        if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+            raise FixvoxError(f"{path}: cannot be written: {folder} is not a writable folder")
     for path in filter(os.path.exists, outputs):
         try:
             read_network(path)
