@@ -28,18 +28,19 @@ def made(batches, corpus, model):
 
 
 def assert_alike(network, example, stored, logs):
-    heads, outputs = example.run(network.eval()), forward(stored, logs.astype(float))
+    liveliest = logs.std(axis=1).mean(axis=1).argmax()
+    heads, outputs = example.run(network.eval()), forward(stored, logs[liveliest].astype(float))
     speech = slice(6, 3 * 30)  # fillers' rows are tied, and so differ
-    assert snr(heads.gains[:, 0].reshape(-1, 25).numpy(), outputs.gains) > 20
-    assert outputs.presence == pytest.approx(heads.presence[:, 0].numpy(), abs=0.02)
-    assert snr(heads.states[:, 0, speech].numpy(), outputs.states[:, speech]) > 20
-    senones = network.senones(heads.bottleneck[:, 0]).numpy()[:, 200:]
+    assert snr(heads.gains[:, liveliest].reshape(-1, 25).numpy(), outputs.gains) > 20
+    assert snr(heads.presence[:, liveliest].numpy(), outputs.presence) > 20
+    assert snr(heads.states[:, liveliest, speech].numpy(), outputs.states[:, speech]) > 20
+    senones = network.senones(heads.bottleneck[:, liveliest]).numpy()[:, 200:]
     assert snr(senones, dense(stored.senones, outputs.bottleneck)[:, 200:]) > 20
 
 
 def test_the_file_computes_what_was_trained(made):
     network, batch, example, _, stored = made
-    assert_alike(network, example, stored, batch.logs[0])
+    assert_alike(network, example, stored, batch.logs)
 
 
 def test_fine_tuning_starts_from_what_the_file_computes(made):
@@ -47,7 +48,7 @@ def test_fine_tuning_starts_from_what_the_file_computes(made):
 
     _, batch, example, objective, stored = made
     network = restored(stored, [example], objective)
-    assert_alike(network, example, stored, batch.logs[0])
+    assert_alike(network, example, stored, batch.logs)
     with_running_statistics = example.run(network.eval()).states.numpy()
     assert snr(with_running_statistics, example.run(network.train()).states.numpy()) > 30
 

@@ -53,7 +53,7 @@ def simulated_room(
     diffuse tail. `seconds` is the reverberation time at 500 Hz, and `direct_db` is the energy of
     the direct path over that of all the rest."""
     length = round(max(min(seconds, _TAIL_LIMIT_SECONDS), 2 * _EARLY_SECONDS[1]) * rate)
-    times = np.arange(length, dtype=np.float32) / rate
+    times = np.arange(length, dtype=np.float32) / np.float32(rate)
     tail = _tail(seconds, times, rate, random) * -np.expm1(-times / _TAIL_ONSET_SECONDS)
 
     early = np.zeros(length, np.float32)

@@ -2,6 +2,7 @@
 are like, and are wide on purpose."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft, signal
 
 from fixvox.evaluation.mixing import Wave
@@ -44,7 +45,8 @@ def clatter(impacts: list[Wave], length: int, rate: int, random: Random) -> Wave
             place += level * sound[: len(place)]
             at += round(log_uniform(random, 0.015, 0.2) * rate)
             level *= random.uniform(0.4, 1.1)
-    return wave + steady(length, rate, random) * (log_uniform(random, 1e-3, 0.1) * wave.max())
+    wave += steady(length, rate, random) * (log_uniform(random, 1e-3, 0.1) * wave.max())
+    return wave
 
 
 def clicks(length: int, rate: int, random: Random) -> Wave:
@@ -130,7 +132,7 @@ def tune(impacts: list[Wave], length: int, rate: int, random: Random) -> Wave:
         envelope *= random.lognormal(0, 0.5) * np.exp(-times / log_uniform(random, 0.08, 3))
         vibrato, at = random.uniform(0, 0.02) * chance(random, 0.4), 0
         while len(place := wave[at : at + beat * random.choice([1, 1, 2, 2, 4])]):
-            degree = min(abs(degree + random.integers(-3, 4)), 5 * len(scale))
+            degree = np.minimum(abs(degree + random.integers(-3, 4)), 5 * len(scale))
             octave, step = divmod(degree, len(scale))
             turns = key * 2 ** (octave + scale[step] / 12) / rate
             wobble = vibrato * rate / 35 * np.sin(35 * times[: len(place)])
@@ -144,7 +146,7 @@ def tune(impacts: list[Wave], length: int, rate: int, random: Random) -> Wave:
     return wave
 
 
-def _timbre(harmonics: int, random: Random) -> Wave:
+def _timbre(harmonics: int | np.integer, random: Random) -> Wave:
     levels = random.lognormal(0, 0.7, harmonics) / np.arange(1, harmonics + 1) ** random.uniform(
         0.5, 2
     )
@@ -153,7 +155,9 @@ def _timbre(harmonics: int, random: Random) -> Wave:
     return wave
 
 
-def _note(timbre: Wave, turns: float, length: int, glide: float, wobble: Wave | float = 0) -> Wave:
+def _note(
+    timbre: Wave, turns: float, length: int, glide: float, wobble: NDArray[np.floating] | float = 0
+) -> Wave:
     """`turns` is the pitch, in periods a sample; by the end it has risen by the share `glide`."""
     at = np.arange(length, dtype=np.float32)
     phases = (at * (1 + glide / 2 / length * at) + wobble) * float(turns * _TABLE)
