@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     "--steps",
     type=click.IntRange(1),
     metavar="N",
-    help="Batches of 96 seconds.  [default: 17000, or 1000 with --from]",
+    help="Batches of 96 seconds.  [default: 16000, or 1000 with --from]",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
 @click.option(

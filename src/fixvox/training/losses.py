@@ -93,10 +93,15 @@ class Objective:
             heads.gains, example.gains, reduction="none", beta=tuning.GAIN_KNEE_NATS
         )
         weights = tuning.PAUSE_GAIN_WEIGHT + (1 - tuning.PAUSE_GAIN_WEIGHT) * presence
+        reach = tuning.EDGE_STEPS
+        near = functional.max_pool1d(presence.T, 2 * reach + 1, stride=1, padding=reach).T > 0
+        stakes = torch.where(near, 1, tuning.FALSE_ALARM_WEIGHT)
         losses = {
             "states": states,
             "gains": (errors.mean(dim=-1) * weights).mean(),
-            "presence": functional.binary_cross_entropy_with_logits(heads.presence, presence),
+            "presence": functional.binary_cross_entropy_with_logits(
+                heads.presence, presence, stakes
+            ),
         }
         if network.senones and heads.bottleneck is not None:
             odds = (presence.flatten() > 0) + tuning.SENONE_PAUSE_ODDS

@@ -49,10 +49,10 @@ PRIOR_FRAMES = 20  # added to each senone's count; more makes rare senones less 
 # Speech in a scene
 
 SCENE_FRAMES = 800  # longer scenes give chunks more places to start, and fewer rooms and noises
-NO_SPEECH_SHARE = 0.13  # more teaches presence about noise, at the cost of phones
-COMMANDS_SHARE = 0.36  # short runs of words between pauses; the rest is read passages
-COMMAND_WORDS = (1, 1, 1, 1, 2, 2, 3, 4, 6, 9)  # drawn evenly
-AT_PAUSE_SHARE = 0.6  # runs that start or end at a real pause: natural, but there are few
+NO_SPEECH_SHARE = 0.2  # more teaches presence about noise, at the cost of phones
+COMMANDS_SHARE = 0.44  # short runs of words between pauses; the rest is read passages
+COMMAND_WORDS = (1, 1, 1, 1, 1, 2, 2, 3, 6, 9)  # drawn evenly
+AT_PAUSE_SHARE = 0.7  # runs that start or end at a real pause: natural, but there are few
 COMMAND_GAP_SECONDS = (0.08, 3.0)
 PASSAGE_GAP_SECONDS = (0.15, 4.0)
 FADE_SECONDS = 0.008  # at a cut; shorter clicks, longer softens plosives
@@ -61,33 +61,38 @@ NEW_TALKER_SHARE = 0.3  # after a pause
 JUMP_SHARE = 0.2  # each run has a level of its own, so that quiet may follow loud
 JUMP_DB = 28  # the widest gap between those levels
 PASSAGE_TEMPO = (0.82, 1.2)
-COMMAND_TEMPO = (0.55, 1.1)  # people say commands more slowly than they read
+COMMAND_TEMPO = (0.52, 1.1)  # people say commands more slowly than they read
 WARP = (0.86, 1.16)  # of frequency, for other vocal tracts; wider confuses vowels
 
 # Rooms, noise and channels
 
 ROOM_SHARE = 0.35
 REVERB_SECONDS = (0.12, 1.1)
-DIRECT_DB = (-8, 12)  # the direct path over the echo: from across a room to arm's length
+DIRECT_DB = (-6, 12)  # the direct path over the echo: from across a room to arm's length
 NOISE_SHARE = 0.7  # the rest keeps clean speech accurate
-SECOND_NOISE_SHARE = 0.3
-NOISE_ROOM_SHARE = 0.3  # of scenes with noise
+SECOND_NOISE_SHARE = 0.2
+NOISE_ROOM_SHARE = 0.5  # of scenes with noise
 NOISE_SPEED = (0.6, 1.7)  # changes pitch too, and makes many noises of one
 NOISE_COLOUR = 0.45  # the largest coefficient of a random filter; below 0.5 it is stable
 PASSING_NOISE_SHARE = 0.15  # noise that starts and stops within the scene
 NOISES = {  # each kind's share, and its SNR in dB; louder costs accuracy in quiet
-    "recorded": (0.33, (2, 28)),
-    "bustle": (0.28, (2, 24)),
-    "babble": (0.11, (5, 28)),
-    "clatter": (0.08, (-3, 22)),
-    "steady": (0.06, (4, 35)),
-    "tune": (0.06, (2, 26)),
-    "beeps": (0.04, (-12, 20)),
-    "clicks": (0.04, (-12, 20)),
+    "recorded": (0.25, (4, 28)),
+    "bustle": (0.43, (3, 24)),
+    "babble": (0.08, (7, 28)),
+    "clatter": (0.07, (-3, 22)),
+    "steady": (0.05, (6, 35)),
+    "tune": (0.06, (4, 26)),
+    "beeps": (0.03, (-12, 20)),
+    "clicks": (0.03, (-12, 20)),
 }
 BABBLE_TALKERS = (4, 12)  # fewer would be speech that presence must deny
 BUSTLE_DB = 14  # the widest gap between the layers of a busy place
-BUSTLE_BABBLE_SHARE = 0.3  # a cafe, not a kitchen
+BUSTLE_BABBLE_SHARE = 0.25  # a cafe, not a kitchen
+FAR_VOICES_SHARE = 0.5  # a few talkers who barely rise over a busy place's background
+FAR_VOICES_DB = (-4, 6)  # below that background; louder would teach presence to drop speech
+FAR_DIRECT_DB = (-15, -3)
+WANDER_SHARE = 0.4  # of recordings and textures, whose spectrum then changes as it goes
+REVERSED_SHARE = 0.25  # of recordings
 IMPACTS = 800  # distinct synthetic knocks and rings
 TELEPHONE_SHARE = 0.13
 CLIPPING_SHARE = 0.05
@@ -114,7 +119,7 @@ CODEC_DB = 2.0
 
 # Optimising
 
-STEPS = 17000
+STEPS = 16000
 FINE_TUNING_STEPS = 1000
 BATCH_CHUNKS = 24
 FRESH_SCENES = 3  # for each batch; more is more varied, but takes time from the network
@@ -126,10 +131,12 @@ FINE_TUNING_DECAY = 0.02
 GRADIENT_LIMIT = 2.0
 INPUT_NATS = 3.0  # one unit of the input layer while it trains
 GAIN_WEIGHT = 2.0  # of each loss against the states' cross-entropy
-PRESENCE_WEIGHT = 2.5
+PRESENCE_WEIGHT = 4.0
 SENONE_WEIGHT = 0.8
 NORMALISER_WEIGHT = 0.2  # holds the senones' total to the states'
 GAIN_KNEE_NATS = 1.5  # errors beyond it count linearly
+EDGE_STEPS = 6  # from speech; further off, presence has no excuse
+FALSE_ALARM_WEIGHT = 3.0  # of presence's loss there: fewer words from noise, more quiet ones lost
 PAUSE_GAIN_WEIGHT = 0.3  # gains matter less where there is no speech
 SENONE_STEPS = 0.3  # the share of steps on which senones are trained, since they are costly
 SENONE_PAUSE_ODDS = 0.2  # against a step of speech, in that choice

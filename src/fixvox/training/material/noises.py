@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from scipy import signal
+from scipy import fft, signal
 
 from fixvox.audio import Samples, read_blocks
 from fixvox.errors import FixvoxError, FixvoxWarning
-from fixvox.evaluation.mixing import Wave, at_snr, excerpt
+from fixvox.evaluation.mixing import Wave, at_snr, excerpt, reverberated, simulated_room
 from fixvox.formats.lists import audio_files
 from fixvox.training import tuning
 from fixvox.training.material import synthesis
@@ -74,15 +74,24 @@ class Noises:
         recording = self._recordings[int(random.integers(len(self._recordings)))]
         speed = log_uniform(random, *tuning.NOISE_SPEED)
         wave = excerpt(recording, round(length * speed) + 2, random)
-        return np.resize(soxr.resample(wave, speed * self._rate, self._rate, "QQ"), length)
+        wave = np.resize(soxr.resample(wave, speed * self._rate, self._rate, "QQ"), length)
+        return self._varied(wave[::-1] if chance(random, tuning.REVERSED_SHARE) else wave, random)
+
+    def _varied(self, wave: Wave, random: Random) -> Wave:
+        wanders = chance(random, tuning.WANDER_SHARE)
+        return synthesis.wandering(wave, self._rate, random) if wanders else wave
 
     def _bustle(self, length: int, random: Random) -> Wave:
         """A busy place: a background, sounds that swell over it, clatter, and at times voices."""
 
         def texture() -> Wave:
-            return self._kinds["recorded" if chance(random, 0.5) else "steady"](length, random)
+            if chance(random, 0.5):
+                return self._recorded(length, random)
+            return self._varied(synthesis.steady(length, self._rate, random), random)
 
-        layers = [texture(), self._kinds["clatter"](length, random)]
+        voiced = chance(random, tuning.FAR_VOICES_SHARE)
+        background = self._far_voices(length, random) if voiced else texture()
+        layers = [background, self._kinds["clatter"](length, random)]
         for _ in range(random.integers(1, 4)):
             layers.append(texture() * synthesis.swells(length, self._rate, random))
         if chance(random, 0.4):
@@ -92,9 +101,28 @@ class Noises:
         levels = random.uniform(0, tuning.BUSTLE_DB, len(layers)).tolist()
         return reduce(np.add, map(at_snr, layers, repeat(1), levels))
 
+    def _far_voices(self, length: int, random: Random) -> Wave:
+        """A steady background, and people talking in it who are not talking to the microphone."""
+        seconds, direct_db = (
+            random.uniform(*r) for r in (tuning.REVERB_SECONDS, tuning.FAR_DIRECT_DB)
+        )
+        room = simulated_room(seconds, direct_db, self._rate, random)
+        voices = reverberated(self._talkers(length, int(random.integers(1, 4)), random), room)
+        # Shaped like the voices, so that they stand out in no band.
+        spectrum = fft.rfft(voices, 1 << 16)
+        phases = np.exp(2j * np.pi * random.random(len(spectrum), np.float32))
+        murmur = np.resize(fft.irfft(spectrum * phases), length)
+        hum = at_snr(synthesis.steady(length, self._rate, random), 1, random.uniform(-3, 10))
+        voices = at_snr(voices, 1, random.uniform(*tuning.FAR_VOICES_DB))
+        return reduce(np.add, [at_snr(murmur, 1, 0), hum, voices])
+
     def _babble(self, length: int, random: Random) -> Wave:
+        count = int(random.integers(*tuning.BABBLE_TALKERS, endpoint=True))
+        return self._talkers(length, count, random)
+
+    def _talkers(self, length: int, count: int, random: Random) -> Wave:
         wave = np.zeros(length, np.float32)
-        for _ in range(random.integers(*tuning.BABBLE_TALKERS, endpoint=True)):
+        for _ in range(count):
             talker = excerpt(self._speech.utterance(random).samples, length, random)
             wave += at_snr(talker, 1, random.uniform(0, 6))
         return wave

@@ -1,6 +1,8 @@
 """Synthetic sounds that are not speech, each at any level. The numbers sketch what such sounds
 are like, and are wide on purpose."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, signal
@@ -91,6 +93,29 @@ def swells(length: int, rate: int, random: Random) -> Wave:
         envelope += random.lognormal(0, 0.6) * np.exp(-beyond.clip(0, 20))
     envelope *= np.exp(random.uniform(0, 0.6) * random.normal(size=len(times))).clip(max=4)
     return np.repeat(envelope.astype(np.float32), hop)[:length]
+
+
+def wandering(wave: Wave, rate: int, random: Random) -> Wave:
+    """The sound through a filter whose peaks and valleys come and go at random."""
+    hop = 256
+    window = np.sin(np.pi * (np.arange(2 * hop, dtype=np.float32) + 0.5) / (2 * hop))
+    halves = np.pad(wave, (hop, hop + -len(wave) % hop)).reshape(-1, hop)
+    spectra = fft.rfft(np.hstack([halves[:-1], halves[1:]]) * window)
+    moments = 2 + round(len(wave) / rate / log_uniform(random, 0.04, 0.6))
+    knots = random.normal(0, random.uniform(0.3, 1.1), (moments, random.integers(4, 28)))
+    mels = np.log1p(fft.rfftfreq(2 * hop, 1 / rate) / 500)
+    in_time, in_pitch = _ramps(np.arange(len(spectra)), moments), _ramps(mels, knots.shape[1])
+    spectra *= np.exp(in_time @ knots.astype(np.float32) @ in_pitch.T)
+    frames = fft.irfft(spectra) * window
+    joined: Wave = (frames[1:, :hop] + frames[:-1, hop:]).ravel()[: len(wave)]
+    return joined
+
+
+def _ramps(places: NDArray[Any], knots: int) -> Wave:
+    """[place, knot]: the weights that interpolate between evenly spaced knots."""
+    distances = np.abs(places[:, None] * ((knots - 1) / places[-1]) - np.arange(knots))
+    weights: Wave = np.maximum(1 - distances, 0).astype(np.float32)
+    return weights
 
 
 def squeaks(length: int, rate: int, random: Random) -> Wave:
