@@ -35,15 +35,21 @@ def features(
 
     Of the plan, only `adaptation` counts.
     """
-    matrix = feature_matrix(model)
     if not len(cepstra):
-        return np.empty((0, len(matrix)))
-    if model.settings.remove_mean:
-        kinds = _normalised_kinds(cepstra, presence, model, plan, live, narrowband)
-    else:
-        kinds = _kinds(cepstra)
+        return np.empty((0, len(feature_matrix(model))))
+    if not model.settings.remove_mean:
+        return plain_features(cepstra, model)
+    return _projected(_normalised_kinds(cepstra, presence, model, plan, live, narrowband), model)
+
+
+def plain_features(cepstra: Floats, model: AcousticModel) -> Floats:
+    """The cepstra as they are, with their differences."""
+    return _projected(_kinds(cepstra), model)
+
+
+def _projected(kinds: Floats, model: AcousticModel) -> Floats:
     kind, coefficient = feature_terms(model.settings).T
-    projected: Floats = kinds[:, kind, coefficient] @ matrix.T
+    projected: Floats = kinds[:, kind, coefficient] @ feature_matrix(model).T
     return projected
 
 

@@ -80,7 +80,7 @@ def read_corpus(path: Path, recipe: Recipe) -> list[Utterance]:
 
 class _Labeller:
     def __init__(self, recipe: Recipe) -> None:
-        self._recipe, self._plan = recipe, Plan()
+        self._recipe, self._plan = recipe, Plan(network="none")
         self._model = read_acoustic_model(recipe.model)
         self.rate = self._model.settings.sample_rate
 

@@ -1,6 +1,5 @@
 """From a recording and its transcript to the frames of each HMM state."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from fixvox.compiler.scorer.mixtures import grouped, stream_spans, task_mixtures
 from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST, AcousticModel
-from fixvox.reference.features import features
+from fixvox.reference.features import plain_features
 from fixvox.results import Word
 
 Floats = NDArray[np.float64]
@@ -49,7 +48,6 @@ class StateAligner:
 
     def __init__(self, model: AcousticModel) -> None:
         self._model = model
-        self._plain = replace(model, settings=replace(model.settings, remove_mean=False))
         every = np.arange(len(model.senone_codebook))
         mixtures = task_mixtures(model, every, None)
         self._columns = np.argsort(grouped(model, every))
@@ -74,7 +72,7 @@ class StateAligner:
             np.rint(even).astype(np.int32),
         )
         centred = cepstra - settings.remove_mean * cepstra.mean(axis=0)
-        return phones._replace(bounds=self._bounds(phones, features(centred, self._plain, False)))
+        return phones._replace(bounds=self._bounds(phones, plain_features(centred, model)))
 
     def _bounds(self, phones: Phones, vectors: Floats) -> Integers:
         model, hmms, bounds = self._model, phones.hmms(self._model), phones.bounds.copy()

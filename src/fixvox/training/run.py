@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from fixvox.base.bundled import MODELS
 from fixvox.base.cache import fingerprint
+from fixvox.compiler.network import NETWORKS
 from fixvox.errors import FixvoxError, FormatError
 from fixvox.formats.network import check_model, model_identity, read_network, write_network
 from fixvox.formats.sphinx import read_acoustic_model
@@ -49,7 +49,7 @@ def train(
     model = read_acoustic_model(recipe.model)
     stored = None
     if start is not None:
-        path = MODELS / f"networks/{start}.npz" if start in tuning.SIZES else Path(start)
+        path = NETWORKS / f"{start}.npz" if start in tuning.SIZES else Path(start)
         check_model(stored := read_network(path), model, start)
         credit = "\n".join(filter(None, [stored.credit, credit]))
     elif size not in tuning.SIZES:
