@@ -21,7 +21,7 @@ def test_inputs_are_two_frames_less_their_running_mean_and_that_mean():
 
 @pytest.mark.parametrize("frames", [0, 1, 2, 41])
 def test_there_is_a_gain_for_each_frame_and_a_logit_for_each_step(network, frames):
-    gains, presence, states, bottleneck = forward(network, LOGS[:frames])
+    gains, presence, states, bottleneck, _ = forward(network, LOGS[:frames])
     steps = (frames + 1) // 2
     assert (gains.shape, presence.shape) == ((frames, 40), (steps,))
     assert (states.shape, bottleneck.shape) == ((steps, 18), (steps, 16))
