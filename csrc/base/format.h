@@ -420,7 +420,8 @@ typedef struct {
 } fv_endpoint_rule;
 
 /* Confidence features. A segment of a path is a phone in a static graph, and a word in an n-gram
- * graph. Its LLR is its cost less the garbage model's. Counts are taken as logarithms. */
+ * graph. Its LLR is its cost less the garbage model's. Counts and the margin are taken as
+ * logarithms. */
 typedef enum {
     FV_CONFIDENCE_BIAS,
     FV_MEAN_LLR_RATE,   /* LLR a frame, averaged over the segments */
@@ -440,7 +441,6 @@ typedef enum {
     FV_SPEECH_OUTSIDE_WORDS, /* as a share of the words' frames */
     FV_CONTEXT_LLR_RATE,     /* of a word: FV_MEAN_LLR_RATE of its utterance before it */
     FV_CONTEXT_LENGTH,       /* and that part's FV_SEGMENT_COUNT */
-    FV_EXPECTED_ERRORS,      /* of an utterance: the sum of its meaningful words' doubts */
     FV_CONFIDENCE_FEATURES
 } fv_confidence_feature;
 

@@ -68,7 +68,7 @@ void fv_confidence_features(const fv_evidence *e, int32_t peak_presence, int16_t
     features[FV_EXCESS_LLR_RATE] = within(e->excess * 16 / FV_MAX(e->frames, 1), MOST_RATE);
     features[FV_WORST_RUN_LLR] = fv_narrow16(e->worst_run);
     features[FV_MEAN_PATH_GAP] = within(e->gaps / segments, 104 << 4);
-    features[FV_WORD_MARGIN] = within(e->margin, 52 << 4);
+    features[FV_WORD_MARGIN] = log2_q8(e->margin + (2 << 4), 54 << 4);
     features[FV_LONGEST_SEGMENT] = within(e->longest * 8, 300 * 8);
     features[FV_FRAME_COUNT] = log2_q8(e->frames, 512);
     features[FV_SEGMENT_COUNT] = log2_q8(e->segments, 32);
@@ -78,7 +78,6 @@ void fv_confidence_features(const fv_evidence *e, int32_t peak_presence, int16_t
     features[FV_FILLER_LLR_RATE] = within(e->worst_filler_llr * 16 / FV_MAX(e->frames, 1), 4 << 8);
     features[FV_CONTEXT_LLR_RATE] = within(e->context_rate, 4 << 8);
     features[FV_CONTEXT_LENGTH] = log2_q8(e->context_segments + 1, 16);
-    features[FV_EXPECTED_ERRORS] = within(e->doubt, 4 << 8);
     features[FV_MEAN_SEGMENT_LENGTH] = fv_narrow16(e->lengths / segments);
     features[FV_SPEECH_OUTSIDE_WORDS] = fv_narrow16(
         fv_clamp((e->voiced - e->frames * 3 / 4) * 256 / FV_MAX(e->frames, 1), 0, 2 << 8));

@@ -14,7 +14,6 @@ typedef struct {
     int32_t voiced; /* frames that the VAD took for speech, in a segment or not */
     int32_t margin, longest;
     int32_t context_rate, context_segments; /* of what came before a word */
-    int32_t doubt;                          /* Q8: summed over an utterance's meaningful words */
 } fv_evidence;
 
 #define FV_MOST_FILLER_LLR (256 << 4)

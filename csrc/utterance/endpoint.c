@@ -8,6 +8,7 @@ fv_status fv_endpointer_open(fv_endpointer *e, const fv_image *task) {
 void fv_endpointer_begin(fv_endpointer *e) {
     e->heard_frames = e->quiet_frames = 0;
     e->ending = FV_ENDED_BY_PAUSE;
+    e->needed = 0;
 }
 
 void fv_endpointer_listen(fv_endpointer *e, int presence) {
@@ -46,6 +47,7 @@ int fv_is_endpoint(fv_endpointer *e, fv_leading_pause pause, const fv_search *se
         if (rule->confidence && confidence_of(pause.leader, search, transcript) < rule->confidence)
             continue;
         e->ending = rule->ending;
+        e->needed = rule->confidence;
         return 1;
     }
     return 0;

@@ -26,21 +26,25 @@ fv_status fv_transcriber_open(fv_transcriber *t, const fv_image *task, fv_arena 
     return FV_OK;
 }
 
-static void begin_utterance(fv_transcriber *t, uint8_t last_ending) {
+/* A brief pause parts two utterances only if both are convincing. Otherwise the second is the
+ * breath or the echo of the first. */
+static void begin_utterance(fv_transcriber *t) {
     fv_search_restart(&t->search);
     fv_transcript_begin(&t->transcript, t->search.history.backpointers);
+    if (t->endpointer.ending == FV_ENDED_BY_TIMEOUT)
+        t->transcript.utterance.filler_llr = FV_MOST_FILLER_LLR;
+    t->least = t->endpointer.needed;
     fv_endpointer_begin(&t->endpointer);
-    if (last_ending == FV_ENDED_BY_TIMEOUT) t->transcript.utterance.filler_llr = FV_MOST_FILLER_LLR;
     t->opening_cost = t->search.cost;
     t->unsettled_frames = 0;
-    t->last_ending = last_ending;
     t->phase = SEARCHING;
 }
 
 void fv_transcriber_reset(fv_transcriber *t, uint64_t frame) {
     fv_search_reset(&t->search, frame);
     fv_lookahead_reset(&t->lookahead);
-    begin_utterance(t, FV_ENDED_BY_PAUSE);
+    fv_endpointer_begin(&t->endpointer);
+    begin_utterance(t);
     memset(&t->result, 0, sizeof t->result);
     t->threshold = t->params->threshold;
     t->held = t->ended = 0;
@@ -56,7 +60,7 @@ static fv_status deliver_part(fv_transcriber *t) {
 
 static void forget_delivered(fv_transcriber *t) {
     if (t->delivered == PART_DELIVERED) t->transcript.count = 0;
-    if (t->delivered == UTTERANCE_DELIVERED) begin_utterance(t, t->endpointer.ending);
+    if (t->delivered == UTTERANCE_DELIVERED) begin_utterance(t);
     t->delivered = NOTHING_DELIVERED;
     memset(&t->result, 0, sizeof t->result);
 }
@@ -118,7 +122,7 @@ static void choose_winner(fv_transcriber *t) {
     /* A path of silence alone yields to the best sentence only if speech was heard, and that is
      * not just the tail of a sentence that ended early. */
     int silent = t->params->mode == FV_MATCH && pause.kind == FV_PAUSE_BEFORE &&
-                 (!fv_heard_speech(t) || t->last_ending == FV_ENDED_EARLY);
+                 (!fv_heard_speech(t) || t->least);
     fv_search_find_end(&t->search, t->lookahead.scores);
     t->complete = !silent && fv_token_alive(t->search.final);
     t->winner = t->complete ? t->search.final : pause.leader;

@@ -17,8 +17,8 @@ typedef struct {
     const fv_transcriber_params *params;
     fv_token winner; /* while closing */
     uint32_t threshold, unsettled_frames;
-    uint8_t held;        /* no pause ends the utterance */
-    uint8_t last_ending; /* of the utterance before */
+    uint8_t held;   /* no pause ends the utterance */
+    uint16_t least; /* confidence, whatever the threshold: see begin_utterance */
     uint8_t phase, ended, complete, delivered;
 } fv_transcriber;
 

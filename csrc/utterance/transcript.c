@@ -17,7 +17,7 @@ void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) 
     transcript->count = transcript->words = transcript->confidence_sum = 0;
     transcript->peak_presence = transcript->spoken = 0;
     transcript->spoken_end = root->frame;
-    transcript->weakest = FV_CERTAIN;
+    transcript->all_sure = FV_CERTAIN;
     transcript->last = *root;
     memset(&transcript->utterance, 0, sizeof transcript->utterance);
     begin_word(transcript, root->frame);
@@ -46,9 +46,7 @@ static void end_word(fv_transcript *transcript, uint32_t word, uint32_t frame) {
         (fv_item){transcript->word_start, frame, word, confidence, 0};
     transcript->confidence_sum += confidence;
     if (fv_is_meaningful(transcript->vocabulary, word - 1)) {
-        transcript->weakest = FV_MIN(transcript->weakest, confidence);
-        transcript->utterance.doubt =
-            FV_MIN(transcript->utterance.doubt + ((FV_CERTAIN - confidence) >> 7), INT16_MAX);
+        transcript->all_sure = (uint16_t)(transcript->all_sure * confidence / FV_CERTAIN);
     }
     if (++transcript->words == MOST_AVERAGED)
         transcript->words /= 2, transcript->confidence_sum /= 2;
@@ -90,17 +88,24 @@ void fv_transcript_trace_back(const fv_transcript *settled, const fv_history *hi
     fv_history_replay(history, fv_token_tag(token), fv_transcript_take, hypothesis);
 }
 
+static uint32_t sentence_fit(const fv_transcript *transcript) {
+    return transcript->words
+               ? weigh(transcript, &transcript->utterance, transcript->confidence->utterance)
+               : 0;
+}
+
 uint16_t fv_transcript_confidence(const fv_transcript *transcript) {
-    if (!transcript->words) return 0;
-    uint16_t whole = weigh(transcript, &transcript->utterance, transcript->confidence->utterance);
-    return FV_MIN(whole, transcript->weakest);
+    uint32_t words = transcript->words > 1 ? transcript->all_sure : FV_CERTAIN;
+    return (uint16_t)(sentence_fit(transcript) * words / FV_CERTAIN);
 }
 
 uint16_t fv_transcript_mean(const fv_transcript *transcript) {
     return (uint16_t)(transcript->confidence_sum / FV_MAX(transcript->words, 1u));
 }
 
-void fv_transcript_raise_words(fv_transcript *transcript, uint32_t confidence) {
+void fv_transcript_temper_words(fv_transcript *transcript) {
+    uint32_t fit = sentence_fit(transcript);
     for (fv_item *item = transcript->items; item < transcript->items + transcript->count; item++)
-        item->confidence = (uint16_t)FV_MAX(item->confidence, confidence);
+        item->confidence =
+            (uint16_t)(transcript->words > 1 ? fit * item->confidence / FV_CERTAIN : fit);
 }

@@ -30,7 +30,7 @@ typedef struct {
     void *observer_context;
     fv_backpointer last;
     fv_evidence word, utterance;
-    uint16_t weakest; /* the confidence of the least sure meaningful word */
+    uint16_t all_sure; /* the product of the meaningful words' confidences */
     uint8_t keep_phones, spoken;
 } fv_transcript;
 
@@ -47,12 +47,15 @@ int fv_transcript_take(void *transcript, const fv_backpointer *backpointer);
 void fv_transcript_trace_back(const fv_transcript *settled, const fv_history *history,
                               fv_token token, fv_transcript *hypothesis);
 
-/* The chance that the sentence is right, which is no more than that of any meaningful word; and the
- * share of the words that is expected to be right. */
+/* In a grammar, the utterance's weights give the chance that the sentence is mostly right, and a
+ * word's the chance that it is right if so. This is the first times the second of every meaningful
+ * word, so one weak word sinks a sentence. A word that stands alone has only the first. */
 uint16_t fv_transcript_confidence(const fv_transcript *transcript);
-uint16_t fv_transcript_mean(const fv_transcript *transcript);
 
-/* No word is less sure than its sentence. */
-void fv_transcript_raise_words(fv_transcript *transcript, uint32_t confidence);
+/* Then gives each word of such a sentence its own whole chance. */
+void fv_transcript_temper_words(fv_transcript *transcript);
+
+/* Elsewhere: the share of the words that is expected to be right. */
+uint16_t fv_transcript_mean(const fv_transcript *transcript);
 
 #endif

@@ -13,16 +13,15 @@ void fv_judge_hypothesis(fv_transcriber *t, fv_transcript *hypothesis) {
 void fv_judge_part(fv_transcriber *t) {
     fv_judge_hypothesis(t, &t->transcript);
     t->result.continues = t->params->mode != FV_SPOT;
-    if (t->params->mode == FV_MATCH)
-        fv_transcript_raise_words(&t->transcript, t->result.confidence);
+    if (t->params->mode == FV_MATCH) fv_transcript_temper_words(&t->transcript);
 }
 
 static void judge_match(fv_transcriber *t) {
     fv_result *result = &t->result;
     int matched = t->complete && t->transcript.words;
     if (!matched) result->confidence = 0;
-    fv_transcript_raise_words(&t->transcript, result->confidence);
-    result->rejected = !matched || result->confidence < t->threshold;
+    fv_transcript_temper_words(&t->transcript);
+    result->rejected = !matched || result->confidence < FV_MAX(t->threshold, t->least);
     if (!t->transcript.spoken || (result->rejected && !fv_heard_speech(t)))
         memset(result, 0, sizeof *result);
 }

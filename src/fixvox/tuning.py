@@ -103,7 +103,7 @@ SPARE_BACKPOINTERS = 48  # beyond two for each row
 # Grammars and keywords
 
 GRAMMAR_WEIGHT = 6.5  # trust in the grammar's weights against the sound
-GRAMMAR_WORD_NATS = 3.0  # for each word: fewer insertions, more deletions
+GRAMMAR_WORD_NATS = 15.0  # for each word: fewer insertions, more deletions
 GRAMMAR_SILENCE_NATS = 0.0  # any price makes the edges of words stretch into a pause
 GRAMMAR_NOISE_NATS = 20.0  # to enter the garbage model: lower lets it swallow words
 GRAMMAR_NOISE_FRAME_NATS = 7.0  # for each frame in it: likewise
@@ -120,6 +120,7 @@ KEYWORD_FILLER_NATS = 1.0  # to enter the garbage model, which keeps its segment
 
 # Alignment: the graph. Dearer ways out of the text report fewer mismatches, true and false.
 
+ALIGN_WORD_NATS = 3.0  # for each word
 ALIGN_PAUSE_NATS = 5.0  # to enter a pause
 ALIGN_STRAYING_NATS = 50.0  # to leave the text
 ALIGN_STRAY_FRAME_NATS = 3.5  # a frame, so that the garbage model loses to the right words
@@ -188,7 +189,7 @@ class Gate(NamedTuple):
     release: float  # nats a frame by which it may fall, for their ends
 
 
-NETWORK_GATE = Gate(0.0, 2.0, 10.0, 2.0, -5.0, 2, 1.0)
+NETWORK_GATE = Gate(4.0, 1.0, 6.0, 100.0, -5.0, 4, 0.5)
 ENERGY_GATE = Gate(-4.0, 3.0, 3.0, 2.0, -8.5, 4, 0.5)
 VAD_MARGIN_DB = 5  # without a network, speech is this far above the floor
 VAD_RISE_DB = 0.08  # of the floor, a frame: follows new noise, and eats into long speech

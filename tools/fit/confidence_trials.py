@@ -38,7 +38,8 @@ class Trial(NamedTuple):
     held_out: bool
     right: bool
     features: NDArray[np.int16]
-    words: NDArray[np.int16] | None = None  # the features of an utterance's meaningful words
+    words: Sequence[NDArray[np.int16]] = ()  # the features of a sentence's meaningful words
+    mostly_right: bool = False
 
 
 def logged(
@@ -77,27 +78,32 @@ def _words_right(said: str, heard: Sequence[Word]) -> list[bool]:
 
 
 def _grammar(group: str, clips: Sequence[Clip], **task: Any) -> Iterator[Trial]:
-    """Each utterance, and each of its meaningful words."""
+    """Each utterance and, if it is mostly right, each of its meaningful words."""
     for clip, result, rows in logged(fixvox.Recognizer(**task), clips):
         word_features, whole_features = _features_by_end(rows, 0), _features_by_end(rows, 1)
-        for heard in (utterance for utterance in result.utterances if utterance.words):
+        for heard in (utterance.best or utterance for utterance in result.utterances):
+            if not heard.words or heard.words[-1].end not in whole_features:
+                continue  # no sentence was completed
             marks = dict(zip(heard.words, _words_right(clip.text, heard.words), strict=True))
-            right = all(marks.values()) and len(marks) == len(clip.text.split())
-            right = heard.slots == clip.slots if clip.slots else right
+            whole = len(marks) == len(clip.text.split())
+            right = heard.slots == clip.slots if clip.slots else whole and all(marks.values())
+            whole = set(clip.slots) <= set(heard.slots) if clip.slots else whole
+            mostly = right or (whole and 2 * sum(marks.values()) >= len(marks) > 1)
             meaningful = [word for own in heard.slot_words.values() for word in own] or heard.words
-            words = np.array([word_features[word.end] for word in meaningful])
+            words = [word_features[word.end] for word in meaningful] * (len(marks) > 1)
             features = whole_features[heard.words[-1].end]
-            yield Trial("utterance", group, clip.held_out, right, features, words)
-            for word, own in zip(meaningful, words, strict=True):
+            yield Trial("utterance", group, clip.held_out, right, features, words, mostly)
+            for word, own in zip(meaningful, words * mostly, strict=False):
                 yield Trial("word", group, clip.held_out, marks[word], own)
 
 
 def grammar_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
-    spoken, nothing = sets.commands + sets.others, sets.noise + sets.sounds
+    # As much of what a device hears is other words as is commands.
+    spoken, nothing = sets.commands + sets.others * 4, sets.noise + sets.sounds
     yield from _grammar("commands", spoken, phrases=COMMANDS, plan=plan)
-    yield from _grammar("commands, noisy", sets.noisy(spoken[::2]), phrases=COMMANDS, plan=plan)
+    yield from _grammar("commands, noisy", sets.noisy(spoken[::3]), phrases=COMMANDS, plan=plan)
     many = COMMANDS + sets.phrases(2000)
-    yield from _grammar("long list", sets.mixed(spoken[1::3]), phrases=many, plan=plan)
+    yield from _grammar("long list", sets.mixed(spoken[1::5]), phrases=many, plan=plan)
     for phrases in (COMMANDS, ["ah", "shh", "half", "hush"]):
         yield from _grammar("no speech", nothing, phrases=phrases, plan=plan)
     yield from _grammar("digits", sets.digits + sets.others[::2], phrases=DIGITS, plan=plan)

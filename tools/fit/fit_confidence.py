@@ -21,7 +21,7 @@ from tabulate import tabulate
 
 from fixvox.compiler.confidence import WEIGHTS, weight_set
 from fixvox.compiler.sources import Sources
-from fixvox.core.native import ffi, lib
+from fixvox.core.native import ffi
 from fixvox.plan import load_plan
 from fixvox.recipe import make_recipe
 from fixvox.tuning import THRESHOLD
@@ -31,13 +31,7 @@ Floats = NDArray[np.float64]
 # A worse fit must never raise a confidence, however far a new task is from these.
 _AGAINST = (
     *("MEAN_LLR_RATE", "TOTAL_LLR_RATE", "EXCESS_LLR_RATE", "WORST_RUN_LLR", "MEAN_PATH_GAP"),
-    *(
-        "LONGEST_SEGMENT",
-        "FILLER_LLR",
-        "FILLER_LLR_RATE",
-        "SPEECH_OUTSIDE_WORDS",
-        "EXPECTED_ERRORS",
-    ),
+    *("LONGEST_SEGMENT", "FILLER_LLR", "FILLER_LLR_RATE", "SPEECH_OUTSIDE_WORDS"),
 )
 _FOR = ("WORD_MARGIN", "PEAK_PRESENCE", "CONTEXT_LLR_RATE")
 _BOUNDS = [
@@ -58,7 +52,8 @@ def fit(trials: list[Trial]) -> list[float]:
     sizes = Counter(trial.group for trial in trials)
     shares = np.array([sizes[trial.group] ** -0.5 for trial in trials])
     shares /= shares.sum()
-    features, right = features_of(trials), np.array([trial.right for trial in trials])
+    features = features_of(trials)
+    right = np.array([trial.right or trial.mostly_right for trial in trials])
     centres = np.r_[0, shares @ features[:, 1:]]
     features -= centres
 
@@ -70,15 +65,6 @@ def fit(trials: list[Trial]) -> list[float]:
     weights = minimize(loss, np.zeros(len(_BOUNDS)), jac=True, bounds=_BOUNDS).x
     weights[0] -= weights @ centres
     return [round(float(weight), 3) + 0.0 for weight in weights]
-
-
-def with_word_model(trial: Trial, weights: list[float]) -> tuple[Trial, float]:
-    """An utterance with the errors that these weights expect in it, and its weakest word."""
-    if trial.words is None:
-        return trial, 1.0
-    words, features = expit(trial.words / 256 @ weights), trial.features.copy()
-    features[lib.FV_EXPECTED_ERRORS] = min((1 - words).sum(), 4) * 256
-    return trial._replace(features=features), words.min()
 
 
 def summary(name: str, right: NDArray[np.bool_], confidence: Floats, missed: int) -> list[object]:
@@ -123,11 +109,11 @@ def main(speech: Path, noises: list[Path], tasks: list[str], plans: list[str], w
         saved = fitted[weight_set(plan, Sources(make_recipe()).network(plan))][task]
         missed = Counter(t.group for t in trials if t.kind == "missed" and t.held_out)
         for kind in sorted(saved, reverse=True):  # utterances depend on their words
-            pairs = [with_word_model(t, saved["word"]) for t in trials if t.kind == kind]
-            own, weakest = [trial for trial, _ in pairs], [least for _, least in pairs]
+            own = [trial for trial in trials if trial.kind == kind]
             if write:
                 saved[kind] = fit([trial for trial in own if not trial.held_out])
-            confidence = np.minimum(expit(features_of(own) @ saved[kind]), weakest)
+            words = [np.prod([expit(w / 256 @ saved["word"]) for w in t.words]) for t in own]
+            confidence = expit(features_of(own) @ saved[kind]) * words
             print(f"\n{name} plan, {task}, each {kind}: {saved[kind]}")
             print(report(own, confidence, missed), flush=True)
     if write:

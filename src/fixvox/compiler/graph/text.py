@@ -88,7 +88,7 @@ def _word_rows(model: AcousticModel, words: Sequence[list[Phones]]) -> _Rows:
         rights = {silence, *[phones[0] for word in words[n + 1 : n + 2] for phones in word]}
         for phones in pronunciations:
             entries = [(boundary(n, left, phones[0]), left) for left in lefts]
-            nats, last = tuning.GRAMMAR_WORD_NATS, len(phones) - 1
+            nats, last = tuning.ALIGN_WORD_NATS, len(phones) - 1
             for at in range(last):
                 label, rest = phones[at] + 1, lists[n, phones[: at + 2]]
                 for own, left in entries:
