@@ -417,10 +417,11 @@ typedef struct {
     uint16_t quiet_frames;    /* at least so many with neither a word nor a voice, */
     uint16_t wordless_frames; /* so many without a word, */
     uint16_t confidence;      /* and this confidence in the sentence so far */
+    uint16_t next_confidence; /* that the next utterance then needs, whatever the threshold */
 } fv_endpoint_rule;
 
 /* Confidence features. A segment of a path is a phone in a static graph, and a word in an n-gram
- * graph. Its LLR is its cost less the garbage model's. Counts and the margin are taken as
+ * graph. Its LLR is its cost less the garbage model's. Counts are taken as
  * logarithms. */
 typedef enum {
     FV_CONFIDENCE_BIAS,
@@ -441,6 +442,7 @@ typedef enum {
     FV_SPEECH_OUTSIDE_WORDS, /* as a share of the words' frames */
     FV_CONTEXT_LLR_RATE,     /* of a word: FV_MEAN_LLR_RATE of its utterance before it */
     FV_CONTEXT_LENGTH,       /* and that part's FV_SEGMENT_COUNT */
+    FV_BRANCHING,            /* of the grammar: how many words there usually are to choose from */
     FV_CONFIDENCE_FEATURES
 } fv_confidence_feature;
 
@@ -448,6 +450,7 @@ typedef enum {
 typedef struct {
     uint32_t unit;      /* Q12: nats in one step of a cost */
     uint16_t allowance; /* Q4 nats a frame: silence and breath fit a filler better than this */
+    int16_t branching;  /* Q8: log2 of that count */
     int16_t word[FV_CONFIDENCE_FEATURES], utterance[FV_CONFIDENCE_FEATURES]; /* Q10 log odds */
 } fv_confidence_params;
 

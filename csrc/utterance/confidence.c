@@ -68,7 +68,7 @@ void fv_confidence_features(const fv_evidence *e, int32_t peak_presence, int16_t
     features[FV_EXCESS_LLR_RATE] = within(e->excess * 16 / FV_MAX(e->frames, 1), MOST_RATE);
     features[FV_WORST_RUN_LLR] = fv_narrow16(e->worst_run);
     features[FV_MEAN_PATH_GAP] = within(e->gaps / segments, 104 << 4);
-    features[FV_WORD_MARGIN] = log2_q8(e->margin + (2 << 4), 54 << 4);
+    features[FV_WORD_MARGIN] = within(e->margin, 16 << 4);
     features[FV_LONGEST_SEGMENT] = within(e->longest * 8, 300 * 8);
     features[FV_FRAME_COUNT] = log2_q8(e->frames, 512);
     features[FV_SEGMENT_COUNT] = log2_q8(e->segments, 32);

@@ -47,7 +47,7 @@ int fv_is_endpoint(fv_endpointer *e, fv_leading_pause pause, const fv_search *se
         if (rule->confidence && confidence_of(pause.leader, search, transcript) < rule->confidence)
             continue;
         e->ending = rule->ending;
-        e->needed = rule->confidence;
+        e->needed = rule->next_confidence;
         return 1;
     }
     return 0;

@@ -9,7 +9,7 @@ typedef struct {
     const fv_endpoint_rule *rules;
     uint32_t rule_count;
     uint32_t heard_frames, quiet_frames; /* since speech was first heard, or 0; and last heard */
-    uint16_t needed;                     /* the confidence that the rule which ends it asked for */
+    uint16_t needed;                     /* the confidence that this ending asks of the next one */
     uint8_t ending;                      /* what ends this utterance */
 } fv_endpointer;
 

@@ -32,6 +32,7 @@ static uint16_t weigh(const fv_transcript *transcript, const fv_evidence *eviden
                       const int16_t *weights) {
     int16_t features[FV_CONFIDENCE_FEATURES];
     fv_confidence_features(evidence, transcript->peak_presence, features);
+    features[FV_BRANCHING] = transcript->confidence->branching;
 #ifdef FV_HOSTED
     if (transcript->observer)
         transcript->observer(transcript->observer_context, transcript->spoken_end,

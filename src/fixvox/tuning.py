@@ -42,6 +42,7 @@ class EndpointRule(NamedTuple):
     quiet_seconds: float = 0.0
     wordless_seconds: float = 0.0
     confidence: float = 0.0
+    next_confidence: float = 0.0
 
 
 _SENTENCE_RULES = (
@@ -53,7 +54,7 @@ ENDPOINT_RULES = {
         EndpointRule("open", "by_pause", quiet_seconds=1.2),
         EndpointRule("open", "by_timeout", wordless_seconds=2.2),
         EndpointRule("closed", "by_pause", quiet_seconds=0.6),
-        EndpointRule("closed", "early", wordless_seconds=0.12, confidence=0.3),
+        EndpointRule("closed", "early", wordless_seconds=0.18, confidence=0.5, next_confidence=0.3),
         EndpointRule("closed", "by_timeout", wordless_seconds=1.6),
         EndpointRule("inside", "by_pause", quiet_seconds=2.0),
         EndpointRule("inside", "by_timeout", wordless_seconds=3.0),

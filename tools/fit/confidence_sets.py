@@ -51,6 +51,7 @@ class Sets:
         self.commands, self.digits = self._clips("commands/list"), self._clips("digits-8k/list")
         self.others = self._clips("commands/other-words")
         self.wake, self.an4 = self._clips("wake/list"), self._clips("an4/list")
+        self.sentences = self._clips("train/valid")
         self._noises = [read_blocks(path, _RATE).samples() for path in noises]
         self.sounds = [_made_up_sound(seed) for seed in range(120)]
         self.noise = [self._noise_alone(seed) for seed in range(120)]
@@ -93,7 +94,7 @@ class Sets:
     @cached_property
     def read(self) -> list[Clip]:
         """With word times, from alignment."""
-        clips, aligner = self._clips("train/valid")[::3], fixvox.Recognizer(phrases=["any"])
+        clips, aligner = self.sentences[::3], fixvox.Recognizer(phrases=["any"])
         aligned = [(clip, aligner.align(clip.samples, clip.text, clip.rate)) for clip in clips]
         return [clip._replace(words=own.words) for clip, own in aligned if not own.mismatches]
 

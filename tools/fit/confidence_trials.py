@@ -110,7 +110,9 @@ def grammar_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
     others = sets.mixed(sets.others + sets.wake + sets.commands[::6])
     vocabulary = sorted({clip.text for clip in sets.others + sets.wake})
     yield from _grammar("other words", others, phrases=vocabulary, plan=plan)
-    yield from _grammar("sentences", sets.read, phrases=COMMANDS, plan=plan)
+    for phrases in (COMMANDS, DIGITS):
+        talk = [clip for clip in sets.sentences + sets.excerpts(3, 200) if clip.text not in phrases]
+        yield from _grammar(f"talk, for {phrases[0]}", talk, phrases=phrases, plan=plan)
     for length in (1, 2, 4):
         clips = sets.mixed(sets.excerpts(length, 240))
         for part in (clips[:120], clips[120:]):

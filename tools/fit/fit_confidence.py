@@ -21,7 +21,7 @@ from tabulate import tabulate
 
 from fixvox.compiler.confidence import WEIGHTS, weight_set
 from fixvox.compiler.sources import Sources
-from fixvox.core.native import ffi
+from fixvox.core.native import ffi, lib
 from fixvox.plan import load_plan
 from fixvox.recipe import make_recipe
 from fixvox.tuning import THRESHOLD
@@ -47,8 +47,10 @@ def features_of(trials: list[Trial]) -> Floats:
     return np.array([trial.features for trial in trials]) / 256
 
 
-def fit(trials: list[Trial]) -> list[float]:
-    """A group counts by the root of its size, so that no set drowns the others."""
+def fit(trials: list[Trial], branches: bool) -> list[float]:
+    """A group counts by the root of its size, so that no set drowns the others. Unless the choice
+    `branches`, its width has no weight: a command is no less likely for being in a long list."""
+    bounds = [*_BOUNDS[: lib.FV_BRANCHING], (-31 * branches, 0)]
     sizes = Counter(trial.group for trial in trials)
     shares = np.array([sizes[trial.group] ** -0.5 for trial in trials])
     shares /= shares.sum()
@@ -62,7 +64,7 @@ def fit(trials: list[Trial]) -> list[float]:
         value = shares @ (np.logaddexp(0, odds) - right * odds) + _RIDGE * weights @ weights
         return value, features.T @ (shares * (expit(odds) - right)) + 2 * _RIDGE * weights
 
-    weights = minimize(loss, np.zeros(len(_BOUNDS)), jac=True, bounds=_BOUNDS).x
+    weights = minimize(loss, np.zeros(len(_BOUNDS)), jac=True, bounds=bounds).x
     weights[0] -= weights @ centres
     return [round(float(weight), 3) + 0.0 for weight in weights]
 
@@ -111,7 +113,10 @@ def main(speech: Path, noises: list[Path], tasks: list[str], plans: list[str], w
         for kind in sorted(saved, reverse=True):  # utterances depend on their words
             own = [trial for trial in trials if trial.kind == kind]
             if write:
-                saved[kind] = fit([trial for trial in own if not trial.held_out])
+                saved[kind] = fit(
+                    [trial for trial in own if not trial.held_out],
+                    (task, kind) == ("grammar", "word"),
+                )
             words = [np.prod([expit(w / 256 @ saved["word"]) for w in t.words]) for t in own]
             confidence = expit(features_of(own) @ saved[kind]) * words
             print(f"\n{name} plan, {task}, each {kind}: {saved[kind]}")

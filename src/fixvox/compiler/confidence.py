@@ -36,7 +36,9 @@ def _weights() -> Any:
     return json.loads(WEIGHTS.read_text("utf-8"))
 
 
-def confidence_params(task: str, chosen: str, unit: float) -> NDArray[np.uint8]:
+def confidence_params(
+    task: str, chosen: str, unit: float, branching: float = 0.0
+) -> NDArray[np.uint8]:
     """`chosen` is a `weight_set`, and `unit` the nats in a step of cost."""
     weights = _weights()[chosen][task]
     spots = task == "keywords"
@@ -44,6 +46,7 @@ def confidence_params(task: str, chosen: str, unit: float) -> NDArray[np.uint8]:
     return c_struct(
         "fv_confidence_params",
         unit=round(unit * _UNIT_ONE),
+        branching=round(branching * 256),
         allowance=round(allowance * _NAT),
         **{kind: [round(w * _WEIGHT_ONE) for w in values] for kind, values in weights.items()},
     )

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.compiler.confidence import confidence_params, weight_set
 from fixvox.compiler.graph.costs import Costs
-from fixvox.compiler.graph.phones import StaticGraph
+from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.core.native import ffi, lib
@@ -41,7 +41,12 @@ def compile_task(
     sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
     sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit)
     sections["tend"] = endpoint_rules(kind, frame_rate)
-    sections["tcon"] = confidence_params(kind, weight_set(plan, network), costs.unit)
+    sections["tcon"] = confidence_params(
+        kind,
+        weight_set(plan, network),
+        costs.unit,
+        graph.branching if isinstance(graph, PhoneGraph) else 0.0,
+    )
     return sections
 
 
@@ -52,6 +57,7 @@ def endpoint_rules(kind: str, frame_rate: float) -> NDArray[np.uint8]:
             "ending": getattr(lib, f"FV_ENDED_{rule.ending.upper()}"),
             "quiet_frames": round(rule.quiet_seconds * frame_rate),
             "wordless_frames": round(rule.wordless_seconds * frame_rate),
+            "next_confidence": round(rule.next_confidence * lib.FV_CERTAIN),
             "confidence": round(rule.confidence * lib.FV_CERTAIN),
         }
         for rule in tuning.ENDPOINT_RULES[kind]

@@ -120,6 +120,9 @@ class PhoneGraph(StaticGraph):
         self, model: AcousticModel, graph: WordGraph, pronounce: Callable[[str], list[Phones]]
     ) -> None:
         self._model, self._finals = model, graph.finals
+        choices = np.array([len(arcs) for arcs in graph.arcs if arcs])
+        self.branching = float(choices @ np.log2(choices) / choices.sum())
+        """log2 of how many words a word usually competes with."""
         self._first_extra = len(model.hmm_phone)
         numbers: dict[tuple[str, tuple[str, ...]], int] = {}
         self._leaving: list[dict[int, list[_Pronunciation]]] = []  # by state and first phone
