@@ -134,9 +134,9 @@ def test_same_bits_and_arena_on_every_cpu(workshop, cpu, task):
     ("cpu", "task"),
     [
         *product(["gcc", "aarch64", "riscv32"], [*OTHER_PLANS, "skips", "ngram"]),
-        *product(
-            ["m0plus", "m4", "m55-clang"], [*OTHER_PLANS, "skips"]
-        ),  # n-grams need megabytes of RAM
+        *product(["m0plus", "m4"], [*OTHER_PLANS, "skips"]),  # n-grams need megabytes of RAM
+        # The M55's board has 512 KiB of flash.
+        *(("m55-clang", task) for task in [*OTHER_PLANS, "skips"] if task != "large network"),
     ],
 )
 def test_same_bits_from_the_optional_parts(workshop, cpu, task):
