@@ -172,7 +172,7 @@ class Hybrid(NamedTuple):
     most_nats: float  # that a state can cost: lower forgives the network's mistakes
 
 
-SENONE_HYBRID = Hybrid(0.6, 0.7, 0.7, 0.8, 1.0, 4.0, 1.0, 12.0)  # for a network that knows senones
+SENONE_HYBRID = Hybrid(0.6, 0.7, 0.7, 0.8, 1.0, 5.5, 1.0, 12.0)  # for a network that knows senones
 STATE_HYBRID = Hybrid(1.0, 0.7, 0.0, 0.8, 1.0, 4.0, 1.0, 12.0)  # and for one that does not
 HYBRID_OFFSET_NATS = 8.0  # the most by which a senone can beat its state
 BATCHED_WIDTH = 128  # wider networks run several steps at once: time against delay and RAM
@@ -190,7 +190,7 @@ class Gate(NamedTuple):
     release: float  # nats a frame by which it may fall, for their ends
 
 
-NETWORK_GATE = Gate(4.0, 1.0, 6.0, 100.0, -5.0, 4, 0.5)
+NETWORK_GATE = Gate(1.0, 2.0, 8.0, 100.0, -4.0, 10, 0.5)
 ENERGY_GATE = Gate(-4.0, 3.0, 3.0, 2.0, -8.5, 4, 0.5)
 VAD_MARGIN_DB = 5  # without a network, speech is this far above the floor
 VAD_RISE_DB = 0.08  # of the floor, a frame: follows new noise, and eats into long speech
