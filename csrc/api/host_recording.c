@@ -27,8 +27,6 @@ size_t fv_listener_run(fv_listener *l, const int16_t *pcm, size_t count, int16_t
             if (frame.embedding) memcpy(rows + cepstra + 1, frame.embedding, embedding_bytes(l));
         }
     }
-    if (!FV_HAS_NETWORK(l))
-        fv_features_detect_all(&l->features, rows - frames * (cepstra + 1), frames);
     return frames;
 }
 
@@ -45,7 +43,9 @@ size_t fv_analyse(fv_decoder *d, const int16_t *pcm, size_t count, int16_t *fram
 }
 
 void fv_detect_speech(fv_decoder *d, int16_t *frames, size_t count) {
-    fv_features_detect_all(&d->listener.features, frames, count);
+    fv_features *f = &d->listener.features;
+    for (; count; count--, frames += fv_frame_values(d))
+        frames[f->cepstra] = fv_features_detect(f, frames);
 }
 
 size_t fv_survey(fv_decoder *d, const int16_t *frames, size_t count) {

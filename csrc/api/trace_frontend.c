@@ -92,14 +92,11 @@ void fv_trace_mfcc(fv_stages *s, const int16_t *logspec, int16_t *cepstrum) {
     fv_frontend_mfcc(&s->frontend, cepstrum);
 }
 
-static void push_frame(fv_stages *s, const int16_t *frame, int live, int scored) {
-    fv_features *f = &s->features;
-    if (live && !FV_HAS_NETWORK(s))
-        fv_features_push(f, frame, fv_features_detect(f, frame));
-    else if (scored)
+static void push_frame(fv_stages *s, const int16_t *frame, int scored) {
+    if (scored)
         fv_listener_push_row(s, frame);
     else
-        fv_features_push(f, frame, (int8_t)frame[f->cepstra]);
+        fv_features_push(&s->features, frame, (int8_t)frame[s->features.cepstra]);
 }
 
 void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live, int8_t *presence,
@@ -109,7 +106,7 @@ void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live
     for (size_t t = 0; t <= count; t++, frames += stride) {
         if (t == surveyed && t < count)
             surveyed += fv_features_survey(f, frames, count - t, stride);
-        if (t < count) push_frame(s, frames, live, scores != NULL);
+        if (t < count) push_frame(s, frames, scores != NULL);
         f->ended = t == count;
         for (; fv_features_pop(f, presence); presence++, features += f->dimensions) {
             fv_features_compute(f, features);

@@ -48,7 +48,7 @@ static void weigh_evidence(fv_mean *m) {
 }
 
 const int16_t *fv_mean_centre(fv_mean *m, const int16_t *cepstrum, int presence) {
-    if (presence <= 0 || cepstrum[0] * FV_FINE_ONE < m->peak - m->parameters->window * FV_FINE_ONE)
+    if (presence < 0 || cepstrum[0] * FV_FINE_ONE < m->peak - m->parameters->window * FV_FINE_ONE)
         return NULL;
     for (unsigned i = 0; i < m->cepstra; i++)
         m->centred[i] = fv_saturate16(cepstrum[i] - m->values[i]);

@@ -30,9 +30,6 @@ void fv_features_reset(fv_features *f);
 /* The presence of speech in the next cepstrum, for a model without a network. */
 int8_t fv_features_detect(fv_features *f, const int16_t *cepstrum);
 
-/* The same for a whole recording, whose frames are each a cepstrum and room for its presence. */
-void fv_features_detect_all(fv_features *f, int16_t *frames, size_t count);
-
 /* Takes the mean and the speaker from the frames that are about to be pushed, instead of causally.
  * Each of them is `stride` values: a cepstrum, then its presence. Returns for how many that holds,
  * which is up to the first segment of speech at quite another level. */

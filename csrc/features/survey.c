@@ -1,4 +1,4 @@
-/* The levels, the mean and the speaker of a whole recording. Firmware only streams, and has none of
+/* The mean and the speaker of a whole recording. Firmware only streams, and has none of
  * this. */
 #include "features/features.h"
 #include "features/levels.h"
@@ -8,19 +8,6 @@ typedef struct {
     const int16_t *first, *end;
     size_t stride;
 } frame_span;
-
-void fv_features_detect_all(fv_features *f, int16_t *frames, size_t count) {
-    int32_t lowest = INT32_MAX;
-    for (int pass = 0; pass < 2; pass++) {
-        fv_vad_reset(&f->vad);
-        f->vad.lowest = lowest;
-        for (int16_t *frame = frames; frame < frames + count * (f->cepstra + 1);
-             frame += f->cepstra + 1) {
-            frame[f->cepstra] = fv_features_detect(f, frame);
-            lowest = FV_MIN(lowest, f->vad.level);
-        }
-    }
-}
 
 /* Sets the peak, and cuts the span short where a segment's own peak is far from it. */
 static void find_level(fv_features *f, frame_span *span) {
@@ -56,7 +43,7 @@ static void fit_speaker(fv_features *f, frame_span span) {
     fv_adaptation_reset(&f->adaptation);
     for (int pass = 0; pass <= FV_FITTING_PASSES; pass++) {
         for (const int16_t *frame = span.first; frame < span.end; frame += span.stride) {
-            if (frame[f->cepstra] <= 0) continue;
+            if (frame[f->cepstra] < 0) continue;
             const int16_t *loud = fv_mean_centre(&f->mean, prepared(f, frame, cepstrum), 1);
             if (loud && pass == 0) fv_adaptation_try_warps(&f->adaptation, &f->mean.classes, loud);
             if (loud && pass > 0) fv_adaptation_observe(&f->adaptation, &f->mean.classes, loud);
@@ -74,7 +61,7 @@ size_t fv_features_survey(fv_features *f, const int16_t *frames, size_t count, s
     fv_mean_settle(&f->mean);
     for (int pass = 0; pass < FV_FITTING_PASSES; pass++) {
         for (const int16_t *frame = span.first; frame < span.end; frame += stride)
-            if (frame[f->cepstra] > 0)
+            if (frame[f->cepstra] >= 0)
                 fv_mean_observe(&f->mean, prepared(f, frame, cepstrum), 1, UINT16_MAX);
         fv_mean_settle(&f->mean);
     }

@@ -12,7 +12,6 @@ fv_status fv_vad_open(fv_vad *v, const fv_image *model, fv_arena *arena, unsigne
 void fv_vad_reset(fv_vad *v) {
     memset(v->waiting, 0, v->capacity);
     v->steady = v->unmuting = 0;
-    v->lowest = INT32_MAX;
     v->last = -FV_PRESENCE_REACH;
 }
 
@@ -35,8 +34,7 @@ int8_t fv_vad_by_energy(fv_vad *v, int16_t c0) {
     v->floor = FV_MIN(v->floor + p->rise * FV_FINE_ONE, v->level);
     if (level >= v->floor + p->margin * FV_FINE_ONE) return FV_ENERGY_SPEECH;
     /* In a tightly cut word the floor is speech. Only a steady one is known to be noise. */
-    if (v->steady >= p->steady_frames) return -FV_ENERGY_SILENCE;
-    return level - p->margin * FV_FINE_ONE >= v->lowest ? FV_ENERGY_SPEECH : 0;
+    return v->steady >= p->steady_frames ? -FV_ENERGY_SILENCE : 0;
 }
 
 void fv_vad_push(fv_vad *v, int8_t presence) {

@@ -10,7 +10,6 @@ typedef struct {
     const fv_vad_parameters *parameters;
     int8_t *waiting;              /* the frames between a push and its pop, the newest first */
     int32_t level, floor, anchor; /* of C0, with more fraction bits */
-    int32_t lowest;               /* level of a whole recording, where that is known */
     uint16_t capacity;
     uint16_t steady; /* frames since the level left its anchor; 0 before the first */
     int8_t last;     /* that was popped */

@@ -11,7 +11,7 @@ typedef struct {
     int32_t segments, words, frames, lengths, rates, excess, gaps; /* sums over the segments */
     int32_t run, worst_run;               /* the LLR of a run of segments */
     int32_t filler_llr, worst_filler_llr; /* of late, and at its most since a segment */
-    int32_t voiced; /* frames that the VAD took for speech, in a segment or not */
+    int32_t voiced; /* frames that the VAD did not rule out, in a segment or not */
     int32_t margin, longest;
     int32_t context_rate, context_segments; /* of what came before a word */
 } fv_evidence;

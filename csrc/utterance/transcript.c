@@ -25,7 +25,7 @@ void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) 
 
 void fv_transcript_listen(fv_transcript *transcript, int presence) {
     transcript->peak_presence = FV_MAX(transcript->peak_presence, presence);
-    if (presence > 0 && transcript->utterance.voiced < 1 << 20) transcript->utterance.voiced++;
+    if (presence >= 0 && transcript->utterance.voiced < 1 << 20) transcript->utterance.voiced++;
 }
 
 static uint16_t weigh(const fv_transcript *transcript, const fv_evidence *evidence,

@@ -104,7 +104,7 @@ SPARE_BACKPOINTERS = 48  # beyond two for each row
 # Grammars and keywords
 
 GRAMMAR_WEIGHT = 6.5  # trust in the grammar's weights against the sound
-GRAMMAR_WORD_NATS = 15.0  # for each word: fewer insertions, more deletions
+GRAMMAR_WORD_NATS = 8.0  # for each word: fewer insertions, more deletions
 GRAMMAR_SILENCE_NATS = 0.0  # any price makes the edges of words stretch into a pause
 GRAMMAR_NOISE_NATS = 20.0  # to enter the garbage model: lower lets it swallow words
 GRAMMAR_NOISE_FRAME_NATS = 7.0  # for each frame in it: likewise
@@ -173,7 +173,7 @@ class Hybrid(NamedTuple):
 
 
 SENONE_HYBRID = Hybrid(0.6, 0.7, 0.7, 0.8, 1.0, 5.5, 1.0, 12.0)  # for a network that knows senones
-STATE_HYBRID = Hybrid(1.0, 0.7, 0.0, 0.8, 1.0, 4.0, 1.0, 12.0)  # and for one that does not
+STATE_HYBRID = Hybrid(1.0, 0.6, 0.0, 0.8, 1.0, 7.0, 1.0, 12.0)  # and for one that does not
 HYBRID_OFFSET_NATS = 8.0  # the most by which a senone can beat its state
 BATCHED_WIDTH = 128  # wider networks run several steps at once: time against delay and RAM
 
@@ -194,7 +194,7 @@ NETWORK_GATE = Gate(1.0, 2.0, 8.0, 100.0, -4.0, 10, 0.5)
 ENERGY_GATE = Gate(-4.0, 3.0, 3.0, 2.0, -8.5, 4, 0.5)
 VAD_MARGIN_DB = 5  # without a network, speech is this far above the floor
 VAD_RISE_DB = 0.08  # of the floor, a frame: follows new noise, and eats into long speech
-VAD_WOBBLE_DB, VAD_STEADY_FRAMES = 3, 20  # a level that stays so near for so long is noise
+VAD_WOBBLE_DB, VAD_STEADY_FRAMES = 3, 30  # a level that stays so near for so long is noise
 LEVEL_SMOOTHING = 0.3  # a frame: speed against jitter
 SPAN_GAP_SECONDS = 0.25  # shorter pauses lie within a span of speech
 SPAN_LEAST_SECONDS = 0.08  # shorter spans are left out: clicks against clipped words

@@ -51,13 +51,12 @@ class Chain:
     def cepstra(self, pcm):
         return self.stages.cepstra(np.round(pcm)) * self.stages.steps
 
-    def presence(self, cepstra, live):
+    def presence(self, cepstra):
         """By the reference."""
-        return vad.by_energy(cepstra[:, 0] / self.mean.sigmas[0], self.vad, live)
+        return vad.by_energy(cepstra[:, 0] / self.mean.sigmas[0], self.vad)
 
     def listen(self, cepstra, live, presence=None):
-        """A stream finds its own presence."""
-        presence = self.presence(cepstra, live=False) if presence is None else presence
+        presence = self.presence(cepstra) if presence is None else presence
         frames = np.c_[quantised_cepstra(self.image, cepstra), presence].astype(np.int16)
         return self.stages.listen(frames, live)
 
@@ -65,7 +64,7 @@ class Chain:
         return self.listen(cepstra, live).features * self.steps
 
     def reference(self, cepstra, live):
-        presence, narrowband = self.presence(cepstra, live), self.stages.narrowband
+        presence, narrowband = self.presence(cepstra), self.stages.narrowband
         return reference_features(cepstra, presence, self.model, self.plan, live, narrowband)
 
     def statics(self, cepstra, live):
@@ -207,7 +206,7 @@ def test_the_energy_vad_matches_the_reference(english, sentences, live):
     noise = np.random.default_rng(0).normal(0, 30, 20000).astype(np.int16)
     pcm = np.concatenate([sentences[0][9000:], 0 * noise, noise, sentences[1], babble()])
     frames = english.stages.analyse(pcm)
-    exact = english.presence(frames[:, :-1] * english.stages.steps, live)
+    exact = english.presence(frames[:, :-1] * english.stages.steps)
     assert set(np.sign(exact)) == {-1, 0, 1}
     heard = english.stages.listen(frames, live).presence
     assert np.mean(heard != vad.widened(exact, english.vad, english.delay)) < 0.005

@@ -38,7 +38,8 @@ _BOUNDS = [
     (0 if name[3:] in _FOR else -31, 0 if name[3:] in _AGAINST else 31)
     for _, name in sorted(ffi.typeof("fv_confidence_feature").elements.items())[:-1]
 ]
-_PLANS = ("default", "tiny", "network=none", "tiny,network=none")  # one for each set of weights
+# One for each set of weights.
+_PLANS = ("default", "tiny", "network=none", "tiny,network=none,gaussians=28")
 _RIDGE = 1e-4
 _BINS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 

@@ -128,7 +128,7 @@ def _expected(mean: MeanModel, policy: MeanPolicy, peak: float) -> Floats:
 
 
 def _is_loud(c0: Floats, presence: Presence, peak: float, policy: MeanPolicy) -> NDArray[np.bool_]:
-    return (presence > 0) & (c0 >= peak - policy.window)
+    return (presence >= 0) & (c0 >= peak - policy.window)
 
 
 def _residuals(cepstra: Floats, estimate: Floats, mean: MeanModel, policy: MeanPolicy) -> Floats:

@@ -82,17 +82,15 @@ class Listener:
         frames = enhanced(self.network, logs)
         return frames._replace(values=self.mfcc(frames.values))
 
-    def detect(self, cepstra: Floats, live: bool = False) -> Frames:
+    def detect(self, cepstra: Floats) -> Frames:
         """What `analyse` gives without a network, for cepstra from anywhere."""
-        presence = vad.by_energy(cepstra[:, 0] / self.sources.mean.sigmas[0], self._vad, live)
+        presence = vad.by_energy(cepstra[:, 0] / self.sources.mean.sigmas[0], self._vad)
         return Frames(cepstra, presence, np.empty((len(cepstra), 0)))
 
     def listen(
         self, frames: Frames, live: bool, narrowband: bool = False, adapts: bool = True
     ) -> Frames:
         """From cepstra to features. With `live`, the mean and the energy VAD are causal."""
-        if live and not self.network:
-            frames = self.detect(frames.values, live)
         plan = self.plan if adapts else self.plan.replace(adaptation="none")
         restores = narrowband and not self.network
         vectors = features(*frames[:2], self.sources.model, plan, live, restores)

@@ -17,14 +17,11 @@ def from_log_odds(log_odds: Floats) -> Presence:
     return np.rint(log_odds * STEPS_PER_NAT).clip(-reach, reach - 1).astype(np.int64)
 
 
-def by_energy(c0: Floats, policy: VadPolicy, live: bool) -> Presence:
-    """From C0 in standard deviations: speech above the floor, noise if steady, and otherwise 0.
-
-    In a whole recording, what is well above its lowest level is speech too.
-    """
+def by_energy(c0: Floats, policy: VadPolicy) -> Presence:
+    """From C0 in standard deviations: speech above the floor, noise if steady, and otherwise 0."""
     presence, levels = np.zeros(len(c0), np.int64), np.maximum(c0, policy.quietest)
     smoothed = floor = anchor = levels[0] if len(c0) else 0.0
-    steady, unmuting, lowest = 0, 0, np.inf
+    steady = unmuting = 0
     for frame, level in enumerate(levels):
         if c0[frame] < policy.quietest:
             unmuting = lib.FV_UNMUTING_FRAMES
@@ -34,13 +31,10 @@ def by_energy(c0: Floats, policy: VadPolicy, live: bool) -> Presence:
         if abs(smoothed - anchor) > policy.wobble:
             anchor, steady = smoothed, 0
         floor, steady = min(floor + policy.rise, smoothed), steady + 1
-        lowest = min(lowest, smoothed)
         if level >= floor + policy.margin:
             presence[frame] = lib.FV_ENERGY_SPEECH
         elif steady >= policy.steady_frames:
             presence[frame] = -lib.FV_ENERGY_SILENCE
-    if not live:
-        presence[(presence == 0) & (levels >= lowest + policy.margin)] = lib.FV_ENERGY_SPEECH
     return presence
 
 
