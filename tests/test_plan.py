@@ -40,7 +40,7 @@ def test_named_plans():
         ("mfcc = [8]", "2 to 16"),
         ('distance = "cosine"', "linear, log"),
         ("mfcc = 8\nMFCC = 9", "twice"),
-        ("format = 2", "format 2"),
+        ("format = 3", "format 3"),
         ("mfcc 8", "not valid TOML"),
     ],
 )

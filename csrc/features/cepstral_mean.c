@@ -6,6 +6,7 @@ fv_status fv_mean_open(fv_mean *m, const fv_image *image, fv_arena *arena, unsig
     m->parameters = FV_ARRAY(image, "fmea", fv_mean_parameters, 1);
     m->priors = FV_ARRAY(image, "fpri", fv_mean_prior, cepstra);
     FV_REQUIRE(m->parameters && m->priors && m->parameters->memory >= 1);
+    FV_REQUIRE(m->parameters->onset_frames >= 1);
     FV_TRY(fv_classes_open(&m->classes, image, arena, cepstra, "fcla", "fclb"));
     m->values = FV_TAKE(arena, int16_t, cepstra);
     m->centred = FV_TAKE(arena, int16_t, m->classes.width);

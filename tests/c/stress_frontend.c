@@ -1,15 +1,14 @@
-/* Runs the front end and the features over raw samples, first with the image as it is and then with
- * seeded damage to its sections. Built with FV_CHECKED and the sanitisers, it stops at any
- * overflow.
+/* Runs the front end, any network and the features over raw samples, first with the image as it is
+ * and then with seeded damage to its sections. Built with FV_CHECKED and the sanitisers, it stops
+ * at any overflow.
  *
  *     stress_frontend IMAGE SAMPLES DAMAGED_COPIES */
-#include "base/fixed.h"
-#include "features/features.h"
+#include "api/listener.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_BYTES = 1 << 20, MOST_FRAMES = 400 };
+enum { MOST_BYTES = 1 << 22, MOST_FRAMES = 400 };
 
 static uint32_t next_random(void) {
     static uint64_t state = 1;
@@ -27,43 +26,45 @@ static void *read_file(const char *path, size_t *size) {
     return realloc(bytes, *size);
 }
 
-static int open_both(fv_frontend *frontend, fv_features *features, const fv_image *image,
-                     fv_arena *arena) {
-    return fv_frontend_open(frontend, image, arena) == FV_OK &&
-           fv_features_open(features, image, arena) == FV_OK &&
-           frontend->cepstra == features->cepstra;
-}
-
-static void make_features(fv_features *f, const int16_t *cepstra, size_t frames, int live) {
+static size_t pop_features(fv_features *f) {
     int16_t feature[FV_MAX_FEATURES];
     size_t popped = 0;
+    for (int8_t presence; fv_features_pop(f, &presence); popped++) fv_features_compute(f, feature);
+    return popped;
+}
+
+static void make_features(fv_listener *l, const int16_t *rows, size_t frames, int live) {
+    fv_features *f = &l->features;
+    size_t stride = fv_listener_stride(l), surveyed = live ? frames : 0, popped = 0;
     fv_features_reset(f);
     f->narrowband = next_random() & 1;
-    if (!live) fv_features_fix_mean(f, cepstra, frames);
-    for (size_t t = 0; t <= frames; t++) {
-        if (t < frames) fv_features_push(f, cepstra + t * f->cepstra);
-        if (t == frames) fv_features_end(f);
-        while (fv_features_pop(f, feature)) popped++;
+    for (size_t t = 0; t < frames; t++, rows += stride) {
+        if (t == surveyed) surveyed += fv_features_survey(f, rows, frames - t, stride);
+        if (surveyed <= t) abort();
+        int detects = live && !FV_HAS_NETWORK(l);
+        fv_features_push(f, rows, detects ? fv_features_detect(f, rows) : (int8_t)rows[f->cepstra]);
+        popped += pop_features(f);
     }
-    if (popped != frames) abort();
+    f->ended = 1;
+    if (popped + pop_features(f) != frames) abort();
 }
 
 /* Returns 0 if the image is refused. */
 static int run_image(const fv_image *image, const int16_t *pcm, size_t count) {
-    static int16_t cepstra[MOST_FRAMES * FV_MAX_CEPSTRA];
-    fv_frontend frontend;
-    fv_features features;
+    static fv_listener l;
     fv_arena arena = {.base = NULL};
-    if (!open_both(&frontend, &features, image, &arena)) return 0;
+    if (fv_listener_open_analysis(&l, image, &arena) != FV_OK) return 0;
     arena = (fv_arena){.base = memset(malloc((size_t)arena.used), 0xA5, (size_t)arena.used)};
-    open_both(&frontend, &features, image, &arena);
-    for (int mode = 0; mode < 2; mode++) {
-        fv_frontend_reset(&frontend);
-        if (next_random() & 1) fv_frontend_narrowband(&frontend);
-        size_t frames = fv_frontend_run(&frontend, pcm, count, cepstra, MOST_FRAMES);
-        make_features(&features, cepstra, frames, mode);
+    fv_listener_open_analysis(&l, image, &arena);
+    size_t shift = l.frontend.parameters->frame_shift;
+    count = FV_MIN(count, MOST_FRAMES * shift);
+    int16_t *rows = malloc((count / shift + 1) * fv_listener_stride(&l) * sizeof *rows);
+    for (int live = 0; live < 2; live++) {
+        fv_listener_reset(&l);
+        if (next_random() & 1) fv_frontend_narrowband(&l.frontend);
+        make_features(&l, rows, fv_listener_run(&l, pcm, count, rows), live);
     }
-    free(arena.base);
+    free(rows), free(arena.base);
     return 1;
 }
 

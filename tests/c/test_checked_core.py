@@ -27,6 +27,10 @@ TASKS = {
     "grammar": {"grammar": ROOT / "models/grammars/commands.gram", "plan": "tiny"},
     "keywords": {"keywords": ["computer", "smart mirror"]},
 }
+PLAIN_TASKS = {
+    f"plain {name}": task | {"plan": task.get("plan", "default") + ",network=none"}
+    for name, task in TASKS.items()
+}
 FASTEST = available_isas()[-1]
 YEAR = 366 * 24 * 3600 * 100  # frames
 TICKS = np.arange(6000)
@@ -91,7 +95,7 @@ def decode(stress):
     """Runs jobs on a task's image, with some of its search's parameters changed."""
 
     def decode(task, jobs, **fields):
-        sections = fixvox.Recognizer(**TASKS[task]).image.sections
+        sections = fixvox.Recognizer(**(TASKS | PLAIN_TASKS)[task]).image.sections
         return stress(with_fields(sections, **fields), jobs)
 
     return decode
@@ -179,12 +183,15 @@ def test_a_stream_of_any_age_gives_the_same_results(decode, spoken, task):
     ids=str,
 )
 def test_a_full_table_costs_accuracy_and_no_more(decode, spoken, task, common, small, least_share):
-    """The runs differ in the size of one table, which can change a result only by filling.
+    """The runs differ in the size of one table, which can change a result only by filling. They
+    have no network, whose sharper scores leave too few paths alive to fill one.
 
     Each share is what was measured, less two words of 36, one of 8 or none of 3.
     """
     pcm, text = spoken[task]
-    (roomy,), (cramped,) = (decode(task, [Job(pcm)], **f) for f in (common, common | small))
+    (roomy,), (cramped,) = (
+        decode(f"plain {task}", [Job(pcm)], **f) for f in (common, common | small)
+    )
     assert cramped != roomy, "the table never filled"
     assert share_found(text, cramped) >= least_share
     assert cramped.words[-1][2] == pytest.approx(roomy.words[-1][2], abs=30)
@@ -262,7 +269,7 @@ def test_tasks_take_turns_in_one_arena_as_in_python(stress):
 def test_the_phones_of_an_alignment_fill_their_word(stress):
     compiler, plan = Compiler(make_recipe(phrases=["stop"])), fixvox.Plan()
     model, sections = compiler.sources.model, model_sections(compiler, plan)
-    text = TextTasks(model, plan, sections["acol"], exact=False).text(
+    text = TextTasks(compiler.sources, plan, sections["acol"], exact=False).text(
         [compiler.sources.lexicon.pronounce("stop")], careful=False, ends=True
     )
     (decoded,) = stress(pack(sections | text), [Job(sample("command"), "whole")])

@@ -1,12 +1,12 @@
-"""No overflow in the front end or the features, in a build with range checks and sanitisers."""
+"""No overflow in the front end, network or features, with range checks and sanitisers."""
 
 import numpy as np
 import pytest
 
 from fixvox import Plan
-from fixvox.compiler.frontend.cepstra import compile_frontend
+from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
-from fixvox.formats.sphinx import read_acoustic_model
+from fixvox.recipe import make_recipe
 from tests.support.c_build import CHECKED, ROOT, build, run
 from tests.support.signals import EXTREMES, STAGES, babble
 from tests.support.synthetic_model import write_model
@@ -29,19 +29,21 @@ def stress(tmp_path_factory):
     )
 
     def accepted_copies(model, plan, pcm, copies=0):
-        (folder / "image").write_bytes(pack(compile_frontend(model, Plan(**plan)).sections))
+        compiler, network = model
+        (folder / "image").write_bytes(pack(compiler.analysis(Plan(network=network, **plan))))
         pcm.astype("<i2").tofile(folder / "pcm")
         return int(run(program, folder / "image", folder / "pcm", copies))
 
     return accepted_copies
 
 
-@pytest.fixture(scope="module", params=["en-us", "unusual"])
-def model(request, en_us, tmp_path_factory):
-    if request.param == "en-us":
-        return read_acoustic_model(en_us / "en-us")
+@pytest.fixture(scope="module", params=["none", "small", "unusual"])
+def model(request, tmp_path_factory):
+    """A compiler, and a network for it."""
+    if request.param != "unusual":
+        return Compiler(make_recipe()), request.param
     written = write_model(tmp_path_factory.mktemp("model"), lda=29, settings=UNUSUAL)
-    return read_acoustic_model(written.folder)
+    return Compiler(make_recipe(model=written.folder)), "none"
 
 
 @pytest.mark.parametrize("plan", PLANS)
@@ -49,6 +51,11 @@ def test_extreme_signals(stress, model, plan):
     joined = np.concatenate([*EXTREMES.values(), babble(), EXTREMES["square"]])
     for pcm in [*EXTREMES.values(), joined, joined[:1], joined[:409]]:
         assert stress(model, plan, pcm) == 0
+
+
+def test_extreme_signals_in_the_large_network(stress):
+    joined = np.concatenate([signal[:3000] for signal in (*EXTREMES.values(), babble())])
+    assert stress((Compiler(make_recipe()), "large"), {}, joined) == 0
 
 
 def test_damaged_images_are_refused_or_harmless(stress, model):

@@ -126,10 +126,13 @@ class Oracle:
         return best
 
 
+SPEECH = 20  # its presence
+
+
 def search(image, scores):
     decoder = ScoreDecoder(image, (), 0.01)
     decoder.hold_utterance()
-    return decoder.finish(decoder.feed_scores(scores))
+    return decoder.finish(decoder.feed_scores(scores, np.full(len(scores), SPEECH)))
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 4, 5])
@@ -151,7 +154,7 @@ def test_both_searches_find_the_best_sentence(tmp_path, order, topology):
         for frame in range(FRAMES):
             steps[frame, written.senones[spoken[frame * MOST_PHONES // FRAMES]]] //= 20
         costs = oracle.costs_by_text(steps * COST_UNIT)
-        scores = np.c_[steps[:, senones], np.tile([1000, 1100], (FRAMES, 1))]  # a voice throughout
+        scores = np.c_[steps[:, senones], np.tile([1000, 1100], (FRAMES, 1))]  # the garbage model
         best = search(exact, np.ascontiguousarray(scores, np.float64))
         assert costs[best.text] == pytest.approx(min(costs.values()))
         assert best.score == pytest.approx(costs[best.text], abs=1.01)

@@ -9,8 +9,9 @@ import soxr
 import fixvox
 from fixvox.audio import read_blocks
 from fixvox.base.bundled import MODELS
+from fixvox.compiler.image import plain_frontend
+from fixvox.compiler.stored import model_image
 from fixvox.core.native import ffi, lib, pointer
-from fixvox.recognizer.cepstra import frontend_image
 from tests.support.signals import snr
 
 TELEPHONE = soxr.resample(soundfile.read(MODELS / "samples/order.wav", dtype="int16")[0], 2, 1)
@@ -18,7 +19,8 @@ WIDENED = read_blocks(TELEPHONE, 16000, sample_rate=8000).samples()
 
 
 def from_c(narrowband):
-    image, out, used = frontend_image(None, None), ffi.new("fv_mfcc **"), ffi.new("size_t *")
+    image = plain_frontend(model_image(None, None))
+    out, used = ffi.new("fv_mfcc **"), ffi.new("size_t *")
     arena = ffi.from_buffer(mmap.mmap(-1, lib.fv_mfcc_size(image.address, image.size)))
     assert lib.fv_mfcc_init(out, arena, len(arena), image.address, image.size) == lib.FV_OK
     if narrowband:

@@ -9,12 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from fixvox import tuning
 from fixvox.compiler.alignment import TextTasks, model_sections
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.core.native import ffi
+from fixvox.formats.network import write_network
 from fixvox.plan import Plan
 from fixvox.recipe import make_recipe
+from tests.support.networks import random_network
 from tests.support.synthetic_model import arpa_text, write_model
 
 PARAMETERS = {"gpar": "fv_search_params", "tpar": "fv_transcriber_params"}
@@ -36,6 +39,11 @@ PLANS = {
     "qhmm": Plan(compression="qhmm", euclid=6, mahalanobis=12, top_n=1, adaptation="none"),
     "sdchmm": Plan(compression="sdchmm", weight=4, top_n=2, max_hmms=8, adaptation="none"),
 }
+NETWORKS = {  # for each model
+    "plain": {},
+    "skips": {"bottleneck": 0, "shapes": ((2, 1, 0),)},
+    "semi": {"width": tuning.BATCHED_WIDTH, "shapes": ((5, 2, 4),)},
+}
 # So that under a second of sound fills every table and ends utterances.
 CRAMPED = {"items": 4, "backpointers": 24, "cache_arcs": 4096, "settle_frames": 4}
 HASTE = 20  # times shorter than usual, each pause that ends an utterance
@@ -56,7 +64,8 @@ def with_fields(sections, **fields):
 
 
 def seed_images(folder):
-    """Small images, by name: every kind of model with every task, under the plans in turn."""
+    """Small images, by name: every kind of model with every task, under the plans in turn,
+    and with a network."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "g.gram").write_text(GRAMMAR)
     (folder / "lm.arpa").write_text(arpa_text(NGRAMS))
@@ -70,10 +79,14 @@ def seed_images(folder):
             for name in list(PLANS)[turn % 2 :: 2]:
                 plan = PLANS[name].replace(max_hmms=PLANS[name].max_hmms or 40)
                 images[f"{kind}-{task}-{name}"] = _cramped(compiler.sections(plan))
-        images[f"{kind}-alignment"] = _cramped(_alignment(compiler))
         several = {task: {task: source} for task, source in tasks.items()}
         recipe = make_recipe(model=model.folder, dictionary=model.dictionary, tasks=several)
-        images[f"{kind}-several"] = _cramped(Compiler(recipe).sections(Plan(max_hmms=40)))
+        network = folder / f"{kind}.npz"
+        write_network(random_network(compiler.sources.model, **NETWORKS[kind]), network)
+        for name, plan in {kind: Plan(), f"{kind}-network": Plan(network=network)}.items():
+            images[f"{name}-alignment"] = _cramped(_alignment(compiler, plan))
+            sections = Compiler(recipe).sections(plan.replace(max_hmms=40))
+            images[f"{name}-several"] = _cramped(sections)
     return images
 
 
@@ -87,10 +100,10 @@ def _cramped(sections):
     return with_fields(sections, **CRAMPED)
 
 
-def _alignment(compiler):
+def _alignment(compiler, plan):
     """The model and one text's task, as one image."""
-    base, sources = model_sections(compiler, Plan()), compiler.sources
-    tasks = TextTasks(sources.model, Plan(), base["acol"], exact=False)
+    base, sources = model_sections(compiler, plan), compiler.sources
+    tasks = TextTasks(sources, plan, base["acol"], exact=False)
     words = [sources.lexicon.pronounce(word) for word in ("see", "ah", "boss")]
     return base | tasks.text(words, careful=True, ends=True)
 

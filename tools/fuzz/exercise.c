@@ -126,13 +126,16 @@ void decode_live(fv_decoder *d, const int16_t *pcm, size_t count, size_t chunk, 
 }
 
 void decode_whole(fv_decoder *d, const int16_t *pcm, size_t count, FILE *log) {
-    size_t room = count / fv_frame_samples(d) + 1, width = d->listener.frontend.cepstra, used;
-    int16_t *cepstra = malloc(room * width * sizeof *cepstra);
-    size_t frames = fv_analyse(d, pcm, count, cepstra, room);
-    fv_survey(d, cepstra, frames);
+    size_t room = count / fv_frame_samples(d) + 1, width = fv_frame_values(d), used;
+    int16_t *rows = malloc(room * width * sizeof *rows);
+    size_t frames = fv_analyse(d, pcm, count, rows);
     fv_hold_utterance(d);
-    for (size_t at = 0; at < frames; at += used)
-        had_event(d, fv_feed_cepstra(d, cepstra + at * width, frames - at, &used), log);
+    for (size_t at = 0, surveyed = 0; at < frames; at += used) {
+        if (at == surveyed) surveyed += fv_survey(d, rows + at * width, frames - at);
+        assert(at < surveyed && surveyed <= frames);
+        while (had_event(d, fv_feed_frames(d, rows + at * width, surveyed - at, &used), log))
+            at += used;
+    }
     finish(d, log);
-    free(cepstra);
+    free(rows);
 }

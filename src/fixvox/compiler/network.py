@@ -48,7 +48,7 @@ def cost_layers(network: Network, model: AcousticModel) -> tuple[Layer, Layer | 
 
     def as_costs(layer: Layer, priors: NDArray[np.float32], weight: float) -> Layer:
         biases = layer.biases - weights.prior_exponent * priors
-        return Layer(layer.weights, -weight * layer.scales, -weight * biases)
+        return Layer(layer.weights, -weight * layer.scales, (-weight * biases).astype(np.float32))
 
     states = as_costs(network.states, network.state_priors, weights.states)
     if not network.senones or network.senone_priors is None:

@@ -85,7 +85,7 @@ def mean_policy(settings: FeatureSettings, mean: MeanModel, plan: Plan) -> MeanP
     delay = tuning.CMN_SMALL_DELAY_FRAMES if plan.adaptation == "none" else tuning.CMN_DELAY_FRAMES
     return MeanPolicy(
         window=tuning.CMN_WINDOW_DB * db,
-        headroom=max(speech + tuning.CMN_HEADROOM_DB * db, 0),
+        headroom=max(float(speech) + tuning.CMN_HEADROOM_DB * db, 0),
         jump=tuning.CMN_JUMP_DB * db,
         least_c0=mean.silence[0] - tuning.CMN_BELOW_SILENCE_DB * db,
         prior_frames=np.append(
