@@ -5,31 +5,27 @@ Times are held against where the clip is loud, and never against an earlier run.
 
 from functools import cache
 from itertools import pairwise, product
-from pathlib import Path
 
 import numpy as np
 import pytest
-import soundfile
 import soxr
 
 import fixvox
 from tests.support.c_build import ROOT
+from tests.support.clips import (
+    CLIPS,
+    RATE,
+    SAID,
+    SOUNDS,
+    hear,
+    loud_span,
+    noise,
+    one_after_another,
+    words_of,
+)
 
-RATE, TELEPHONE_RATE = 16000, 8000
+TELEPHONE_RATE = 8000
 GRAMMARS = ROOT / "models/grammars"
-CLIPS = {
-    path.stem: soundfile.read(path, dtype="int16")[0]
-    for path in [*ROOT.glob("models/samples/*.wav"), *Path(__file__).parent.glob("clips/*.flac")]
-}
-SAID = {
-    "sentence": "we will see you in the morning",
-    "command": "stop",
-    "order": "i'd like a medium coffee with soy milk",
-    "wake": "smart mirror",
-    "dim": "set the bedroom lights to forty five percent",
-    "go": "go left",
-    "turn": "turn right now",
-}
 TASKS = {
     "dictation": {},
     "phrases": {"phrases": ["stop", "start", "go left", "go right", "turn right now", "turn back"]},
@@ -43,50 +39,11 @@ LONGEST_GAP = 0.2  # between words; a telephone's band leaves so little of an n 
 
 MODES = pytest.mark.parametrize("live", [False, True], ids=["whole", "live"])
 PLANS = pytest.mark.parametrize("plan", ["default", "tiny"])
-NOISE_BECOMES_WORDS = pytest.mark.xfail(
-    reason="dictation takes hiss, hum and clicks for short words",
-    raises=AssertionError,
-    strict=True,
-)
 
 
 @cache
 def recognizer(task, plan="default"):
     return fixvox.Recognizer(plan=plan, **TASKS[task])
-
-
-def hear(rec, audio, live, rate=RATE):
-    """The results that hold speech, accepted or not. Live audio comes 0.1 s at a time."""
-    if live:
-        stream, step = rec.stream(rate), rate // 10
-        results = [
-            r for at in range(0, len(audio), step) for r in stream.feed(audio[at : at + step])
-        ]
-        results.append(stream.finish())
-    else:
-        results = [rec.decode(audio, rate)]
-    return [result for result in results if result.words or result.rejected]
-
-
-def words_of(results):
-    return [word for result in results for word in result.words]
-
-
-def noise(seconds, level=30):
-    return np.random.default_rng(1).normal(0, level, int(seconds * RATE)).astype(np.int16)
-
-
-def loud_span(name):
-    """The first and the last second at which the clip is well above its noise."""
-    loud = np.flatnonzero(np.abs(CLIPS[name]) > 300)
-    return np.array([loud[0], loud[-1]]) / RATE
-
-
-def one_after_another(*names):
-    """The clips, with a pause after each, and when each is loud."""
-    parts = [np.append(CLIPS[name], noise(1)) for name in names]
-    starts = np.cumsum([0, *map(len, parts[:-1])]) / RATE
-    return np.concatenate(parts), [at + loud_span(n) for at, n in zip(starts, names, strict=True)]
 
 
 def assert_timed(words, span):
@@ -201,20 +158,12 @@ def test_other_words_are_rejected(clip, task, plan, live):
     ("task", "plan"),
     [
         *product(["phrases", "jsgf", "fsg", "keywords"], ["default", "tiny"]),
-        pytest.param("dictation", "default", marks=NOISE_BECOMES_WORDS),
+        ("dictation", "default"),
     ],
 )
 def test_noise_gives_no_words(task, plan, live):
-    seconds = np.arange(RATE) / RATE
-    hum = sum(2000 / n * np.sin(2 * np.pi * 50 * n * seconds) for n in (1, 2, 3, 5))
-    sounds = {
-        "hiss": noise(1, 3000),
-        "burst": noise(0.3, 5000),
-        "hum": hum.astype(np.int16),
-        "clicks": np.where(np.arange(RATE) % 4000 < 8, 20000, noise(1)).astype(np.int16),
-    }
     heard = {
         name: words_of(hear(recognizer(task, plan), np.concatenate([noise(1), s, noise(1)]), live))
-        for name, s in sounds.items()
+        for name, s in SOUNDS.items()
     }
-    assert heard == {name: [] for name in sounds}
+    assert heard == {name: [] for name in SOUNDS}

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.audio import Audio, AudioSource, Samples, read_blocks
+from fixvox.compiler.image import pack
 from fixvox.compiler.stored import model_image
+from fixvox.core.native import Image, dtype_of
 from fixvox.core.stages import Stages
 from fixvox.plan import PlanSource
 from fixvox.recipe import PathLike
@@ -22,7 +24,7 @@ def speech_spans(
     plan: PlanSource = None,
 ) -> list[tuple[float, float]]:
     """The start and the end of each stretch of speech in a file or an array, in seconds."""
-    stages = Stages(model_image(model, plan))
+    stages = Stages(_unsuppressed(model_image(model, plan)))
     rate, shift = stages.parameters.sample_rate, stages.parameters.frame_shift
     audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
     speech = np.concatenate([[False], *_speech(stages, audio), [False]])
@@ -32,6 +34,16 @@ def speech_spans(
             start = spans.pop()[0]
         spans.append((start, end))
     return [(start, end) for start, end in spans if end - start >= tuning.SPAN_LEAST_SECONDS]
+
+
+def _unsuppressed(image: Image) -> Image:
+    """Without a network, speech is found by its energy. Noise suppression makes that of steady
+    noise sink for a second after each sound, which would pass for more speech."""
+    if "epar" in image.sections:
+        return image
+    sections = {key: np.array(data) for key, data in image.sections.items() if key[0] == "f"}
+    sections["fpar"].view(dtype_of("fv_frontend_parameters"))["remove_noise"] = 0
+    return Image(pack(sections), image.name)
 
 
 def _speech(stages: Stages, audio: Audio) -> Iterator[NDArray[np.bool_]]:
