@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
+from statistics import fmean
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,14 +77,18 @@ class Result:
 
     @property
     def doubtful(self) -> Word | None:
-        """The least sure of the words that fill slots or, if none does, of all the words."""
-        meaningful = [word for words in self.slot_words.values() for word in words] or self.words
+        """The least sure of the words that fill slots or, if none does, of all the words. For
+        rejected speech, of those in `best`."""
+        heard = self.best or self
+        meaningful = [word for words in heard.slot_words.values() for word in words] or heard.words
         return min(meaningful, key=lambda word: word.confidence, default=None)
 
     @property
     def doubtful_slot(self) -> str | None:
-        """The slot that `doubtful` fills."""
-        return next((tag for tag, own in self.slot_words.items() if self.doubtful in own), None)
+        """The slot that `doubtful` fills; of nested ones, that with the fewest words."""
+        filled, word = (self.best or self).slot_words, self.doubtful
+        holding = (tag for tag, own in filled.items() if word in own)
+        return min(holding, key=lambda tag: len(filled[tag]), default=None)
 
 
 def merge_results(results: Iterable[Result]) -> Result:
@@ -101,3 +107,20 @@ def merge_results(results: Iterable[Result]) -> Result:
         score=sum(utterance.score for utterance in accepted),
         parts=parts,
     )
+
+
+def split_at_pauses(result: Result, seconds: float) -> Result:
+    """Dictation with its accepted words regrouped into utterances, which such a pause ends. The
+    pieces that it was decoded in do not show. The path has no score for each."""
+    parts: list[Result] = []
+    for rejected, pieces in groupby(result.utterances, lambda piece: piece.rejected):
+        if rejected:
+            parts += pieces
+            continue
+        words = [word for piece in pieces for word in piece.words]
+        pauses = (round(after.start - before.end, 6) for before, after in pairwise(words))
+        cuts = [0, *(n for n, pause in enumerate(pauses, 1) if pause >= seconds), len(words)]
+        for first, end in pairwise(cuts):
+            own = words[first:end]
+            parts.append(Result(own, fmean(word.confidence for word in own)))
+    return replace(result, parts=tuple(parts) if len(parts) > 1 else ())

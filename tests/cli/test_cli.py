@@ -124,9 +124,9 @@ def test_a_recording_is_never_replaced_by_text():
 
 def test_progress_counts_the_seconds_of_all_files(monkeypatch):
     seen = []
-    monkeypatch.setattr("fixvox.cli.decode.progress_shows", lambda: True)
+    monkeypatch.setattr("fixvox.cli.commands.decode.progress_shows", lambda: True)
     monkeypatch.setattr(
-        "fixvox.cli.decode.progress_bar",
+        "fixvox.cli.commands.decode.progress_bar",
         lambda label, total, unit: nullcontext(lambda done: seen.append(done / total)),
     )
     run("decode", SENTENCE, SENTENCE, "--jobs", 2, *PHRASES)
@@ -361,3 +361,15 @@ def test_a_task_reads_a_file_as_its_option_does():
 )
 def test_mistakes_with_tasks_are_named(arguments, status, cause):
     assert cause in run(*arguments, status=status).stderr
+
+
+def test_spans():
+    copies("in/a.wav", "in/c.wav")
+    Path("in/b.wav").write_text("not audio")
+    ((start, end),) = fixvox.speech_spans(COMMAND, plan="tiny")
+    line = f"{start:.3f}\t{end:.3f}\n"
+    assert run("spans", "-", "--rate", 16000, "--plan", "tiny", stdin=PCM.tobytes()).stdout == line
+    outcome = run("spans", "in", "--plan", "tiny", status=1)
+    assert outcome.stdout == f"in/a.wav\t{line}in/c.wav\t{line}"
+    assert outcome.stderr.startswith("fixvox: in/b.wav: ")
+    assert len(run("spans", "in", "--plan", "quick", status=1).stderr.splitlines()) == 1

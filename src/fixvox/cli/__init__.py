@@ -17,6 +17,7 @@ COMMANDS = (
     "decode",
     "align",
     "listen",
+    "spans",
     "features",
     "eval",
     "train",
@@ -38,7 +39,7 @@ class _Commands(click.Group):
             return None
         # NumPy's BLAS would start a thread for each core on import, and decoding never calls it.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{__name__}.commands.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -34,3 +34,18 @@ def emit(text: str) -> None:
         if isinstance(error, BrokenPipeError):
             raise  # click ends quietly
         raise FixvoxError(f"standard output: cannot be written: {error.strerror}") from error
+
+
+class Failures:
+    """Reports bad input in its block, and lets the batch go on."""
+
+    count = 0
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if isinstance(error, FixvoxError):
+            say(str(error))
+            self.count += 1
+        return isinstance(error, FixvoxError)

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from fixvox.audio import header_seconds
+from fixvox.cli.console import Failures
 from fixvox.errors import FixvoxError
 from fixvox.formats.lists import audio_files
 
@@ -41,6 +42,14 @@ def recordings_in(argument: Path) -> list[Path]:
     if not (found := audio_files(argument)):
         raise FixvoxError(f"{argument}: holds no audio files")
     return found
+
+
+def all_recordings(arguments: tuple[Path, ...], failures: Failures) -> list[Path]:
+    paths = []
+    for argument in arguments:
+        with failures:
+            paths += recordings_in(argument)
+    return paths
 
 
 def distinct_labels(paths: list[Path], arguments: tuple[Path, ...]) -> list[str]:

@@ -8,9 +8,10 @@ from pathlib import Path
 import click
 
 from fixvox.base.files import check_replaceable, write_atomically
-from fixvox.cli.console import emit, encoded, one_line
+from fixvox.cli.console import emit, encoded, one_line, say
 from fixvox.cli.options import PATH, Command, overwrite_option
 from fixvox.errors import FixvoxError
+from fixvox.formats.text import quoted
 from fixvox.results import Result
 from fixvox.writers import FORMATS, Origin
 from fixvox.writers.ctm import recording_id
@@ -72,6 +73,7 @@ class Output:
             check_replaceable(target, self._overwrite)
 
     def write(self, result: Result, origin: Origin) -> None:
+        self._tell_if_rejected(result, origin)
         text = FORMATS[self.format].render(result, origin._replace(label=self._id_of(origin)))
         if target := self._target(origin):
             self.check_free(origin)
@@ -83,10 +85,25 @@ class Output:
             emit(text)
 
     def write_utterances(self, results: Iterable[Result], origin: Origin) -> None:
-        """Each as it ends. Only JSON has a way to tell of rejected speech."""
+        """Each as it ends. Only JSON has a line for rejected speech."""
         for result in results:
             if result.words or (result.rejected and self.format == "json"):
                 self.write(result, origin)
+            else:
+                self._tell_if_rejected(result, origin)
+
+    def _tell_if_rejected(self, result: Result, origin: Origin) -> None:
+        if result.best is None or self.format == "json":
+            return
+        if (word := result.doubtful) is None:
+            say(f"{origin.file}: rejected: the speech is like no sentence of the task")
+            return
+        slot = f" in the slot {quoted(result.doubtful_slot)}" if result.doubtful_slot else ""
+        say(
+            f"{origin.file}: rejected {quoted(result.best.text)}, with confidence "
+            f"{result.confidence:.2f}; least sure of {quoted(word.text)}{slot}, "
+            f"at {word.start:.2f} s"
+        )
 
     def _id_of(self, origin: Origin) -> str:
         """CTM allows so few characters that two labels can come out alike."""

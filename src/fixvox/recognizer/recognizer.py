@@ -39,7 +39,7 @@ from fixvox.formats.sphinx.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
 from fixvox.recognizer.stream import Stream
-from fixvox.results import Result, merge_results
+from fixvox.results import Result, merge_results, split_at_pauses
 from fixvox.text.guesses import tell_guesses
 
 
@@ -126,7 +126,7 @@ class Recognizer:
         threads share the pieces. `progress` is told how many seconds are done."""
         _check_jobs(jobs)
         if isinstance(source, str | os.PathLike) and holds_cepstra(source):
-            return self._decode_cepstra(Path(source))
+            return self._in_utterances(self._decode_cepstra(Path(source)))
         audio = read_blocks(source, self.sample_rate, sample_rate=sample_rate, channel=channel)
 
         def vad(samples: Samples) -> NDArray[np.float64]:
@@ -144,7 +144,7 @@ class Recognizer:
             results.append(result)
             if progress:
                 progress(done / self.sample_rate)
-        return results[0] if len(results) == 1 else merge_results(results)
+        return self._in_utterances(results[0] if len(results) == 1 else merge_results(results))
 
     def decode_many(
         self, sources: Iterable[AudioSource], jobs: int = 1, *, sample_rate: int | None = None
@@ -250,6 +250,14 @@ class Recognizer:
         decoder = self._borrow(source_rate, first_frame)
         yield decoder
         self._idle.append(decoder)
+
+    def _in_utterances(self, result: Result) -> Result:
+        """Dictation is searched across its pauses, so there the core has ended no utterance."""
+        if self.task != "dictation":
+            return result
+        rules = tuning.ENDPOINT_RULES[self.task]
+        pause = min(max(rule.quiet_seconds, rule.wordless_seconds) for rule in rules)
+        return split_at_pauses(result, pause)
 
     def _decode_cepstra(self, path: Path) -> Result:
         plain = self._without_network

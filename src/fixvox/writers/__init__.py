@@ -25,9 +25,9 @@ class Origin(NamedTuple):
 
 
 def to_json(result: Result, file: str) -> str:
-    # Words become fields one at a time, as hours of speech hold tens of thousands.
-    fields = {"file": file, **_fields(result)}
-    return json.dumps(fields, ensure_ascii=False, default=_word_fields) + "\n"
+    # Words and utterances become fields one at a time, as hours of speech hold tens of thousands.
+    fields = {"file": file, **_fields(result), "utterances": result.utterances}
+    return json.dumps(fields, ensure_ascii=False, default=_part_fields) + "\n"
 
 
 def _fields(result: Result) -> dict[str, object]:
@@ -42,6 +42,28 @@ def _fields(result: Result) -> dict[str, object]:
     if result.mismatches:
         fields["mismatches"] = [{"kind": m.kind, **asdict(m)} for m in result.mismatches]
     return fields | {"best": _fields(result.best)} if result.best else fields
+
+
+def _part_fields(part: Word | Result) -> dict[str, object]:
+    return _word_fields(part) if isinstance(part, Word) else _utterance_fields(part)
+
+
+def _utterance_fields(utterance: Result) -> dict[str, object]:
+    """Without its words, which the whole result lists."""
+    heard, doubtful = utterance.best or utterance, utterance.doubtful
+    fields: dict[str, object] = {
+        "text": utterance.text,
+        "start": round(heard.words[0].start, 3) if heard.words else None,
+        "end": round(heard.words[-1].end, 3) if heard.words else None,
+        "confidence": round(utterance.confidence, 4),
+        "slots": utterance.slots,
+        "rejected": utterance.rejected,
+        "doubtful": doubtful,
+        "doubtful_slot": utterance.doubtful_slot,
+    }
+    return (
+        fields | {"best": {"text": heard.text, "slots": heard.slots}} if utterance.best else fields
+    )
 
 
 def _word_fields(word: Word) -> dict[str, object]:

@@ -12,8 +12,8 @@ import fixvox
 from fixvox.audio import read_blocks
 from fixvox.base.progress import progress_bar, progress_shows
 from fixvox.base.threads import map_in_order
-from fixvox.cli.console import say
-from fixvox.cli.inputs import distinct_labels, is_pipe, recordings_in, seconds_of, source_of
+from fixvox.cli.console import Failures
+from fixvox.cli.inputs import all_recordings, distinct_labels, is_pipe, seconds_of, source_of
 from fixvox.cli.options import PATH, audio_options, jobs_option, live_option, recognizer_options
 from fixvox.cli.output import Output, output_options
 from fixvox.errors import FixvoxError
@@ -43,11 +43,8 @@ def command(
     settings: dict[str, Any],
 ) -> None:
     """Transcribe audio files, folders of them, or standard input (-)."""
-    failures = _Failures()
-    paths = []
-    for argument in files:
-        with failures:
-            paths += recordings_in(argument)
+    failures = Failures()
+    paths = all_recordings(files, failures)
     sink = Output(format, "text", output, overwrite, several=len(files) > 1 or paths != list(files))
     origins, english = [], "model" not in settings
     for path, label in zip(paths, distinct_labels(paths, files), strict=True):
@@ -60,28 +57,13 @@ def command(
         raise SystemExit(1)
 
 
-class _Failures:
-    """Reports bad input in its block, and lets the batch go on."""
-
-    count = 0
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
-        if isinstance(error, FixvoxError):
-            say(str(error))
-            self.count += 1
-        return isinstance(error, FixvoxError)
-
-
 @dataclass
 class _Batch:
     recognizer: "fixvox.Recognizer"
     rate: int | None
     live: bool
     sink: Output
-    failures: _Failures
+    failures: Failures
 
     def run(self, origins: list[Origin], jobs: int) -> None:
         first, alone = origins[0], len(origins) == 1
