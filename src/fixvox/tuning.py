@@ -124,6 +124,8 @@ KEYWORD_FILLER_NATS = 1.0  # to enter the garbage model, which keeps its segment
 ALIGN_WORD_NATS = 3.0  # for each word
 ALIGN_PAUSE_NATS = 5.0  # to enter a pause
 ALIGN_STRAYING_NATS = 50.0  # to leave the text
+ALIGN_DROPPED_WORD_NATS = 36.0  # to leave out one word, and go straight on with the next
+ALIGN_EXTRA_WORD_NATS = 10.0  # to put one in, with no pause on either side
 ALIGN_STRAY_FRAME_NATS = 3.5  # a frame, so that the garbage model loses to the right words
 ALIGN_NOISE_FRAME_NATS = 0.5  # a frame, so that it loses to silence
 ALIGN_QUICK_SKIP_NATS = 25.0  # a skipped word: a quick pass only has to notice trouble
@@ -147,7 +149,6 @@ ALIGN_PROOF_WORDS = 100  # after a far jump; until then, it may have gone too fa
 ALIGN_ANCHOR_PHONES = 16  # so many in a row do not match by chance
 ALIGN_NEAR_WORDS = 3  # the most that a slip skips of the text
 ALIGN_NEAR_SECONDS = 1.5  # and of the speech
-ALIGN_SHORTEST_SPEECH_SECONDS = 0.125  # less is a click or a breath
 
 # The ranges of the front end's narrow stages: clipping against a coarse step
 

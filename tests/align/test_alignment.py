@@ -1,3 +1,4 @@
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -11,8 +12,9 @@ from fixvox.align import aligner as alignment
 from fixvox.align.placement import Heard
 from fixvox.audio import read_blocks
 from fixvox.formats.lists import read_list
+from fixvox.writers import to_json, to_textgrid
+from tests.support.clips import CLIPS, RATE, SOUNDS, noise
 
-RATE = 16000
 ORDER = Path(__file__).parents[2] / "models/samples/order.wav"
 TEXT = "I\u2019d like a medium coffee, with “soy milk”."
 
@@ -188,3 +190,41 @@ def test_a_wholly_wrong_text_is_not_found(recognizer, joined):
     with pytest.warns(fixvox.FixvoxWarning, match="disagree"):
         result = recognizer.align(samples, " ".join(reversed(words)), RATE)
     assert sum(len(mismatch.words) for mismatch in result.mismatches) > 0.9 * len(words)
+
+
+@pytest.mark.filterwarnings("ignore:.*disagree")
+def test_a_word_that_was_not_found_has_no_phones_in_any_format(recognizer):
+    result = recognizer.align(ORDER, TEXT.replace("medium", "photosynthesis"))
+    ((mismatch,), word) = result.mismatches, result.words[3]
+    assert (mismatch.kind, mismatch.words) == ("different", ("photosynthesis",))
+    assert (word.start, word.end, word.phones) == (mismatch.start, mismatch.end, ())
+    assert [bool(w.phones) for w in result.words].count(False) == 1
+    assert "phones" not in json.loads(to_json(result, "a"))["words"][3]
+    assert '"F"' in (grid := to_textgrid(result)) and '"TH"' not in grid
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "index"),
+    [
+        ("we will see you in in the morning", "not in audio", (4, 5)),
+        ("we will see to you in the morning", "not in audio", (3,)),
+        ("we will the see you in the morning", "not in audio", (2,)),
+        ("we will you in the morning", "not in text", (2,)),
+    ],
+)
+def test_one_short_word_too_many_or_too_few_is_reported(recognizer, text, kind, index):
+    with pytest.warns(fixvox.FixvoxWarning, match="disagree"):
+        result = recognizer.align(ORDER.with_stem("sentence"), text)
+    (mismatch,) = result.mismatches
+    assert mismatch.kind == kind and mismatch.index in index
+
+
+@pytest.mark.parametrize("plan", ["default", "tiny"])
+def test_noise_neither_moves_words_nor_is_reported(plan):
+    recognizer = fixvox.Recognizer(phrases=["unused"], plan=plan)
+    samples = np.pad(CLIPS["order"], RATE) // 2
+    noisy = samples + noise(len(samples) / RATE + 1, samples.std() / 4)[: len(samples)]
+    noisy[: RATE // 2] += SOUNDS["tune"][: RATE // 2]
+    clean, result = (recognizer.align(audio, TEXT, RATE) for audio in (samples, noisy))
+    assert result.mismatches == ()
+    assert np.abs(starts_of(result.words) - starts_of(clean.words)).max() <= 0.1

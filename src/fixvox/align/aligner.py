@@ -129,8 +129,7 @@ class _Alignment:
             self._settle_most(path, score)
 
     def result(self) -> Result:
-        names = self._aligner.sources.model.phones
-        words, mismatches = self._placed.finish(lambda n: [names[p] for p in self._ways[n][0]])
+        words, mismatches = self._placed.finish([len(ways[0]) for ways in self._ways])
         confidence = sum(word.confidence for word in words) / len(words)
         return Result(words, confidence, self._score, mismatches=tuple(mismatches))
 

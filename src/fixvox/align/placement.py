@@ -1,11 +1,11 @@
 """Which of a pass's words to believe, and what the gaps between the believed ones mean."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from fixvox import tuning
-from fixvox.results import Mismatch, Phone, Word
+from fixvox.results import Mismatch, Word
 
 
 class Heard(NamedTuple):
@@ -66,8 +66,8 @@ class Placement:
         self.position, self.stray_seconds = position, 0.0
         self.extend(stray[::-1])
 
-    def finish(self, phones: Callable[[int], list[str]]) -> tuple[list[Word], list[Mismatch]]:
-        """Every word of the text. `phones` gives each one's likeliest pronunciation."""
+    def finish(self, lengths: Sequence[int]) -> tuple[list[Word], list[Mismatch]]:
+        """Every word of the text. `lengths` has each one's count of phones."""
         words: list[Word] = []
         mismatches = []
         stray: list[Word] = []
@@ -75,14 +75,11 @@ class Placement:
             if index is None:
                 stray.append(word)
                 continue
-            if (
-                index > len(words)
-                or sum(w.end - w.start for w in stray) >= tuning.ALIGN_SHORTEST_SPEECH_SECONDS
-            ):
+            if index > len(words) or stray:
                 first, before = len(words), words[-1].end if words else 0.0
                 start, end = (stray[0].start, stray[-1].end) if stray else (before, before)
                 mismatches.append(Mismatch(first, tuple(self.tokens[first:index]), start, end))
-                words += _spread(mismatches[-1], [phones(n) for n in range(first, index)])
+                words += _spread(mismatches[-1], lengths[first:index])
             stray = []
             if index < len(self.tokens):
                 words.append(
@@ -97,11 +94,10 @@ def _near(skipped_words: int, stray_seconds: float) -> bool:
     )
 
 
-def _spread(mismatch: Mismatch, phones: Sequence[Sequence[str]]) -> Iterator[Word]:
-    """Words that were not found share the speech that was, with the same time for each phone."""
-    counts = [0, *accumulate(map(len, phones))]
-    step = (mismatch.end - mismatch.start) / max(counts[-1], 1)
-    for text, names, done in zip(mismatch.words, phones, counts, strict=False):
-        times = [round(mismatch.start + (done + n) * step, 6) for n in range(len(names) + 1)]
-        spans = (Phone(name, *span) for name, span in zip(names, pairwise(times), strict=True))
-        yield Word(text, times[0], times[-1], 0.0, tuple(spans) if step else ())
+def _spread(mismatch: Mismatch, lengths: Sequence[int]) -> Iterator[Word]:
+    """Words that were not found share the speech that was, by their lengths. Their phones were not
+    heard, and have no times."""
+    step = (mismatch.end - mismatch.start) / max(sum(lengths), 1)
+    times = (round(mismatch.start + done * step, 6) for done in accumulate(lengths, initial=0))
+    for text, (start, end) in zip(mismatch.words, pairwise(times), strict=True):
+        yield Word(text, start, end, 0.0)
