@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import fixvox
-from tests.support.c_build import ROOT
+from tests.support.c_build import ROOT, run
 from tests.support.synthetic_model import write_model
 
 SENTENCE = ROOT / "models/samples/sentence.wav"
@@ -128,3 +128,25 @@ def test_a_recognizer_outlives_its_entry_in_a_bounded_cache(cache, model, monkey
     assert not entry.exists()
     assert len(list(cache.iterdir())) <= 8  # each has a lock
     assert first.decode(SENTENCE) == expected
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        f"from fixvox.cli import main; main(['decode', '{SENTENCE}'], standalone_mode=False)",
+        f"import fixvox; fixvox.Recognizer(phrases=['40 stops', 'go']).decode('{SENTENCE}')",
+        f"import fixvox; fixvox.Recognizer(grammar='{ROOT}/models/grammars/lights.gram')",
+    ],
+    ids=["command", "phrases", "grammar"],
+)
+def test_a_cached_image_is_used_without_loading_the_compiler(program):
+    run(sys.executable, "-c", program)
+    loaded = set(run(sys.executable, "-c", f"{program}; import sys; print(*sys.modules)").split())
+
+    def within(package):
+        return {name.split(".")[2] for name in loaded if name.startswith(f"fixvox.{package}.")}
+
+    assert within("compiler") == {"stored", "image", "version"}
+    assert within("text") == {"guesses"}
+    assert not loaded & {"fixvox.align", "fixvox.formats.sphinx", "fixvox.formats.network"}
+    assert not loaded & {"av", "filelock", "hashlib", "lark", "scipy", "tqdm", "unicode_rbnf"}

@@ -18,9 +18,9 @@ import pytest
 from fixvox.errors import FixvoxWarning, FormatError
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.language_model import read_language_model
+from fixvox.formats.mfc import read_mfc
 from fixvox.formats.network import read_network, write_network
 from fixvox.formats.sphinx import read_acoustic_model
-from fixvox.formats.sphinx.mfc import read_mfc
 from fixvox.reference.network import forward
 from tests.support.networks import random_network
 from tests.support.synthetic_model import DICTIONARY, arpa_text, dmp_bytes, write_mfc, write_model

@@ -17,10 +17,6 @@ _VERSION = slice(4, 8)
 _KINDS_1 = ("dictation", "grammar", "keywords")  # by mode
 
 
-def is_released_earlier(data: bytes) -> bool:
-    return data[_VERSION] == (1).to_bytes(4, "little")
-
-
 def migrated(data: bytes, name: str) -> bytearray:
     """Version 1 has the same container, which holds one task and does not mark it off."""
     relabelled = bytearray(data)

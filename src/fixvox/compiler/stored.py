@@ -1,4 +1,7 @@
-"""Finds the image for a recipe in the cache, or compiles it; opens saved images."""
+"""Finds the image for a recipe in the cache, or compiles it; opens saved images.
+
+The compiler takes longer to load than a short recording to decode, so only work for it loads it.
+"""
 
 import json
 import mmap
@@ -9,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,16 +20,17 @@ from fixvox.base.cache import cached, fingerprint
 from fixvox.base.doubts import keeping_doubts
 from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.base.progress import progress_bar
-from fixvox.compiler.build import STEPS, Compiler
-from fixvox.compiler.graph.grammar import grammar_files
 from fixvox.compiler.image import Sections, pack, text_section
-from fixvox.compiler.migration import is_released_earlier, migrated
 from fixvox.compiler.version import compiler_version
 from fixvox.core.native import Image, ffi, lib, section_key
 from fixvox.errors import FixvoxError, ImageError
+from fixvox.formats.grammar.fsg import is_fsg
 from fixvox.formats.grammar.source import read_grammar_text
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
+
+if TYPE_CHECKING:
+    from fixvox.compiler.build import Compiler
 
 _KINDS = ("dictation", "grammar", "keywords")
 _LARGEST_IMAGE = 1 << 32
@@ -93,12 +98,14 @@ def _text(value: object) -> str:
 def cached_image(
     recipe: Recipe,
     key: tuple[object, ...],
-    compile_sections: Callable[[Compiler], Sections],
+    compile_sections: Callable[["Compiler"], Sections],
     load: Callable[[mmap.mmap], Image] = Image,
 ) -> Image:
     """`key` holds everything that the sections depend on, besides the recipe's acoustic model."""
 
     def build() -> bytearray:
+        from fixvox.compiler.build import STEPS, Compiler  # noqa: PLC0415
+
         with progress_bar("compiling the model", STEPS) as report:
             return pack(compile_sections(Compiler(recipe, report)))
 
@@ -111,7 +118,7 @@ def task_key(recipe: Recipe) -> tuple[object, ...]:
     for task in recipe.tasks:
         key += [task.name, task.lm, task.phrases, task.keywords]
         with keeping_doubts([]):  # the image tells them
-            key += _grammar_files(task.grammar) if task.grammar else []
+            key += grammar_files(task.grammar) if task.grammar else []
     return tuple(key)
 
 
@@ -119,10 +126,14 @@ def compiled_image(recipe: Recipe, plan: Plan) -> Image:
     return cached_image(recipe, (*task_key(recipe), plan), lambda compiler: compiler.sections(plan))
 
 
-def _grammar_files(path: Path) -> list[Path]:
-    if not os.path.isfile(path) or not _OTHER_GRAMMAR.search(read_grammar_text(path)):
-        return [path]  # which spares loading the parser
-    return list(grammar_files(path))
+def grammar_files(path: Path) -> list[Path]:
+    """Every file that a grammar is made of, found without expanding it."""
+    text = read_grammar_text(path) if os.path.isfile(path) else ""
+    if is_fsg(text) or not _OTHER_GRAMMAR.search(text):
+        return [path]
+    from fixvox.formats.grammar.jsgf_imports import link_jsgf  # noqa: PLC0415 (loads lark)
+
+    return [grammar.path for grammar in link_jsgf(text, path)]
 
 
 def with_threshold(image: Image, threshold: float | None) -> Image:
@@ -175,9 +186,12 @@ def saved_image(path: Path, **others: object) -> Image:
             file.readinto(data)
     except OSError as error:
         raise ImageError(f"{path}: {error.strerror}") from None
-    image = Image(
-        migrated(data[:], str(path)) if is_released_earlier(data[:8]) else data, str(path)
-    )
+    if data[4:8] == (1).to_bytes(4, "little"):  # the format's version
+        from fixvox.compiler.migration import migrated  # noqa: PLC0415
+
+        image = Image(migrated(data[:], str(path)), str(path))
+    else:
+        image = Image(data, str(path))
     if given := [name for name, value in others.items() if value is not None]:
         raise FixvoxError(
             f"{path}: a compiled image has its own {' and '.join(given)}; "

@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from functools import cache, cached_property
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.align.aligner import Aligner
 from fixvox.audio import (
     AudioSource,
     ChunkConverter,
@@ -35,12 +34,15 @@ from fixvox.compiler.stored import (
 from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image, integer_core, section_key
 from fixvox.errors import BatchError, FixvoxError
-from fixvox.formats.sphinx.mfc import read_mfc
+from fixvox.formats.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
 from fixvox.recognizer.stream import Stream
 from fixvox.results import Result, merge_results, split_at_pauses
 from fixvox.text.guesses import tell_guesses
+
+if TYPE_CHECKING:
+    from fixvox.align.aligner import Aligner
 
 
 class Compiled(NamedTuple):
@@ -275,7 +277,7 @@ class Recognizer:
         )
 
     @cached_property
-    def _aligner(self) -> Aligner:
+    def _aligner(self) -> "Aligner":
         if self.recipe is None:
             raise FixvoxError(
                 f"{self.image.name}: a compiled image holds no dictionary, so it cannot align; "
@@ -283,7 +285,9 @@ class Recognizer:
             )
         return self._new_aligner(self.recipe)
 
-    def _new_aligner(self, recipe: Recipe) -> Aligner:
+    def _new_aligner(self, recipe: Recipe) -> "Aligner":
+        from fixvox.align.aligner import Aligner  # noqa: PLC0415 (loads the compiler)
+
         return Aligner(recipe, self.plan)
 
 

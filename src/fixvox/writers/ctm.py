@@ -6,7 +6,6 @@ import unicodedata
 from anyascii import anyascii
 
 from fixvox.results import Result
-from fixvox.text.plain import words_of
 
 _TOKEN = re.compile(r"[A-Za-z'-]+")
 _MARKS = '.,;:!?¿¡…—"“”„«»()[]'
@@ -34,4 +33,8 @@ def _tokens(text: str, english: bool) -> list[str]:
     if english:
         text = "".join(anyascii(c) if "LATIN" in unicodedata.name(c, "") else c for c in text)
     words = [word for part in text.split() if (word := part.strip(_MARKS))]
-    return words if not english or all(map(_TOKEN.fullmatch, words)) else words_of(text)
+    if not english or all(map(_TOKEN.fullmatch, words)):
+        return words
+    from fixvox.text.plain import words_of  # noqa: PLC0415 (slow to load, and seldom needed)
+
+    return words_of(text)

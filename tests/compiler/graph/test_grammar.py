@@ -12,7 +12,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fixvox.base.doubts import keeping_doubts
-from fixvox.compiler.graph.grammar import grammar_files, grammar_graph, phrases_graph
+from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph
+from fixvox.compiler.stored import grammar_files
 from fixvox.errors import FixvoxError, FixvoxWarning, FormatError
 from fixvox.formats.grammar.phrases import read_phrases
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from fixvox.errors import FormatError
+from fixvox.formats.mfc import read_mfc
 from fixvox.formats.sphinx import parameters, read_acoustic_model, read_settings
 from fixvox.formats.sphinx.acoustic_model import FIRST, INSIDE, FeatureSettings
 from fixvox.formats.sphinx.mdef import read_mdef
-from fixvox.formats.sphinx.mfc import read_mfc
 from tests.support.synthetic_model import (
     FILLERS,
     PHONES,

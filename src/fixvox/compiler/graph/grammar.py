@@ -68,17 +68,6 @@ def grammar_graph(path: str | os.PathLike[str], known: Known = lambda word: Fals
     return graph
 
 
-def grammar_files(path: str | os.PathLike[str]) -> list[Path]:
-    """Every file that `grammar_graph` reads, found without expanding the grammar."""
-    path = Path(path)
-    text = read_grammar_text(path)
-    if is_fsg(text):
-        return [path]
-    from fixvox.formats.grammar.jsgf_imports import link_jsgf  # noqa: PLC0415 (loads lark)
-
-    return [grammar.path for grammar in link_jsgf(text, path)]
-
-
 def _jsgf_draft(text: str, path: Path, known: Known) -> Draft:
     from fixvox.compiler.graph.jsgf import jsgf_draft  # noqa: PLC0415 (loads lark)
     from fixvox.formats.grammar.jsgf_imports import link_jsgf  # noqa: PLC0415 (loads lark)
