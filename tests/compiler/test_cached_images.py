@@ -135,7 +135,7 @@ def test_a_recognizer_outlives_its_entry_in_a_bounded_cache(cache, model, monkey
     [
         f"from fixvox.cli import main; main(['decode', '{SENTENCE}'], standalone_mode=False)",
         f"import fixvox; fixvox.Recognizer(phrases=['40 stops', 'go']).decode('{SENTENCE}')",
-        f"import fixvox; fixvox.Recognizer(grammar='{ROOT}/models/grammars/lights.gram')",
+        f"import fixvox; fixvox.Recognizer(grammar='{ROOT}/models/grammars/commands.gram')",
     ],
     ids=["command", "phrases", "grammar"],
 )
