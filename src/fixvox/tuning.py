@@ -124,13 +124,20 @@ KEYWORD_FILLER_NATS = 1.0  # to enter the garbage model, which keeps its segment
 ALIGN_WORD_NATS = 3.0  # for each word
 ALIGN_PAUSE_NATS = 5.0  # to enter a pause
 ALIGN_STRAYING_NATS = 50.0  # to leave the text
-ALIGN_DROPPED_WORD_NATS = 36.0  # to leave out one word, and go straight on with the next
-ALIGN_EXTRA_WORD_NATS = 10.0  # to put one in, with no pause on either side
 ALIGN_STRAY_FRAME_NATS = 3.5  # a frame, so that the garbage model loses to the right words
 ALIGN_NOISE_FRAME_NATS = 0.5  # a frame, so that it loses to silence
 ALIGN_QUICK_SKIP_NATS = 25.0  # a skipped word: a quick pass only has to notice trouble
 ALIGN_CAREFUL_SKIP_NATS = 0.25  # likewise: a careful pass has to get past it
 ALIGN_CAREFUL_BEAM = 8000  # COST_UNIT: waiting out stray speech must outlast chance matches
+
+
+class SlipNats(NamedTuple):
+    dropped: float  # to leave out one word, and go straight on with the next
+    extra: float  # to put one in, with no pause on either side
+
+
+ALIGN_SENONE_SLIPS = SlipNats(36.0, 10.0)  # with a network that knows senones
+ALIGN_SLIPS = SlipNats(55.0, 45.0)  # otherwise, as right words then fit badly more often
 
 # Alignment: the way through a long recording
 

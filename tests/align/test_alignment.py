@@ -226,5 +226,5 @@ def test_noise_neither_moves_words_nor_is_reported(plan):
     noisy = samples + noise(len(samples) / RATE + 1, samples.std() / 4)[: len(samples)]
     noisy[: RATE // 2] += SOUNDS["tune"][: RATE // 2]
     clean, result = (recognizer.align(audio, TEXT, RATE) for audio in (samples, noisy))
-    assert result.mismatches == ()
+    assert clean.mismatches == result.mismatches == ()
     assert np.abs(starts_of(result.words) - starts_of(clean.words)).max() <= 0.1

@@ -55,7 +55,9 @@ class TextTasks:
     def text(self, words: Sequence[list[Phones]], careful: bool, ends: bool) -> Sections:
         skip_nats = tuning.ALIGN_CAREFUL_SKIP_NATS if careful else tuning.ALIGN_QUICK_SKIP_NATS
         plan = self._plan.replace(beam=tuning.ALIGN_CAREFUL_BEAM) if careful else self._plan
-        return self._sections(TextGraph(self._model, words, skip_nats, ends), plan)
+        sharp = self._network and self._network.senones
+        slips = tuning.ALIGN_SENONE_SLIPS if sharp else tuning.ALIGN_SLIPS
+        return self._sections(TextGraph(self._model, words, skip_nats, slips, ends), plan)
 
     def any_order(self, words: Sequence[list[Phones]], counts: Sequence[int]) -> Sections:
         """Any sequence of the words, each as likely as its count; each is spelt as its number."""

@@ -50,12 +50,17 @@ class TextGraph(StaticGraph):
     """
 
     def __init__(
-        self, model: AcousticModel, words: Sequence[list[Phones]], skip_nats: float, ends: bool
+        self,
+        model: AcousticModel,
+        words: Sequence[list[Phones]],
+        skip_nats: float,
+        slips: tuning.SlipNats,
+        ends: bool,
     ) -> None:
         self.words = [*map(str, range(len(words))), STRAY]
         self.slots = [()] * len(self.words)
         rows = np.concatenate(
-            [_word_rows(model, words), _gap_rows(model, len(words), skip_nats, ends)]
+            [_word_rows(model, words, slips), _gap_rows(model, len(words), skip_nats, slips, ends)]
         )
         owners = rows[:, 0].astype(np.intp)
         counts = np.bincount(owners)
@@ -77,7 +82,9 @@ class TextGraph(StaticGraph):
         }
 
 
-def _word_rows(model: AcousticModel, words: Sequence[list[Phones]]) -> _Rows:
+def _word_rows(
+    model: AcousticModel, words: Sequence[list[Phones]], slips: tuning.SlipNats
+) -> _Rows:
     """Each phone in each of its contexts. A word's pronunciations share their first phones."""
     silence = model.silence
     lists: dict[Hashable, int] = defaultdict(count((len(words) + 1) * _GAP_LISTS).__next__)
@@ -98,7 +105,7 @@ def _word_rows(model: AcousticModel, words: Sequence[list[Phones]]) -> _Rows:
         lefts = {silence, *[phones[-1] for word in words[max(n - 2, 0) : n] for phones in word]}
         # The phone that follows, the gap before that, and the price of getting there.
         onwards = [(silence, n + 1, 0.0)]
-        for gap, price in (n + 1, 0.0), (n + 2, tuning.ALIGN_DROPPED_WORD_NATS):
+        for gap, price in (n + 1, 0.0), (n + 2, slips.dropped):
             onwards += [(phones[0], gap, price) for word in words[gap : gap + 1] for phones in word]
         for phones in pronunciations:
             entries: _Entries = [(boundary(n, left, phones[0]), left) for left in lefts]
@@ -118,7 +125,9 @@ def _word_rows(model: AcousticModel, words: Sequence[list[Phones]]) -> _Rows:
     return np.fromiter(chain.from_iterable(dict.fromkeys(rows)), np.float64).reshape(-1, 5)
 
 
-def _gap_rows(model: AcousticModel, words: int, skip_nats: float, ends: bool) -> _Rows:
+def _gap_rows(
+    model: AcousticModel, words: int, skip_nats: float, slips: tuning.SlipNats, ends: bool
+) -> _Rows:
     """The arcs that pause, stray, skip and stop, which are alike in each gap."""
     quiet, anything = len(model.hmm_phone), len(model.hmm_phone) + 1
     stray = words + 1 << WORD_SHIFT
@@ -133,10 +142,10 @@ def _gap_rows(model: AcousticModel, words: int, skip_nats: float, ends: bool) ->
         (_ASTRAY, quiet, 0, FILLER_LABEL, _ASTRAY),
         (_ASTRAY, FINAL, 0, 0, _DEAD_END),
         (_SKIPPING, EMPTY, 0, 0, _AFTER_SILENCE),
-        (_BEFORE_EXTRA, anything, tuning.ALIGN_EXTRA_WORD_NATS, stray, _AFTER_EXTRA),
+        (_BEFORE_EXTRA, anything, slips.extra, stray, _AFTER_EXTRA),
     ]
     skips = [(own, EMPTY, skip_nats, 0, _GAP_LISTS + _SKIPPING) for own in (_ASTRAY, _SKIPPING)]
-    skips.append((_PAUSE, EMPTY, tuning.ALIGN_DROPPED_WORD_NATS, 0, _GAP_LISTS + _AFTER_SILENCE))
+    skips.append((_PAUSE, EMPTY, slips.dropped, 0, _GAP_LISTS + _AFTER_SILENCE))
     starts = np.arange(words + 1)[:, None, None] * [_GAP_LISTS, 0, 0, 0, _GAP_LISTS]
     stop = [(_PAUSE, FINAL, 0, 0, _DEAD_END)]
     parts = (starts, everywhere), (starts[:-1], skips), (starts[-1:] if ends else starts, stop)
