@@ -436,7 +436,7 @@ typedef enum {
     FV_SEGMENT_COUNT,
     FV_WORD_COUNT,
     FV_FILLER_LLR,    /* sound that fillers had to absorb */
-    FV_PEAK_PRESENCE, /* of speech, in the utterance or of late */
+    FV_MEAN_PRESENCE, /* in the latest frames of speech: low in noise */
     FV_FILLER_LLR_RATE,
     FV_MEAN_SEGMENT_LENGTH,
     FV_SPEECH_OUTSIDE_WORDS, /* as a share of the words' frames */

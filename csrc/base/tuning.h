@@ -26,8 +26,8 @@
 #define FV_CACHE_REFILL_EIGHTHS 6 /* that active arcs may then take: fewer lost, emptied sooner */
 
 /* Speech presence, in its steps. */
-#define FV_ENERGY_SPEECH 8         /* the energy VAD's for speech, which no gate holds back */
-#define FV_ENERGY_SILENCE 10       /* and below 0 for steady noise: how hard the gate is */
-#define FV_PEAK_PRESENCE_FRAMES 16 /* with keywords, its peak falls a step in so many */
+#define FV_ENERGY_SPEECH 8          /* the energy VAD's for speech, which no gate holds back */
+#define FV_ENERGY_SILENCE 10        /* and below 0 for steady noise: how hard the gate is */
+#define FV_MEAN_PRESENCE_FRAMES 128 /* of speech, in the mean that confidence sees */
 
 #endif

@@ -60,7 +60,7 @@ void fv_evidence_add_filler(fv_evidence *e, const fv_confidence_params *params,
 static int16_t within(int32_t x, int32_t most) { return fv_narrow16(fv_clamp(x, -most, most)); }
 
 /* A Q4 cost, read as Q8, counts in units of 16 nats. */
-void fv_confidence_features(const fv_evidence *e, int32_t peak_presence, int16_t *features) {
+void fv_confidence_features(const fv_evidence *e, int32_t mean_presence, int16_t *features) {
     int32_t segments = FV_MAX(e->segments, 1);
     features[FV_CONFIDENCE_BIAS] = 256;
     features[FV_MEAN_LLR_RATE] = within(e->rates / segments, MOST_RATE);
@@ -74,7 +74,7 @@ void fv_confidence_features(const fv_evidence *e, int32_t peak_presence, int16_t
     features[FV_SEGMENT_COUNT] = log2_q8(e->segments, 32);
     features[FV_WORD_COUNT] = log2_q8(e->words, 8);
     features[FV_FILLER_LLR] = fv_narrow16(e->worst_filler_llr);
-    features[FV_PEAK_PRESENCE] = fv_narrow16(peak_presence * 32);
+    features[FV_MEAN_PRESENCE] = fv_narrow16(mean_presence / 8);
     features[FV_FILLER_LLR_RATE] = within(e->worst_filler_llr * 16 / FV_MAX(e->frames, 1), 4 << 8);
     features[FV_CONTEXT_LLR_RATE] = within(e->context_rate, 4 << 8);
     features[FV_CONTEXT_LENGTH] = log2_q8(e->context_segments + 1, 16);

@@ -24,7 +24,7 @@ void fv_evidence_add_filler(fv_evidence *evidence, const fv_confidence_params *p
                             const fv_backpointer *from, const fv_backpointer *to);
 
 /* All but FV_BRANCHING. Q8, each within 16 bits. */
-void fv_confidence_features(const fv_evidence *evidence, int32_t peak_presence, int16_t *features);
+void fv_confidence_features(const fv_evidence *evidence, int32_t mean_presence, int16_t *features);
 uint16_t fv_confidence(const int16_t *weights, const int16_t *features);
 
 #endif

@@ -1,10 +1,5 @@
 #include "utterance/keywords.h"
 
-void fv_keywords_fade(fv_transcript *transcript, uint64_t frame) {
-    if (frame % FV_PEAK_PRESENCE_FRAMES == 0 && transcript->peak_presence > 0)
-        transcript->peak_presence--;
-}
-
 /* A stop's closure fits silence better than the coarse garbage model does. Without this, a phrase
  * that starts with one would gain through any short pause, and crowd out all the others. */
 void fv_keywords_favour_quiet(fv_score *garbage, uint16_t bonus) {

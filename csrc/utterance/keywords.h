@@ -5,9 +5,6 @@
 #include "kernels/search_kernels.h"
 #include "utterance/transcript.h"
 
-/* Before each frame is heard. */
-void fv_keywords_fade(fv_transcript *transcript, uint64_t frame);
-
 /* Before each frame is searched. `garbage` has the scores of any sound, and of quiet. */
 void fv_keywords_favour_quiet(fv_score *garbage, uint16_t bonus);
 

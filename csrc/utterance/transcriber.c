@@ -95,7 +95,6 @@ static int search_next_frame(fv_transcriber *t) {
     int spotting = t->params->mode == FV_SPOT;
     if (!fv_lookahead_pop(&t->lookahead, t->ended, &ahead)) return 0;
     if (t->lookahead.params) fv_search_enter(&t->search, &ahead);
-    if (spotting) fv_keywords_fade(&t->transcript, t->search.frame);
     fv_endpointer_listen(&t->endpointer, t->lookahead.presence);
     fv_transcript_listen(&t->transcript, t->lookahead.presence);
     fv_score *garbage = scores + t->lookahead.columns - 2;

@@ -15,7 +15,7 @@ static void begin_word(fv_transcript *transcript, uint32_t frame) {
 
 void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) {
     transcript->count = transcript->words = transcript->confidence_sum = 0;
-    transcript->peak_presence = transcript->spoken = 0;
+    transcript->mean_presence = transcript->spoken = 0;
     transcript->spoken_end = root->frame;
     transcript->all_sure = FV_CERTAIN;
     transcript->last = *root;
@@ -24,14 +24,17 @@ void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) 
 }
 
 void fv_transcript_listen(fv_transcript *transcript, int presence) {
-    transcript->peak_presence = FV_MAX(transcript->peak_presence, presence);
-    if (presence >= 0 && transcript->utterance.voiced < 1 << 20) transcript->utterance.voiced++;
+    int32_t *voiced = &transcript->utterance.voiced;
+    if (presence < 0) return;
+    *voiced += *voiced < 1 << 20;
+    transcript->mean_presence +=
+        (presence * 256 - transcript->mean_presence) / FV_MIN(*voiced, FV_MEAN_PRESENCE_FRAMES);
 }
 
 static uint16_t weigh(const fv_transcript *transcript, const fv_evidence *evidence,
                       const int16_t *weights) {
     int16_t features[FV_CONFIDENCE_FEATURES];
-    fv_confidence_features(evidence, transcript->peak_presence, features);
+    fv_confidence_features(evidence, transcript->mean_presence, features);
     features[FV_BRANCHING] = transcript->confidence->branching;
 #ifdef FV_HOSTED
     if (transcript->observer)

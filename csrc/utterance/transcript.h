@@ -25,7 +25,7 @@ typedef struct {
     uint32_t count, capacity;
     uint32_t word_start, spoken_end; /* frames */
     uint32_t words, confidence_sum;  /* a count and its sum of confidences, halved when large */
-    int32_t peak_presence;           /* of speech */
+    int32_t mean_presence;           /* Q8, in the latest frames of speech */
     fv_feature_observer observer;    /* on hosts; may be NULL */
     void *observer_context;
     fv_backpointer last;

@@ -18,7 +18,7 @@ from fixvox.formats.lists import read_list
 from fixvox.results import Word
 
 _RATE = 16000
-_SNR_DB, _ROOM_SECONDS, _SHARE_IN_ROOMS = (6, 24), (0.2, 0.7), 0.3
+_SNR_DB, _ROOM_SECONDS, _SHARE_IN_ROOMS = (4, 20), (0.2, 0.7), 0.3
 
 
 class Clip(NamedTuple):
@@ -74,8 +74,8 @@ class Sets:
         noise = self._noise(3 * _RATE, np.random.default_rng(seed))
         return Clip(noise.astype(np.int16), _RATE, "", seed % 2 == 1)
 
-    def _in_noise(self, clip: Clip) -> Clip:
-        draw = np.random.default_rng(zlib.crc32(clip.samples.tobytes()))
+    def _in_noise(self, clip: Clip, seed: int = 0) -> Clip:
+        draw = np.random.default_rng(zlib.crc32(clip.samples.tobytes(), seed))
         wave = clip.samples.astype(np.float32)
         if draw.random() < _SHARE_IN_ROOMS:
             room = mixing.simulated_room(draw.uniform(*_ROOM_SECONDS), 3, _RATE, draw)
@@ -84,8 +84,8 @@ class Sets:
         wave += mixing.at_snr(noise, mixing.loudest_energy(wave), draw.uniform(*_SNR_DB))
         return clip._replace(samples=np.rint(wave * mixing.half_scale_gain(wave)).astype(np.int16))
 
-    def noisy(self, clips: Sequence[Clip]) -> list[Clip]:
-        return [self._in_noise(clip) for clip in clips]
+    def noisy(self, clips: Sequence[Clip], seed: int = 0) -> list[Clip]:
+        return [self._in_noise(clip, seed) for clip in clips]
 
     def mixed(self, clips: Sequence[Clip]) -> list[Clip]:
         """One in three is in noise."""

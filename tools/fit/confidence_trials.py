@@ -120,7 +120,8 @@ def grammar_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
             yield from _grammar("excerpts", part, phrases=phrases, plan=plan)
     orders = sets.folder / "orders/orders.gram"
     yield from _grammar("orders", sets.orders + sets.read[::4], grammar=orders, plan=plan)
-    yield from _grammar("orders, noisy", sets.noisy(sets.orders), grammar=orders, plan=plan)
+    noisy = [clip for seed in range(3) for clip in sets.noisy(sets.orders, seed)]
+    yield from _grammar("orders, noisy", noisy, grammar=orders, plan=plan)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "task.gram")
         for values in _REMOVED:

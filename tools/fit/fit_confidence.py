@@ -33,7 +33,7 @@ _AGAINST = (
     *("MEAN_LLR_RATE", "TOTAL_LLR_RATE", "EXCESS_LLR_RATE", "WORST_RUN_LLR", "MEAN_PATH_GAP"),
     *("LONGEST_SEGMENT", "FILLER_LLR", "FILLER_LLR_RATE", "SPEECH_OUTSIDE_WORDS"),
 )
-_FOR = ("WORD_MARGIN", "PEAK_PRESENCE", "CONTEXT_LLR_RATE")
+_FOR = ("WORD_MARGIN", "CONTEXT_LLR_RATE")
 _BOUNDS = [
     (0 if name[3:] in _FOR else -31, 0 if name[3:] in _AGAINST else 31)
     for _, name in sorted(ffi.typeof("fv_confidence_feature").elements.items())[:-1]
