@@ -310,7 +310,7 @@ LOOKUPS_BEFORE_PARSING_ALL = 3000  # in a dictionary: few words are found faster
 
 # Fitting a device: the steps down to a budget. Below these, accuracy falls fast.
 
-BUDGET_GAUSSIANS = (24, 20, 16, 12, 8)
+BUDGET_GAUSSIANS = (8, 6)
 BUDGET_HMMS = (80, 64, 48, 32)
 
 # Reading audio

@@ -27,10 +27,8 @@ TASKS = {
     "grammar": {"grammar": ROOT / "models/grammars/commands.gram", "plan": "tiny"},
     "keywords": {"keywords": ["computer", "smart mirror"]},
 }
-PLAIN_TASKS = {
-    f"plain {name}": task | {"plan": task.get("plan", "default") + ",network=none"}
-    for name, task in TASKS.items()
-}
+PLAIN_TASKS = {f"plain {name}": task | {"plan": "network=none"} for name, task in TASKS.items()}
+PLAIN_TASKS["plain grammar"]["plan"] = "tiny,network=none,gaussians=28"
 FASTEST = available_isas()[-1]
 YEAR = 366 * 24 * 3600 * 100  # frames
 TICKS = np.arange(6000)
@@ -172,7 +170,7 @@ def test_a_stream_of_any_age_gives_the_same_results(decode, spoken, task):
     ("task", "common", "small", "least_share"),
     [
         ("dictation", {"max_hmms": 150}, {"rows": 300}, 0.33),
-        ("dictation", {"max_hmms": 400, "rows": 500}, {"forks": 500}, 0.58),
+        ("dictation", {"max_hmms": 150, "rows": 200}, {"forks": 200}, 0.58),
         ("dictation", {}, {"backpointers": 32}, 0.19),
         ("dictation", {}, {"cache_arcs": 8192}, 0.41),
         ("grammar", {"max_hmms": 10}, {"rows": 16}, 0.75),

@@ -64,6 +64,21 @@ def test_the_microphone_and_the_speaker_are_remembered(plan):
     assert switched.confidence != fresh.confidence
 
 
+@pytest.mark.parametrize("task", ["wake", "talk"])
+def test_a_change_at_any_frame_of_the_networks_step_and_batch_gives_the_same(task):
+    recognizer = fixvox.Recognizer(
+        tasks={"commands": TASKS["commands"], "talk": {}} if task == "talk" else TASKS
+    )
+    audio = np.r_[PAUSE, said("command")]
+    found = [
+        heard(recognizer, task, audio[:at], "commands", audio[at:])
+        for at in range(16000, 16000 + 9 * 160, 160)
+    ]
+    assert {(word.text, word.start, word.end) for (word,) in found} == {
+        ("stop", word.start, word.end) for word in heard(recognizer, "commands", audio)
+    }
+
+
 def test_dictation_beside_a_grammar():
     recognizer = fixvox.Recognizer(tasks={"commands": TASKS["commands"], "talk": {}})
     words = heard(

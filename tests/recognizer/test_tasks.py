@@ -111,6 +111,14 @@ def test_chunks_and_partials_change_nothing(request, plan, task):
         assert streamed(rec, audio, chunk, peek=True) == expected
 
 
+def test_no_utterance_is_lost_wherever_the_audio_ends(commands):
+    """An endpoint may fall among the last frames, which only `finish` brings out of the network."""
+    audio = spaced(sample("command"))
+    (word,) = streamed(commands, audio)[0].words
+    for end in range(round(word.end * RATE) + 800, len(audio), 330):
+        assert [result.text for result in streamed(commands, audio[:end])] == ["stop"], end
+
+
 def test_partial_results_grow():
     stream, seen, audio = fixvox.Recognizer(phrases=[SENTENCE]).stream(), [], sample("sentence")
     for at in range(0, len(audio), 1600):
