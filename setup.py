@@ -7,12 +7,7 @@ setup(
     package_dir={"": "src", **BUNDLED},
     packages=[*find_packages("src"), *BUNDLED],
     package_data={
-        "fixvox": [
-            "py.typed",
-            "export/templates/*",
-            "export/emulation/*.[ch]",
-            "export/emulation/*.ld",
-        ],
+        "fixvox": ["py.typed", "export/templates/*"],
         "fixvox.csrc": ["**/*.c", "**/*.h", "LICENSE"],
         "fixvox.models": ["**/*"],
     },

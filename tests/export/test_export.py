@@ -14,10 +14,9 @@ from fixvox.base.bundled import MODELS
 from fixvox.cli import main
 from fixvox.export import c_source
 from fixvox.export.core import core_source
-from fixvox.export.emulation.targets import STRICT, run
+from tests.support.c_build import ROOT, STRICT, run
 from tests.support.needs import need
 
-ROOT = Path(__file__).parents[2]
 STOP = MODELS / "samples/command.wav"
 TASK = ("--phrases", "yes,no,stop")
 TINY = (*TASK, "--plan", "tiny")
@@ -54,12 +53,12 @@ def test_make_builds_an_example_and_a_self_test_that_can_fail():
     pcm.tofile("bare.raw")
     soundfile.write("fast.wav", pcm, 44100)
     assert run("out/fixvox_example", STOP) == run("out/fixvox_example", "bare.raw") == "stop\n"
-    with pytest.raises(RuntimeError, match="sample rate of 16000"):
+    with pytest.raises(AssertionError, match="sample rate of 16000"):
         run("out/fixvox_example", "fast.wav")
     test = Path("out/fixvox_selftest.c")
     test.write_text(re.sub(r"(answers\[\] = \{\s*)", r"\g<1>1 + ", test.read_text()))
     Path("out/fixvox_selftest").unlink()
-    with pytest.raises(RuntimeError, match="FAILED"):
+    with pytest.raises(AssertionError, match="FAILED"):
         make("test")
 
 
@@ -248,7 +247,7 @@ def test_the_example_and_the_self_test_go_through_every_task():
     assert run("out/fixvox_example", "talk.raw") == "smart mirror\nstop\n" * 2
     test = Path("out/fixvox_selftest.c")
     test.write_text(re.sub(r"(answers\[\] = \{[^}]*)", r"\g<1> + 1", test.read_text()))
-    with pytest.raises(RuntimeError, match="FAILED"):
+    with pytest.raises(AssertionError, match="FAILED"):
         make("test")
 
 

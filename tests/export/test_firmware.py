@@ -1,12 +1,16 @@
 """Exported firmware on every CPU: the same bits as Python, in the memory that it was promised."""
 
+import json
+import pickle
 import re
 import shutil
 import subprocess
+import sys
 from functools import cache
 from graphlib import TopologicalSorter
 from itertools import pairwise, product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,16 +22,15 @@ from fixvox.core.native import lib
 from fixvox.core.stages import Stages
 from fixvox.export import parts
 from fixvox.export.device_image import device_image
-from fixvox.export.emulation.measure import measure, recordings_of, streamed
-from fixvox.export.emulation.replay import build, outcome, replay
-from fixvox.export.emulation.targets import STRICT, TARGETS, linked_size, run
 from fixvox.export.firmware import write_firmware
 from fixvox.plan import load_plan
 from fixvox.recognizer import Compiled
-from tests.support.needs import need
+from tests.support.c_build import ROOT, STRICT, need_tools, run
 from tests.support.synthetic_model import arpa_text, write_model
 from tests.support.turns import in_turns
 
+TOOL = (sys.executable, ROOT / "tools/cortex_m")
+TARGETS = json.loads(run(*TOOL, "targets"))
 HERE = Path(__file__).parent / "firmware"
 CLIPS = {path.stem: read_blocks(path, 16000).samples() for path in MODELS.glob("samples/*.wav")}
 RANDOM = np.random.default_rng(0)
@@ -61,10 +64,21 @@ ALLOWED_SYMBOLS = (
 )
 
 
-def target(name):
-    for program in TARGETS[name].programs:
-        need(shutil.which(program), program)
-    return TARGETS[name]
+def tool(command, cpu, *arguments):
+    need_tools(*TARGETS[cpu])
+    return run(*TOOL, command, cpu, *arguments)
+
+
+def compiled(cpu, source, *flags):
+    return Path(tool("compile", cpu, source, "-O2", *flags).strip())
+
+
+def measure(recognizer, audio, files, folder):
+    """On a Cortex-M4. The tool fails unless the results are Python's, and the arena is kept to."""
+    need_tools(*TARGETS["m4"])
+    recognizer.save(image := folder / "measured.fvx")
+    printed = run(*TOOL, "run", audio, "--model", image, "--files", files, "--json")
+    return SimpleNamespace(**json.loads(printed))
 
 
 class Workshop:
@@ -73,6 +87,9 @@ class Workshop:
     def __init__(self, folder):
         self.folder = folder
         self.task, self.core = cache(self._task), cache(self._core)
+        self._audio = [folder / f"{number}.raw" for number in range(len(RECORDINGS))]
+        for samples, path in zip(RECORDINGS, self._audio, strict=True):
+            samples.tofile(path)
 
     def _task(self, name):
         recognizer = fixvox.Recognizer(
@@ -103,11 +120,13 @@ class Workshop:
     def _core(self, cpu, *flags):
         copy = self.folder / f"{cpu}{''.join(flags)}"
         shutil.copytree(self.task("commands")[1], copy)
-        return target(cpu).compile(copy / "fixvox.c", "-O2", *flags)
+        return compiled(cpu, copy / "fixvox.c", *flags)
 
-    def replay(self, task, cpu, *flags, **options):
-        program = build(target(cpu), self.task(task)[1], self.core(cpu, *flags))
-        return replay(target(cpu), program, RECORDINGS, 0.01, **options)
+    def replay(self, task, cpu, *flags, options=()):
+        export, output = self.task(task)[1], self.folder / "replayed"
+        tool("replay", cpu, export, self.core(cpu, *flags), *self._audio, "-o", output, *options)
+        results, figures = pickle.loads(output.read_bytes())
+        return SimpleNamespace(results=results, figures=figures)
 
 
 @pytest.fixture(scope="module")
@@ -116,9 +135,9 @@ def workshop(tmp_path_factory):
 
 
 def assert_as_in_python(recognizer, found):
-    expected = [list(map(outcome, streamed(recognizer, samples))) for samples in RECORDINGS]
-    assert [list(map(outcome, results)) for results in found.results] == expected
-    assert any(words or score for results in expected for words, _, score, *_ in results)
+    expected = [in_turns(recognizer, samples, len(samples) + 1) for samples in RECORDINGS]
+    assert found.results == expected
+    assert any(result.utterances or result.score for results in expected for result in results)
     assert found.figures["arena"] == device_image(recognizer).arena
     assert found.figures["short"] == lib.FV_ERROR_ARENA
     assert found.figures["guards"] == 1
@@ -149,17 +168,15 @@ def test_same_bits_from_the_optional_parts(workshop, cpu, task):
 @pytest.mark.parametrize("frames", [1, 230])
 def test_same_bits_when_tasks_take_turns(workshop, cpu, task, frames):
     recognizer = workshop.task(task)[0]
-    found = workshop.replay(task, cpu, "-DFV_KEEP_ALL", turn_frames=frames)
+    found = workshop.replay(task, cpu, "-DFV_KEEP_ALL", options=["--turn-frames", frames])
     expected = [in_turns(recognizer, samples, 160 * frames) for samples in RECORDINGS]
-    assert [list(map(outcome, r)) for r in found.results] == [
-        list(map(outcome, r)) for r in expected
-    ]
+    assert found.results == expected
     assert any(result.words for result in expected[0]) == (frames > 1)
     assert found.figures["guards"] == 1
 
 
 def test_changing_task_stays_within_the_printed_stack(workshop):
-    found = workshop.replay("several", "m4", turn_frames=230)
+    found = workshop.replay("several", "m4", options=["--turn-frames", 230])
     assert 0 < found.figures["stack"] <= parts.stack_bytes(["DECODER"])
 
 
@@ -169,9 +186,11 @@ def test_an_image_is_refused_by_a_core_that_lacks_a_part(workshop, task):
 
 
 @pytest.mark.parametrize("task", ["order", *list(OTHER_PLANS)[1:], "skips"])
-def test_an_image_runs_on_its_own_core_within_the_printed_sizes(workshop, task):
+def test_an_image_runs_on_its_own_core_within_the_printed_sizes(workshop, task, tmp_path):
     recognizer = workshop.task(task)[0]
-    assert_estimates_hold(recognizer, measure(recognizer, [CLIPS["command"]], target("m4")))
+    assert_estimates_hold(
+        recognizer, measure(recognizer, MODELS / "samples/command.wav", 1, tmp_path)
+    )
 
 
 def test_every_part_is_tested_and_every_switch_is_a_part(workshop):
@@ -183,10 +202,10 @@ def test_every_part_is_tested_and_every_switch_is_a_part(workshop):
 
 def test_threshold_and_narrowband_calls(workshop):
     recognizer = fixvox.Recognizer(model=Compiled(workshop.task("commands")[0].image), threshold=1)
-    strict = workshop.replay("commands", "m4", threshold=1)
+    strict = workshop.replay("commands", "m4", options=["--threshold", 1])
     assert_as_in_python(recognizer, strict)
     assert any(result.rejected for result in strict.results[0])
-    narrow = workshop.replay("commands", "m4", threshold=1, narrowband=True)
+    narrow = workshop.replay("commands", "m4", options=["--threshold", 1, "--narrowband"])
     assert narrow.results[0] != strict.results[0]
 
 
@@ -233,16 +252,9 @@ def test_no_recursion_and_every_stack_frame_is_fixed(workshop):
 )
 def test_clang_has_no_warning(workshop, flags):
     source = workshop.task("commands")[1] / "fixvox.c"
+    need_tools("clang")
     for keep in ("-DFV_KEEP_ALL", "-DNDEBUG"):
-        run(
-            target("clang").compiler,
-            *STRICT,
-            *flags,
-            keep,
-            "-ffreestanding",
-            "-fsyntax-only",
-            source,
-        )
+        run("clang", *STRICT, *flags, keep, "-ffreestanding", "-fsyntax-only", source)
 
 
 def test_the_c_api_under_sanitisers(workshop, tmp_path):
@@ -253,7 +265,8 @@ def test_the_c_api_under_sanitisers(workshop, tmp_path):
     sources = sorted({*tmp_path.glob("*_model.c"), tmp_path / "fixvox.c"})
     checks = ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover", "-DFV_CHECKED")
     program = tmp_path / "api"
-    run(target("gcc").compiler, *checks, f"-I{tmp_path}", HERE / "api.c", *sources, "-o", program)
+    need_tools("gcc")
+    run("gcc", *checks, f"-I{tmp_path}", HERE / "api.c", *sources, "-o", program)
     samples = RECORDINGS[0]
     done = subprocess.run([program], input=samples.tobytes(), capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()
@@ -280,7 +293,7 @@ def assert_estimates_hold(recognizer, measured):
 def test_the_front_ends_estimate_holds(workshop):
     core = workshop.folder / "front/fixvox.c"
     shutil.copytree(workshop.task("commands")[1], core.parent)
-    flash, ram = linked_size(target("m4"), target("m4").compile(core, "-O2", "-DFV_OMIT_DECODER"))
+    flash, ram = map(int, tool("size", "m4", compiled("m4", core, "-DFV_OMIT_DECODER")).split())
     assert ram == 0
     assert 0 <= parts.code_bytes([]) - flash < 1000
 
@@ -293,11 +306,12 @@ def test_the_front_ends_estimate_holds(workshop):
         ("wake", "wake", 6, 48, 12, 15),
     ],
 )
-def test_the_tiny_plan_fits_a_cortex_m4(speech, task, audio, files, flash_kib, ram_kib, millions):
+def test_the_tiny_plan_fits_a_cortex_m4(
+    speech, tmp_path, task, audio, files, flash_kib, ram_kib, millions
+):
     settings = COMMON_TASKS.get(task, {"grammar": speech / "orders/orders.gram"})
     recognizer = fixvox.Recognizer(plan="tiny", **settings)
-    recordings = recordings_of(speech / audio / "list.tsv", files, recognizer.sample_rate)
-    measured = measure(recognizer, recordings, target("m4"))
+    measured = measure(recognizer, speech / audio / "list.tsv", files, tmp_path)
     assert measured.flash <= flash_kib * 1024
     assert measured.ram <= ram_kib * 1024
     assert 3e6 < measured.per_second <= millions * 1e6

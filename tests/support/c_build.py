@@ -8,7 +8,7 @@ from tests.support.needs import need
 
 ROOT = Path(__file__).parents[2]
 CORE = sorted((ROOT / "csrc").rglob("*.c"))
-STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
+STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wvla", "-Werror"]
 OPTIONS = [*STRICT, f"-I{ROOT}/csrc", f"-I{ROOT}/csrc/include", "-DFV_HOSTED"]
 CHECKED = ["-DFV_CHECKED", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 

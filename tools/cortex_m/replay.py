@@ -2,13 +2,15 @@
 
 import struct
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from targets import HERE, Target
 
 from fixvox.audio import Samples
 from fixvox.core.native import lib
-from fixvox.export.emulation.targets import HERE, Target
 from fixvox.results import Result, Word, merge_results
 
 _LONGEST_RUN_SECONDS = 3600
@@ -60,7 +62,8 @@ def replay(
 
 def _parse(output: str, frame_seconds: float) -> Replay:
     found, finished_at, slot = Replay(), 0, ""
-    results, words, slots = list[Result](), list[Word](), dict[str, str]()
+    results, words = list[Result](), list[Word]()
+    said, filled = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for line in output.split("\n")[:-1]:
         head, _, text = line.partition("\t")
         kind, *digits = head.split()
@@ -68,16 +71,24 @@ def _parse(output: str, frame_seconds: float) -> Replay:
         if kind == "word":
             start, end = (round(frame * frame_seconds, 6) for frame in numbers[:2])
             words.append(Word(text, start, end, numbers[2] / lib.FV_CERTAIN))
+        elif kind == "fills":
+            filled[text].append(words[-1].text)
         elif kind == "slot":
             slot = text
         elif kind == "value":
-            slots[slot] = f"{slots[slot]} {text}" if slot in slots else text
+            said[slot].append(text)
         elif kind == "result":
             score, confidence, rejected, continues = numbers
             if not continues:
-                best = Result(words, confidence / lib.FV_CERTAIN, score, slots)
-                results.append(Result([], best.confidence, score, {}, best) if rejected else best)
-                words, slots = [], {}
+                slots = {name: " ".join(texts) for name, texts in said.items()}
+                result = Result(words, confidence / lib.FV_CERTAIN, score, slots)
+                if rejected:  # fv_slot_text hides the nearest match's slots
+                    nearest = {name: " ".join(texts) for name, texts in filled.items()}
+                    result = replace(result, words=[], best=replace(result, slots=nearest))
+                results.append(result)
+                words = []
+                said.clear()
+                filled.clear()
         elif kind == "finish":
             finished_at = len(results)
         elif kind == "end":
@@ -94,9 +105,3 @@ def _as_a_stream_returns(results: list[Result], finished_at: int) -> list[Result
         for part in (results[:finished_at], results[finished_at:-1])
     )
     return [*fed, merge_results([*late, results[-1]]) if late else results[-1]]
-
-
-def outcome(result: Result) -> tuple[object, ...]:
-    """All of a result that C can see too: the slots of rejected speech are hidden there."""
-    words = (result.best or result).words
-    return words, result.confidence, result.score, result.slots, result.rejected

@@ -4,10 +4,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from replay import build, replay
+from targets import Target, linked_size
+
 from fixvox.audio import Samples, read_blocks
 from fixvox.export.device_image import device_image
-from fixvox.export.emulation.replay import build, outcome, replay
-from fixvox.export.emulation.targets import Target, linked_size
 from fixvox.export.firmware import write_firmware
 from fixvox.formats.lists import read_list
 from fixvox.recognizer import Recognizer
@@ -62,7 +63,7 @@ def measure(
         frame_seconds = device.frontend.frame_shift / recognizer.sample_rate
         run = replay(target, build(target, folder, core), recordings, frame_seconds)
     for samples, results in zip(recordings, run.results, strict=True):
-        if list(map(outcome, results)) != list(map(outcome, streamed(recognizer, samples))):
+        if results != streamed(recognizer, samples):
             raise RuntimeError(f"the firmware's results differ from Python's: {results}")
     if not run.figures["guards"]:
         raise RuntimeError("the firmware wrote outside its arena")

@@ -36,8 +36,11 @@ static __attribute__((noinline)) void report_result(const fv_decoder *d) {
     static char text[512];
     fv_result r;
     fv_word word;
-    for (uint32_t i = 0; fv_get_word(d, i, &word) == FV_OK; i++)
+    for (uint32_t i = 0; fv_get_word(d, i, &word) == FV_OK; i++) {
         report("word", (uint64_t[]){word.start, word.end, word.confidence}, 3, word.text);
+        for (uint32_t slot = 0; (slot = fv_word_slot(d, i, slot)) < fv_slot_count(d); slot++)
+            report("fills", NULL, 0, fv_slot_name(d, slot));
+    }
     for (uint32_t slot = 0; slot < fv_slot_count(d); slot++) {
         if (!fv_slot_text(d, slot, text, sizeof text)) continue;
         report("slot", NULL, 0, fv_slot_name(d, slot));

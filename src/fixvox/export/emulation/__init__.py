@@ -1,1 +1,0 @@
-"""Builds exported firmware with a cross compiler, and runs it under QEMU."""
