@@ -100,6 +100,12 @@ def test_a_silent_file_and_a_wrong_transcript_are_named_and_left_out():
         assert "sentence.wav" not in told
 
 
+def test_overwrite_replaces_what_is_no_network():
+    Path("net.npz").write_text("notes")
+    run(*BRIEFLY, "--overwrite")
+    assert read_network("net.npz").blocks
+
+
 def test_bad_input_is_refused_in_one_line():
     Path("empty").mkdir()
     soundfile.write("zeros.wav", np.zeros(16000), 16000)
@@ -112,7 +118,9 @@ def test_bad_input_is_refused_in_one_line():
         "has no recording to train on; .*zeros.wav: is silent": run(speech="silent.tsv", status=1),
         "bare.tsv: has no transcripts": run(speech="bare.tsv", status=1),
         "other.npz: was trained for another acoustic model": run("--from", "other.npz", status=1),
-        "bare.tsv: exists and is not a network": run(output="bare.tsv", status=1),
+        "bare.tsv: was edited, or written by something else; .* --overwrite": run(
+            output="bare.tsv", status=1
+        ),
         "cannot hold both networks": run("--student", "net.npz", status=1),
         "bare.tsv/a.npz: cannot be written": run(output="bare.tsv/a.npz", status=1),
     }

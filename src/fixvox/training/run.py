@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from fixvox.base.cache import fingerprint
+from fixvox.base.files import check_replaceable
 from fixvox.compiler.network import NETWORKS
 from fixvox.errors import FixvoxError, FormatError
 from fixvox.formats.network import check_model, model_identity, read_network, write_network
@@ -36,6 +37,7 @@ def train(
     seed: int = 0,
     validation: PathLike | None = None,
     credit: str = "",
+    overwrite: bool = False,
     report: Callable[[Report], object] = lambda report: None,
     **model_parts: Any,
 ) -> None:
@@ -44,7 +46,7 @@ def train(
     dictionary and words. docs/guide/training.md is the reference.
     """
     outputs = [Path(path) for path in (output, student) if path is not None]
-    _check_outputs(outputs)
+    _check_outputs(outputs, overwrite)
     recipe = make_recipe(**model_parts)
     model = read_acoustic_model(recipe.model)
     stored = None
@@ -84,6 +86,7 @@ def train(
     checkpoint = Checkpoint(Path(f"{output}.checkpoint"), key)
     Loop([Learner(n) for n in networks], objective, batches, checks).run(steps, checkpoint, report)
     for network, path in zip(networks, outputs, strict=True):
+        check_replaceable(path, overwrite, _is_network)
         write_network(quantised(network, calibration, objective, model, credit), path)
     checkpoint.path.unlink(missing_ok=True)
 
@@ -93,7 +96,7 @@ def _examples(objective: Objective, batches: Batches, count: int) -> list[Exampl
     return [objective.example(batches.batch(n * tuning.KEPT_SCENES)) for n in range(count)]
 
 
-def _check_outputs(outputs: list[Path]) -> None:
+def _check_outputs(outputs: list[Path], overwrite: bool) -> None:
     """A slip such as `-o list.tsv` must cost neither a file nor an hour's work."""
     if len({os.path.realpath(path) for path in outputs}) < len(outputs):
         raise FixvoxError(f"{outputs[0]}: cannot hold both networks; name another output")
@@ -101,10 +104,12 @@ def _check_outputs(outputs: list[Path]) -> None:
         folder = next(filter(os.path.exists, path.absolute().parents))
         if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
             raise FixvoxError(f"{path}: cannot be written: {folder} is not a writable folder")
-    for path in filter(os.path.exists, outputs):
-        try:
-            read_network(path)
-        except FormatError as error:
-            raise FixvoxError(
-                f"{path}: exists and is not a network; name another output"
-            ) from error
+        check_replaceable(path, overwrite, _is_network)
+
+
+def _is_network(path: Path) -> bool:
+    try:
+        read_network(path)
+    except FormatError:
+        return False
+    return True

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fixvox.cli.console import say
-from fixvox.cli.options import PATH, recognizer_options
+from fixvox.cli.options import PATH, overwrite_option, recognizer_options
 from fixvox.errors import FixvoxError
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     help="Recordings without speech; may be repeated.",
 )
 @click.option("-o", "--output", type=PATH, required=True, help="The .npz network to write.")
+@overwrite_option
 @click.option("--size", type=click.Choice(["large", "small"]), help="[default: large]")
 @click.option("--from", "start", metavar="large|small|FILE", help="A network to fine-tune.")
 @click.option(
