@@ -29,10 +29,9 @@ BATCH = 16  # frames to a call: few enough for their scores to stay in the cache
 def some_features(frontend, listing):
     stages = Stages(Image(pack(frontend.sections)))
     items = read_list(listing)
+    rate = stages.parameters.sample_rate
     parts = [
-        stages.features(
-            stages.cepstra(read_blocks(item.audio, stages.parameters.sample_rate).samples()), False
-        )
+        stages.listen(stages.analyse(read_blocks(item.audio, rate).samples()), live=False).features
         for item in items[:: max(len(items) // FILES, 1)]
     ]
     frames = np.concatenate(parts)
