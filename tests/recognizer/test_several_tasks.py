@@ -48,8 +48,9 @@ def test_each_task_hears_only_its_own_words_and_the_clock_runs_on(both):
     first, second = said("command", "wake"), said("wake", "command")
     wake, stop = heard(both, first, "commands", second)
     assert texts([wake, stop]) == "smart mirror stop"
-    (alone,) = heard(both, "commands", said("command"))
-    assert stop.end == pytest.approx(alone.end + len(np.r_[first, said("wake")]) / 16000, abs=0.03)
+    unbroken = heard(both, "commands", first, second)[-1]
+    assert (stop.start, stop.end) == pytest.approx((unbroken.start, unbroken.end), abs=0.03)
+    assert stop.start > len(np.r_[first, said("wake")]) / 16000
 
 
 @pytest.mark.parametrize("plan", ["default", "tiny"])
@@ -120,7 +121,7 @@ def test_a_refused_change_harms_nothing(both):
 
 def test_the_reference_changes_task_at_the_same_frame(both):
     """The first command is dropped by the change, and the wake word is found only just before."""
-    steps = said("wake"), "commands", CLIPS["command"][:15000], "commands", PAUSE, said("command")
+    steps = said("wake"), "commands", CLIPS["command"][:18500], "commands", PAUSE, said("command")
     exact, rounded = heard(fixvox.reference.Recognizer(tasks=TASKS), *steps), heard(both, *steps)
     assert texts(exact) == texts(rounded) == "smart mirror stop"
     assert [word.end for word in exact] == pytest.approx([word.end for word in rounded], abs=0.03)

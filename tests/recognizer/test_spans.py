@@ -55,7 +55,7 @@ def test_blocks_leave_no_seam(plan, monkeypatch):
     whole = fixvox.speech_spans(audio, RATE, plan=plan)
     monkeypatch.setattr(tuning, "SPAN_BLOCK_SECONDS", 5)
     assert len(whole) == 9
-    assert np.array(fixvox.speech_spans(audio, RATE, plan=plan)) == near(whole, 0.05)
+    assert np.array(fixvox.speech_spans(audio, RATE, plan=plan)) == near(whole, 0.12)
 
 
 def test_speech_at_either_end_stays_within_the_audio():

@@ -20,12 +20,15 @@ pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 @pytest.fixture
-def options(tmp_path):
-    """Writes two commands around an order of a size that the grammar lacks, and that alone."""
+def options(tmp_path, in_an_empty_folder):
+    """Writes two commands around an order of a size that the grammar lacks, and that alone. The
+    threshold lies between them."""
     soundfile.write(tmp_path / "all.wav", one_after_another("go", "order", "turn")[0], RATE)
     soundfile.write(tmp_path / "order.wav", CLIPS["order"], RATE)
     (tmp_path / "g.gram").write_text(GRAMMAR)
-    return "--grammar", "g.gram"
+    go, order, turn = fixvox.Recognizer(grammar="g.gram", threshold=0).decode("all.wav").utterances
+    threshold = (order.confidence + min(go.confidence, turn.confidence)) / 2
+    return "--grammar", "g.gram", "--threshold", str(threshold)
 
 
 def run(*arguments, stdin=None):
@@ -35,7 +38,7 @@ def run(*arguments, stdin=None):
 
 
 def test_slots_are_the_last_accepted_utterances_alone(options):
-    result = fixvox.Recognizer(grammar="g.gram").decode("all.wav")
+    result = fixvox.Recognizer(grammar="g.gram", threshold=float(options[-1])).decode("all.wav")
     assert (result.text, result.slots) == ("go left turn right now", {"when": "now"})
     go, order, turn = result.utterances
     assert (go.slots, order.slots, turn.slots) == ({"side": "left"}, {}, {"when": "now"})
@@ -62,7 +65,9 @@ def test_json_has_each_utterance(options, live):
 
 @pytest.mark.parametrize("source", [("order.wav",), ("-", "--live")])
 def test_the_message_for_rejected_speech_names_the_word_and_its_slot(options, tmp_path, source):
-    outcome = run("decode", *source, *options, stdin=(tmp_path / "order.wav").read_bytes())
+    outcome = run(
+        "decode", *source, *options[:-1], "1", stdin=(tmp_path / "order.wav").read_bytes()
+    )
     (line,) = outcome.stderr.splitlines()
     assert outcome.stdout.strip() == "" and line.startswith(f"fixvox: {source[0]}: rejected ")
     assert any(f"least sure of '{size}' in the slot 'size'" in line for size in ("small", "large"))
