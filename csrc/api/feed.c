@@ -49,6 +49,6 @@ FV_RARE fv_status fv_decoder_flush(fv_decoder *d) {
     if (!l->flushed) fv_listener_flush(l);
     FV_TRY(fv_decoder_drain(d));
     l->features.ended = 1;
-    d->transcriber.held = 1; /* what the last frames hold belongs to the last result */
+    fv_transcriber_hold(&d->transcriber);
     return fv_decoder_drain(d);
 }

@@ -38,6 +38,8 @@ void fv_hold_utterance(fv_decoder *d) {
     d->transcriber.held = d->transcriber.params->mode == FV_TRANSCRIBE;
 }
 
+void fv_hold_last_frames(fv_decoder *d) { fv_transcriber_hold(&d->transcriber); }
+
 fv_status fv_feed_scores(fv_decoder *d, const fv_cost *scores, size_t count, size_t *used) {
     fv_transcriber *t = &d->transcriber;
     const fv_rows *rows;

@@ -42,4 +42,7 @@ size_t fv_survey(fv_decoder *d, const int16_t *frames, size_t count);
 fv_status fv_feed_frames(fv_decoder *d, const int16_t *frames, size_t count, size_t *used);
 fv_status fv_feed_scores(fv_decoder *d, const fv_cost *scores, size_t count, size_t *used);
 
+/* Before the rows that a model would score only once the audio is over. */
+void fv_hold_last_frames(fv_decoder *d);
+
 #endif

@@ -17,6 +17,9 @@ fv_status fv_transcriber_run(fv_transcriber *t);
  * and run. */
 fv_cost *fv_transcriber_expect(fv_transcriber *t, const fv_rows **rows);
 
+/* The audio is over: what the frames still to come hold belongs to the last result. */
+static inline void fv_transcriber_hold(fv_transcriber *t) { t->held = 1; }
+
 fv_status fv_transcriber_finish(fv_transcriber *t);
 void fv_transcriber_partial(fv_transcriber *t);
 

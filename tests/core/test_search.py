@@ -11,9 +11,12 @@ from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.core.decoder import ScoreDecoder
 from fixvox.core.native import Image, float_core
+from fixvox.core.stages import Stages
 from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST
 from fixvox.plan import COST_UNIT
 from fixvox.recipe import make_recipe
+from fixvox.results import merge_results
+from tests.support.clips import CLIPS, RATE, loud_span, noise
 from tests.support.synthetic_model import arpa_text, write_model
 
 WORDS = ["ah", "bee", "boss", "see"]
@@ -163,3 +166,39 @@ def test_both_searches_find_the_best_sentence(tmp_path, order, topology):
         assert near.score == pytest.approx(costs[near.text], abs=FRAMES)
         texts.add(best.text)
     assert len(texts) > 1
+
+
+@pytest.mark.parametrize("network", ["small", "large"])
+def test_scores_that_are_fed_end_utterances_where_the_decoder_does(network):
+    rec = fixvox.Recognizer(phrases=["stop", "go"], plan=fixvox.Plan(network=network), threshold=0)
+    stages, fed = Stages(rec.image), ScoreDecoder(rec.image, (), 0.01)
+    delay = rec.image.struct("ffea", "fv_features_parameters").delay
+    spoken, held = CLIPS["command"][: int(loud_span("command")[1] * RATE)], 0
+
+    def results(heard, early):
+        fed.reset(0)
+        return [*fed.feed_scores(heard.scores, heard.presence, early), fed.finish()]
+
+    for seconds in np.arange(0, 1, 0.05):
+        audio, stream = np.append(spoken, noise(seconds)), rec.stream()
+        heard = stages.listen(stages.analyse(audio), live=True, scored=True)
+        expected = merge_results([*stream.feed(audio), stream.finish()])
+        assert merge_results(results(heard, len(heard.scores) - delay)) == expected
+        held += merge_results(results(heard, None)) != expected
+    assert 0 < held < 20
+
+
+def test_the_reference_needs_as_long_a_pause_at_the_end_as_the_core():
+    """Without the hold, it would need less by the features' delay of 0.2 s."""
+    spoken = CLIPS["command"][: int(loud_span("command")[1] * RATE)]
+
+    def shortest_pause(kind):
+        decoder = kind(phrases=["stop", "go"], threshold=0)._borrow(RATE)
+        for hundredths in range(0, 100, 5):
+            decoder.reset(0)
+            ended = decoder.feed(np.append(spoken, noise(hundredths / 100)))
+            if len([*ended, *decoder.flush()]) > 1:
+                return hundredths
+        pytest.fail("no pause ends the utterance")
+
+    assert abs(shortest_pause(fixvox.reference.Recognizer) - shortest_pause(fixvox.Recognizer)) <= 5

@@ -39,7 +39,7 @@ class ScoreDecoder:
             check(self._lib.fv_select_task(self.state, task))
         self._task = task
         self._reader.begin(self._reader.first_frame)
-        self._set_threshold(threshold)
+        self.set_threshold(threshold)
 
     def reset(
         self,
@@ -52,17 +52,30 @@ class ScoreDecoder:
             self.select_task(task)
         self._lib.fv_reset(self.state)
         self._reader.begin(first_frame)
-        self._set_threshold(threshold)
+        self.set_threshold(threshold)
         self.narrowband = narrowband
+
+    def set_threshold(self, threshold: float | None) -> None:
+        if threshold is not None:
+            self._lib.fv_set_threshold(self.state, round(threshold * lib.FV_CERTAIN))
 
     def hold_utterance(self) -> None:
         self._lib.fv_hold_utterance(self.state)
 
-    def feed_scores(self, scores: NDArray[Any], presence: NDArray[np.integer]) -> list[Result]:
-        """[frame, column] of the image's own type of cost, and each frame's presence of speech."""
+    def feed_scores(
+        self, scores: NDArray[Any], presence: NDArray[np.integer], early: int | None = None
+    ) -> list[Result]:
+        """[frame, column] of the image's own type of cost, and each frame's presence of speech.
+        Past the first `early`, they are the frames that the features' delay keeps until the audio
+        is over, so no utterance ends in them."""
         beside = np.clip(presence + lib.FV_PRESENCE_REACH, 0, 2 * lib.FV_PRESENCE_REACH - 1)
         rows = np.column_stack([scores, beside.astype(scores.dtype)])
-        return self._feed(self._lib.fv_feed_scores, "fv_cost", rows)
+        early = len(rows) if early is None else max(early, 0)
+        results = self._feed(self._lib.fv_feed_scores, "fv_cost", rows[:early])
+        if early < len(rows):
+            self._lib.fv_hold_last_frames(self.state)
+            results += self._feed(self._lib.fv_feed_scores, "fv_cost", rows[early:])
+        return results
 
     def partial(self) -> Result:
         self._lib.fv_partial(self.state)
@@ -88,10 +101,6 @@ class ScoreDecoder:
             done += self._used[0]
             results += self._reader.take()
         return results
-
-    def _set_threshold(self, threshold: float | None) -> None:
-        if threshold is not None:
-            self._lib.fv_set_threshold(self.state, round(threshold * lib.FV_CERTAIN))
 
 
 class Decoder(ScoreDecoder, ABC):

@@ -262,9 +262,8 @@ class Recognizer:
         return split_at_pauses(result, pause)
 
     def _decode_cepstra(self, path: Path) -> Result:
-        plain = self._without_network
-        plain.threshold = self.threshold
-        with plain._borrowed(self.sample_rate) as decoder:
+        with self._without_network._borrowed(self.sample_rate) as decoder:
+            decoder.set_threshold(self.threshold)
             return decoder.whole_cepstra(read_mfc(path, decoder.coefficients))
 
     @cached_property

@@ -79,7 +79,7 @@ class FloatDecoder(Decoder):
 
     def _whole(self, cepstra: Frames) -> Result:
         self.hold_utterance()
-        return self.finish(self._search(self._features(cepstra, live=False)))
+        return self.finish(self._search(self._features(cepstra, live=False), len(cepstra.values)))
 
     def _features(self, cepstra: Frames, live: bool) -> Frames:
         return self.listener.listen(cepstra, live, self.narrowband, self._adapts)
@@ -100,13 +100,15 @@ class FloatDecoder(Decoder):
         if not self._samples or end <= self._searched:
             return ready
         cepstra = self.listener.analyse(self._chunks[0], self.narrowband)
-        fresh = self._features(cepstra, live=True).rows(slice(self._searched, end))
-        self._searched += len(fresh.values)
-        return ready + self._search(fresh)
+        return ready + self._search(self._features(cepstra, live=True), end)
 
-    def _search(self, features: Frames) -> list[Result]:
+    def _search(self, features: Frames, end: int) -> list[Result]:
+        """Takes all the frames so far, and searches on up to `end`."""
         results, count = [], tuning.REFERENCE_STEPS_AT_ONCE * self.listener.step
-        for at in range(0, len(features.values), count):
-            block = features.rows(slice(at, at + count))
-            results += self.feed_scores(self.listener.score(block) / COST_UNIT, block.presence)
+        total = len(features.values)
+        for at in range(self._searched, min(end, total), count):
+            block = features.rows(slice(at, min(at + count, end)))
+            scores, early = self.listener.score(block) / COST_UNIT, total - self.listener.delay - at
+            results += self.feed_scores(scores, block.presence, early)
+            self._searched += len(scores)
         return results

@@ -50,7 +50,7 @@ class Listener:
         self.hybrid = network and Hybrid(network, model, senones, self.scorer.column_codebooks)
         self.gate = Gate(gate_tuning(bool(network)), model, senones)
         self._vad = vad_policy(self.settings, sources.mean, bool(network))
-        self._delay = mean_policy(self.settings, sources.mean, plan).delay
+        self.delay = mean_policy(self.settings, sources.mean, plan).delay
 
     def frames_due(self, samples: int) -> int:
         """How many frames the core's stream has scored after so many samples."""
@@ -59,7 +59,7 @@ class Listener:
             frames -= (
                 frames % (batch_steps(self.network) * self.step) + self.network.delay * self.step
             )
-        return frames - self._delay
+        return frames - self.delay
 
     def spectra(self, samples: Floats) -> NDArray[np.complex128]:
         return frontend.fft(samples, self.settings, bool(self.network))
@@ -95,7 +95,7 @@ class Listener:
         restores = narrowband and not self.network
         vectors = features(*frames[:2], self.sources.model, plan, live, restores)
         return Frames(
-            vectors, vad.widened(frames.presence, self._vad, self._delay), frames.embeddings
+            vectors, vad.widened(frames.presence, self._vad, self.delay), frames.embeddings
         )
 
     def score(self, frames: Frames) -> Floats:

@@ -87,8 +87,7 @@ class _ReusingDecoder(IntegerDecoder):
 
 
 class ReusingRecognizer(Recognizer):
-    """Serves one thread. Only dictation may share scores: other searches choose what is scored,
-    or must know which frames are the last."""
+    """Serves one thread. Only dictation may share scores: other searches choose what is scored."""
 
     def __init__(
         self, image: Image, threshold: float | None, point: Point, shelf: Shelf, shares_scores: bool

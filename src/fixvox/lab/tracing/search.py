@@ -35,7 +35,9 @@ class _Search(ScoreDecoder):
         self._seed, self._frame = seed, self._ffi.new("uint64_t *")
         self.results: list[Result] = []
 
-    def feed(self, scores: NDArray[Any], presence: Integers) -> tuple[Integers, NDArray[np.void]]:
+    def feed(
+        self, scores: NDArray[Any], presence: Integers, early: int
+    ) -> tuple[Integers, NDArray[np.void]]:
         """For each row: the frame that it let the search reach or -1, and [row, bucket] hypotheses.
         An n-gram search looks ahead, so it lags, and moves several frames at a time."""
         frames, found = np.full(len(scores), -1), np.zeros((len(scores), _BUCKETS), _HYPOTHESIS)
@@ -44,7 +46,9 @@ class _Search(ScoreDecoder):
             self._lib.fv_trace_hypotheses,
         )
         for row in range(len(scores)):
-            self.results += self.feed_scores(scores[row : row + 1], presence[row : row + 1])
+            self.results += self.feed_scores(
+                scores[row : row + 1], presence[row : row + 1], early - row
+            )
             if read(self.state, self._frame, self._seed, buckets + row * _BUCKETS, _BUCKETS):
                 frames[row] = self._frame[0] - 1
         return frames, found
@@ -74,12 +78,15 @@ class SearchTracer:
         for search in (self._integer, self._exact, self._local):
             search.begin(first, threshold, live, seed)
 
-    def run(self, heard: Heard, exact_scores: Floats) -> SearchTrace:
+    def run(self, heard: Heard, exact_scores: Floats, early: int) -> SearchTrace:
+        """`early` is as for `feed_scores`."""
         scores, presence = heard.scores, heard.own.presence
-        frames, own = self._integer.feed(scores, presence)
-        exact_frames, exact = self._exact.feed(exact_scores / COST_UNIT, heard.exact.presence)
+        frames, own = self._integer.feed(scores, presence, early)
+        exact_frames, exact = self._exact.feed(
+            exact_scores / COST_UNIT, heard.exact.presence, early
+        )
         same_scores = scores.take(self._columns, axis=1) * (self._unit / COST_UNIT)
-        local_frames, local = self._local.feed(same_scores, presence)
+        local_frames, local = self._local.feed(same_scores, presence, early)
         seen = (frames >= 0) & (frames == exact_frames) & (frames == local_frames)
         frames, own, exact, local = frames[seen], own[seen], exact[seen], local[seen]
         filled = own["name"] != 0

@@ -71,7 +71,7 @@ class Tracer:
         senones = exact.senones
         scorer = compile_acoustics(sources, plan, senones, self.unit).scorer
         listener = exact.listener
-        self.has_network = bool(listener.network)
+        self.has_network, self._delay = bool(listener.network), listener.delay
         columns = np.r_[scorer.columns[senones], scorer.any_column, scorer.quiet_column]
         frame_seconds = model.settings.frame_shift / model.settings.sample_rate
         self._frontend = FrontendTracer(image, listener, scorer.feature_steps)
@@ -106,10 +106,11 @@ class Tracer:
             return
         front = self._frontend.run(piece.samples, piece.first, piece.narrowband, self.live)
         yield Block(front.stages, front.series)
+        early = len(front.heard.scores) - self._delay
         for at in range(0, len(front.heard.scores), self._frames_at_once):
             heard = front.heard.rows(slice(at, at + self._frames_at_once))
             scored = self._scorer.run(heard, piece.first + at, random)
-            found = self._search.run(heard, scored.exact_scores)
+            found = self._search.run(heard, scored.exact_scores, early - at)
             stages, series = scored.stages | found.stages, scored.series | found.series
             yield Block(stages, series, found.shared, found.held)
 
