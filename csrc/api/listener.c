@@ -41,7 +41,9 @@ FV_RARE fv_status fv_listener_open(fv_listener *l, const fv_image *model, fv_are
     if (!FV_HAS_NETWORK(l)) return FV_OK;
     FV_TRY(fv_hybrid_open(&l->hybrid, &l->network, model, arena, l->scorer.column_codebooks,
                           l->scorer.columns));
-    l->ring_frames = (uint16_t)fv_padded(l->features.parameters->delay + 1u, FV_STEP_FRAMES);
+    /* The oldest frame that waits may be the last of its step. */
+    l->ring_frames =
+        (uint16_t)(fv_padded(l->features.parameters->delay, FV_STEP_FRAMES) + FV_STEP_FRAMES);
     l->embeddings =
         FV_TAKE(arena, uint8_t, l->ring_frames / FV_STEP_FRAMES * l->network.params->width);
 #endif

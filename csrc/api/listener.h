@@ -31,16 +31,15 @@ typedef struct fv_stages {
     fv_hybrid hybrid;
     fv_gate gate;
     int16_t *cepstrum, *feature;
-    uint8_t *embeddings; /* a ring of steps, that wait beside the features */
-    uint8_t *wanted;     /* per codebook */
-    const uint16_t
-        *step_scores; /* of the step's first frame, which serve its second too; or NULL */
+    uint8_t *embeddings;                  /* a ring of steps, that wait beside the features */
+    uint8_t *wanted;                      /* per codebook */
+    const uint16_t *step_scores;          /* of its first frame, which serve its second; or NULL */
     uint16_t ring_frames, pushed, popped; /* frames, round that ring */
     uint8_t analysed;                     /* the front end has a frame ready */
     uint8_t flushed;                      /* the audio is over */
 } fv_listener;
 
-/* The front end and the network come first, and can be opened alone. */
+/* The front end, the network and the features come first, and can be opened alone. */
 fv_status fv_listener_open_analysis(fv_listener *l, const fv_image *model, fv_arena *arena);
 fv_status fv_listener_open(fv_listener *l, const fv_image *model, fv_arena *arena);
 void fv_listener_reset(fv_listener *l);

@@ -13,7 +13,7 @@ typedef struct {
     int16_t *state_costs, *senone_costs;
     uint8_t *narrowed; /* the bottleneck's activations */
     int32_t *sums;
-    uint32_t run_count, columns, state_count, top;
+    uint32_t run_count, columns, top;
 } fv_hybrid;
 
 /* `column_codebooks` has the codebook of each column; the garbage model's two come last. */

@@ -30,8 +30,8 @@ static fv_status open_blocks(fv_network *n, fv_layer_view *cursor) {
 fv_status fv_network_open(fv_network *n, const fv_image *model, fv_arena *arena, unsigned bands) {
     const fv_network_params *p = n->params = FV_ARRAY(model, "epar", fv_network_params, 1);
     uint32_t layers;
-    if (!p) return FV_OK;
-    FV_REQUIRE(p->width >= 1 && p->width <= FV_MAX_CHANNELS && p->width % FV_CHANNEL_BLOCK == 0);
+    FV_REQUIRE(p && p->width >= 1 && p->width <= FV_MAX_CHANNELS &&
+               p->width % FV_CHANNEL_BLOCK == 0);
     FV_REQUIRE(p->blocks >= 1 && p->blocks <= FV_MAX_BLOCKS && p->top <= FV_MAX_ACTIVATION);
     FV_REQUIRE(p->batch >= 1 && p->batch <= FV_MAX_BATCH_STEPS && p->mean_steps >= 1 &&
                p->input_shift <= FV_NAT_BITS);

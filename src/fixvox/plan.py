@@ -26,7 +26,6 @@ STAGES = (
     *("lm", "path"),
 )
 FRONTEND_KEYS = (*STAGES[:4], "fft_scaling", "mfcc_range", "adaptation")
-NETWORK_KEYS = ("network", "network_weight", "network_activation")
 SCORER_WIDTHS = (*STAGES[4:9], "mean", "variance", "weight")
 CHOICES: dict[str, Sequence[Any]] = {
     **dict.fromkeys(STAGES, range(2, 17)),
