@@ -18,7 +18,9 @@ import pytest
 import fixvox
 from fixvox.audio import read_blocks
 from fixvox.base.bundled import CSRC, MODELS
-from fixvox.core.native import lib
+from fixvox.compiler.image import plain_frontend
+from fixvox.core.decoder import IntegerDecoder
+from fixvox.core.native import lib, pointer
 from fixvox.core.stages import Stages
 from fixvox.export import parts
 from fixvox.export.device_image import device_image
@@ -205,8 +207,11 @@ def test_threshold_and_narrowband_calls(workshop):
     strict = workshop.replay("commands", "m4", options=["--threshold", 1])
     assert_as_in_python(recognizer, strict)
     assert any(result.rejected for result in strict.results[0])
-    narrow = workshop.replay("commands", "m4", options=["--threshold", 1, "--narrowband"])
-    assert narrow.results[0] != strict.results[0]
+    wide, narrow = (
+        workshop.replay("no network", "m4", "-DFV_KEEP_ALL", options=options)
+        for options in ([], ["--narrowband"])
+    )
+    assert narrow.results[0] != wide.results[0]
 
 
 def test_a_big_endian_cpu_refuses(workshop):
@@ -277,8 +282,12 @@ def test_the_c_api_under_sanitisers(workshop, tmp_path):
 
 
 def scored_in_python(image, samples):
-    stages = Stages(image)
-    costs = stages.score(stages.features(stages.cepstra(samples), live=True))
+    """As the stages alone do it: plain cepstra and the energy VAD, with no network or gate."""
+    stages, decoder = Stages(image), IntegerDecoder(image, ())
+    cepstra = Stages(plain_frontend(image)).cepstra(samples)
+    frames = np.pad(cepstra, [(0, 0), (0, lib.fv_frame_values(decoder.state) - cepstra.shape[1])])
+    lib.fv_detect_speech(decoder.state, pointer(frames), len(frames))
+    costs = stages.score(stages.listen(frames, live=True).features)
     total = sum(frame * int(row.sum()) for frame, row in enumerate(costs, 1))
     return [len(costs), total, round(stages.steps[1] * 2**22)]
 
