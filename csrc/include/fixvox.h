@@ -81,7 +81,8 @@ const char *fv_task_name(const fv_decoder *d, uint32_t task); /* NULL past the l
  * runs on, and what is known of the microphone and the speaker stays. */
 fv_status fv_select_task(fv_decoder *d, uint32_t task);
 
-/* After a reset: the samples were made from 8 kHz audio, so the missing band is estimated. */
+/* After a reset: the samples were made from 8 kHz audio. A model without a network then estimates
+ * the missing band. */
 void fv_set_narrowband(fv_decoder *d);
 
 uint32_t fv_sample_rate(const fv_decoder *d);
@@ -98,7 +99,8 @@ fv_status fv_finish(fv_decoder *d);
 /* Makes the best guess so far the current result. It changes nothing that follows. */
 void fv_partial(fv_decoder *d);
 
-/* The current result lasts until the next feed or finish. Text is written as by snprintf. */
+/* The current result lasts until the next call that drives the decoder. Text is written as by
+ * snprintf. */
 void fv_get_result(const fv_decoder *d, fv_result *out);
 size_t fv_text(const fv_decoder *d, char *out, size_t capacity); /* empty if rejected */
 fv_status fv_get_word(const fv_decoder *d, uint32_t index, fv_word *out);
