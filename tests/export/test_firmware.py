@@ -116,7 +116,7 @@ class Workshop:
         if name == "several":
             return {"tasks": {task: COMMON_TASKS[task] for task in ("wake", "order", "commands")}}
         if name == "mixed":
-            return {"tasks": {"order": COMMON_TASKS["order"], "talk": self._settings("ngram")}}
+            return {"tasks": {task: self._settings(task) for task in ("wake", "ngram", "order")}}
         return COMMON_TASKS[name]
 
     def _core(self, cpu, *flags):
@@ -277,7 +277,7 @@ def test_the_c_api_under_sanitisers(workshop, tmp_path):
     assert done.returncode == 0, done.stderr.decode()
     woken, ordered, stages = done.stdout.decode().splitlines()
     assert "smart mirror " in woken
-    assert re.search(r"large \S+ coffee", ordered)
+    assert re.search(r"medium \S+ coffee", ordered)
     assert list(map(int, stages.split())) == scored_in_python(order.image, samples)
 
 
