@@ -2,9 +2,10 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from unicode_rbnf import RbnfEngine
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
 
 
 class Currency(NamedTuple):
@@ -126,7 +127,9 @@ def roman(letters: str) -> list[str]:
 
 
 @cache
-def _engine() -> RbnfEngine:
+def _engine() -> "RbnfEngine":
+    from unicode_rbnf import RbnfEngine  # noqa: PLC0415 (slow to load, and only digits need it)
+
     return RbnfEngine.for_language("en")
 
 
