@@ -180,7 +180,11 @@ def test_compressions_are_small_and_close(task):
 
 def test_columns_keep_the_given_order_within_each_codebook(task):
     compiled = task.compile()
-    assert np.count_nonzero(compiled.columns >= 0) == len(task.senones) == compiled.column_count - 2
+    assert (
+        np.count_nonzero(compiled.columns >= 0)
+        == len(task.senones)
+        == len(compiled.sections["scol"]) - 2
+    )
     books = task.model.senone_codebook[task.senones]
     for number, book in enumerate(np.unique(books)):
         columns = compiled.columns[task.senones[books == book]]

@@ -57,12 +57,6 @@ def test_any_script(tmp_path):
     for index, word in enumerate(words):
         for form in word.upper(), word.lower(), unicodedata.normalize("NFD", word):
             assert [phones[0] for phones in dictionary.lookup(form)] == [f"p{index}"]
-            assert dictionary.spelling(form) == word
-
-
-def test_spelling_prefers_the_form_asked_for(tmp_path):
-    dictionary = dictionary_of(tmp_path, "US Y UW EH S\nus AH S\n")
-    assert [dictionary.spelling(word) for word in ("us", "Us", "Them")] == ["us", "US", "Them"]
 
 
 @pytest.mark.filterwarnings("ignore::fixvox.errors.FixvoxWarning")

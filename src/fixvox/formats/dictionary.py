@@ -46,11 +46,6 @@ class Dictionary:
         """The word's distinct pronunciations, in the file's order; none if it is absent."""
         return list(dict.fromkeys(phones for _, phones in self._find(word)))
 
-    def spelling(self, word: str) -> str:
-        """As the file spells it. A word that it lacks, or has in that very form, is unchanged."""
-        spellings = [spelling for spelling, _ in self._find(word)]
-        return spellings[0] if spellings and word not in spellings else word
-
     def entries(self) -> dict[str, list[Pronunciation]]:
         """What `lookup` gives for every word, keyed by `fold(word)`."""
         entries: dict[str, list[Pronunciation]] = {}

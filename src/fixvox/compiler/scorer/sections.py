@@ -31,7 +31,6 @@ from fixvox.plan import COST_UNIT, Plan
 class CompiledScorer:
     sections: Sections
     columns: NDArray[np.int32]  # of each of the model's senones, or -1
-    column_count: int
     any_column: int  # -1 without a garbage model
     quiet_column: int
     feature_steps: Floats
@@ -90,9 +89,7 @@ def compile_scorer(
     columns = np.full(len(model.senone_codebook), -1, np.int32)
     columns[kept] = np.arange(len(kept))
     any_column, quiet_column = (len(kept), len(kept) + 1) if extra else (-1, -1)
-    return CompiledScorer(
-        sections, columns, int(widths.sum()), any_column, quiet_column, steps, grid, scales, streams
-    )
+    return CompiledScorer(sections, columns, any_column, quiet_column, steps, grid, scales, streams)
 
 
 def _check_limits(model: AcousticModel, senones: int) -> None:
