@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
 
@@ -36,7 +37,7 @@ class Aligner:
     """What all alignments with one model, dictionary and plan share. Any thread may use it."""
 
     def __init__(self, recipe: Recipe, plan: Plan) -> None:
-        self.sources, self.plan = Sources(recipe), alignment_plan(plan)
+        self.sources, self.plan = Sources(replace(recipe, tasks=())), alignment_plan(plan)
         self.tasks = self._prepare()
         self._idle: list[Decoder] = []
 

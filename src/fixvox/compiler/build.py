@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from fixvox.base.doubts import keeping_doubts
 from fixvox.compiler.frontend.cepstra import CompiledFrontend, compile_frontend
-from fixvox.compiler.frontend.policy import gate_tuning
 from fixvox.compiler.gate import compile_gate
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph, refuse_marks_in
@@ -47,7 +46,7 @@ def compile_acoustics(sources: Sources, plan: Plan, senones: ArrayLike, unit: fl
     scorer = compile_scorer(model, plan, senones, steps, unit=unit, garbage=garbage)
     silent = scorer.columns[model.hmm_senones[model.silence]]
     sections = frontend.sections | scorer.sections
-    sections |= compile_gate(gate_tuning(bool(network)), np.unique(silent[silent >= 0]), unit)
+    sections |= compile_gate(sources.gate(plan), np.unique(silent[silent >= 0]), unit)
     if network:
         sections |= compile_hybrid(network, model, plan, frontend, grouped(model, senones), unit)
     return Acoustics(sections, frontend, scorer)

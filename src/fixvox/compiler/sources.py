@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fixvox import tuning
 from fixvox.base.cache import cached, fingerprint
 from fixvox.compiler.frontend.mean import MeanModel, fit_mean_model
+from fixvox.compiler.frontend.policy import gate_tuning
 from fixvox.compiler.network import chosen_network
 from fixvox.compiler.scorer.garbage import Garbage, fit_garbage, garbage_size
 from fixvox.compiler.version import compiler_version
@@ -59,6 +61,13 @@ class Sources:
         if plan.network not in self._networks:
             self._networks[plan.network] = chosen_network(self.model, plan)
         return self._networks[plan.network]
+
+    def gate(self, plan: Plan) -> tuning.Gate:
+        """The tasks share one, so it suits the one that is readiest to find words in noise."""
+        network, dictates = self.network(plan), any(task.lm for task in self.recipe.tasks)
+        if network and dictates:
+            return tuning.DICTATION_GATE if network.senones else tuning.SMALL_DICTATION_GATE
+        return gate_tuning(bool(network))
 
     def garbage(self, plan: Plan) -> Garbage:
         size = garbage_size(plan)

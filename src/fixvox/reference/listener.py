@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fixvox.audio import Samples
 from fixvox.compiler.frontend.design import Floats
-from fixvox.compiler.frontend.policy import gate_tuning, mean_policy, vad_policy
+from fixvox.compiler.frontend.policy import mean_policy, vad_policy
 from fixvox.compiler.network import batch_steps, hybrid_tuning
 from fixvox.compiler.sources import Sources
 from fixvox.formats.network import INPUT_FLOOR, STEP_FRAMES, Network
@@ -48,7 +48,7 @@ class Listener:
         """Frames that share the scores of their first."""
         self.scorer = self._new_scorer(senones)
         self.hybrid = network and Hybrid(network, model, senones, self.scorer.column_codebooks)
-        self.gate = Gate(gate_tuning(bool(network)), model, senones)
+        self.gate = Gate(sources.gate(plan), model, senones)
         self._vad = vad_policy(self.settings, sources.mean, bool(network))
         self.delay = mean_policy(self.settings, sources.mean, plan).delay
 
