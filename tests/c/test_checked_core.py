@@ -169,27 +169,25 @@ def test_a_stream_of_any_age_gives_the_same_results(decode, spoken, task):
 @pytest.mark.parametrize(
     ("task", "common", "small", "least_share"),
     [
-        ("dictation", {"max_hmms": 150}, {"rows": 300}, 0.33),
-        ("dictation", {"max_hmms": 150, "rows": 200}, {"forks": 200}, 0.58),
+        ("plain dictation", {"max_hmms": 150}, {"rows": 300}, 0.33),
+        ("plain dictation", {"max_hmms": 150, "rows": 200}, {"forks": 200}, 0.58),
         ("dictation", {}, {"backpointers": 32}, 0.19),
         ("dictation", {}, {"cache_arcs": 8192}, 0.41),
-        ("grammar", {"max_hmms": 10}, {"rows": 16}, 0.75),
+        ("plain grammar", {"max_hmms": 10}, {"rows": 16}, 0.75),
         ("grammar", {}, {"backpointers": 8}, 0.75),
-        ("keywords", {"max_hmms": 6}, {"rows": 6}, 0.66),
-        ("keywords", {}, {"backpointers": 8}, 0.33),
+        ("plain keywords", {"max_hmms": 6}, {"rows": 6}, 0.66),
+        ("plain keywords", {}, {"backpointers": 8}, 0.33),
     ],
     ids=str,
 )
 def test_a_full_table_costs_accuracy_and_no_more(decode, spoken, task, common, small, least_share):
-    """The runs differ in the size of one table, which can change a result only by filling. They
-    have no network, whose sharper scores leave too few paths alive to fill one.
+    """The runs differ in the size of one table, which can change a result only by filling. Some
+    have no network, whose sharper scores leave too few paths alive to fill that table.
 
     Each share is what was measured, less two words of 36, one of 8 or none of 3.
     """
-    pcm, text = spoken[task]
-    (roomy,), (cramped,) = (
-        decode(f"plain {task}", [Job(pcm)], **f) for f in (common, common | small)
-    )
+    pcm, text = spoken[task.split()[-1]]
+    (roomy,), (cramped,) = (decode(task, [Job(pcm)], **f) for f in (common, common | small))
     assert cramped != roomy, "the table never filled"
     assert share_found(text, cramped) >= least_share
     assert cramped.words[-1][2] == pytest.approx(roomy.words[-1][2], abs=30)
