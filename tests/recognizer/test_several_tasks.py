@@ -121,7 +121,7 @@ def test_a_refused_change_harms_nothing(both):
 
 def test_the_reference_changes_task_at_the_same_frame(both):
     """The first command is dropped by the change, and the wake word is found only just before."""
-    steps = said("wake"), "commands", CLIPS["command"][:18500], "commands", PAUSE, said("command")
+    steps = said("wake"), "commands", CLIPS["command"][:20500], "commands", PAUSE, said("command")
     exact, rounded = heard(fixvox.reference.Recognizer(tasks=TASKS), *steps), heard(both, *steps)
     assert texts(exact) == texts(rounded) == "smart mirror stop"
     assert [word.end for word in exact] == pytest.approx([word.end for word in rounded], abs=0.03)
