@@ -198,7 +198,7 @@ class Gate(NamedTuple):
     release: float  # nats a frame by which it may fall, for their ends
 
 
-NETWORK_GATE = Gate(0.5, 2.0, 8.0, 100.0, -4.0, 12, 0.5)
+NETWORK_GATE = Gate(1.5, 2.0, 8.0, 100.0, -4.0, 12, 0.5)
 # A language model has words for any sound. The small network is less sure of speech.
 DICTATION_GATE = NETWORK_GATE._replace(opens=4.5, slope=3.0, most_nats=12.0, shuts=-1.5)
 SMALL_DICTATION_GATE = DICTATION_GATE._replace(opens=3.0, shuts=-3.0)

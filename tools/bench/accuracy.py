@@ -86,7 +86,8 @@ class Bench:
         )
         yield "both of two, 0.2 s apart", self._pairs(rec)
         yield "other words accepted", self.accepted(rec, "commands/other-words")
-        yield "noises accepted", float(np.mean([self.words_from(rec, n) for n in self.noises]))
+        for noise in self.noises:
+            yield f"clips of {noise.stem} alone accepted", self.words_from(rec, noise)
         yield "read sentences accepted", self.accepted(rec, "read-test/list")
         digits = self.recognizer(phrases=DIGITS, threshold=0)
         yield "digits at 8 kHz right, `threshold=0`", self.figure(digits, "digits-8k/list")

@@ -23,7 +23,9 @@ DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 WAKE = ["computer", "jarvis", "smart mirror"]
 _ROW = dtype_of("fv_confidence_row")
 _LOG_ROWS = 1 << 16
-_RARITY = 2  # real key phrases are rarer in talk than the commonest words, which are tried here
+# Real key phrases are rarer in talk than the commonest words, which are tried here. A small device
+# that is always on hears more talk still.
+_RARITY, _DEVICE_RARITY = 2, 8
 # Slot values that a grammar is made to lack, a few at a time.
 _REMOVED = (
     "triple|cappuccino|soy|dark",
@@ -136,13 +138,14 @@ def grammar_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
 
 
 def _spotted(group: str, clips: Sequence[Clip], **task: Any) -> Iterator[Trial]:
+    rarity = _DEVICE_RARITY if task["plan"].gaussians else _RARITY
     for clip, result, rows in logged(fixvox.Recognizer(**task), clips):
         features, said = _features_by_end(rows, 0), _places(clip, task["keywords"])
         for word in result.words:
             middle = (word.start + word.end) / 2
             hits = [p for p in said if p.text == word.text and p.start <= middle <= p.end]
             said = [place for place in said if place not in hits]
-            copies = _RARITY if clip.words and not hits else 1
+            copies = rarity if clip.words and not hits else 1
             yield from [
                 Trial("word", group, clip.held_out, bool(hits), features[word.end])
             ] * copies

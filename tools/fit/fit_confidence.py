@@ -48,12 +48,17 @@ def features_of(trials: list[Trial]) -> Floats:
     return np.array([trial.features for trial in trials]) / 256
 
 
+def _emphasis(group: str) -> int:
+    """A device hears far more talk and noise than commands."""
+    return 4 if group.startswith(("talk", "no speech")) else 1
+
+
 def fit(trials: list[Trial], branches: bool) -> list[float]:
     """A group counts by the root of its size, so that no set drowns the others. Unless the choice
     `branches`, its width has no weight: a command is no less likely for being in a long list."""
     bounds = [*_BOUNDS[: lib.FV_BRANCHING], (-31 * branches, 0)]
     sizes = Counter(trial.group for trial in trials)
-    shares = np.array([sizes[trial.group] ** -0.5 for trial in trials])
+    shares = np.array([sizes[trial.group] ** -0.5 * _emphasis(trial.group) for trial in trials])
     shares /= shares.sum()
     features = features_of(trials)
     right = np.array([trial.right or trial.mostly_right for trial in trials])
