@@ -399,6 +399,7 @@ typedef struct {
     uint32_t items; /* that one result can hold */
     uint32_t threshold;
     uint16_t settle_frames; /* between two hand-outs of the words that all paths share */
+    uint16_t echo_frames;   /* of pause, after which an ending's `next_confidence` lapses */
     uint16_t speech_frames; /* with fewer, an utterance need not be a sentence */
     uint16_t quiet_bonus;   /* with keywords, where quiet is the garbage model's best */
     uint8_t mode, keep_phones;

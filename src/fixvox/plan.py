@@ -123,7 +123,7 @@ def checked(key: str, value: Any) -> Any:
         raise PlanError(f"{_shown(key)} is not a plan key; the keys are {', '.join(CHOICES)}")
     choices, given = CHOICES[key], value
     if key == "network" and _names_a_file(value):
-        return os.fspath(value)
+        return os.fspath(Path(value).absolute())
     if isinstance(value, str):
         value = value.strip().lower()
         value = int(value) if re.fullmatch(r"[0-9]{1,9}", value) else value
@@ -173,8 +173,10 @@ def load_plan(source: PlanSource) -> Plan:
     if not os.path.exists(path):
         raise PlanError(f"{source}: no such plan file; named plans are default, {', '.join(named)}")
     try:
-        plan = Plan(**_keys_of(_read_toml(path)))
-        return plan.replace(network=path.parent / file) if (file := plan.network_file) else plan
+        keys = _keys_of(_read_toml(path))
+        if _names_a_file(keys.get("network")):
+            keys["network"] = path.parent / keys["network"]
+        return Plan(**keys)
     except PlanError as error:
         raise PlanError(f"{path}: {error}") from None
 

@@ -65,6 +65,7 @@ ENDPOINT_RULES = {
     "alignment": _SENTENCE_RULES,
     "keywords": (),
 }
+ECHO_SECONDS = 0.6  # of pause after an early ending, past which no breath or echo is expected
 LEAST_SPEECH_SECONDS = 0.12  # with less, a grammar's best path may be silence
 SETTLE_FRAMES, KEYWORD_SETTLE_FRAMES = 256, 4  # between hand-outs of words: delay against time
 RESULT_ITEMS = {"grammar": 32, "keywords": 8, "dictation": 1024, "alignment": 1024}  # RAM

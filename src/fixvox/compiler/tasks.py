@@ -95,6 +95,7 @@ def transcriber_params(kind: str, frame_rate: float, unit: float) -> NDArray[np.
         items=tuning.RESULT_ITEMS[kind],
         threshold=round(tuning.TASK_DEFAULTS[kind].threshold * lib.FV_CERTAIN),
         settle_frames=tuning.KEYWORD_SETTLE_FRAMES if kind == "keywords" else tuning.SETTLE_FRAMES,
+        echo_frames=round(tuning.ECHO_SECONDS * frame_rate),
         speech_frames=round(tuning.LEAST_SPEECH_SECONDS * frame_rate),
         quiet_bonus=round(tuning.KEYWORD_QUIET_NATS / unit),
         mode={"grammar": lib.FV_MATCH, "keywords": lib.FV_SPOT}.get(kind, lib.FV_TRANSCRIBE),
