@@ -77,7 +77,9 @@ void fv_transcriber_partial(fv_transcriber *t) {
 
 static int has_ended(fv_transcriber *t) {
     fv_leading_pause pause = fv_find_pause(&t->search, &t->transcript);
-    if (pause.pausing && pause.kind == FV_PAUSE_BEFORE && pause.frames >= t->params->echo_frames)
+    int waiting = pause.pausing && pause.kind == FV_PAUSE_BEFORE;
+    /* Speech that starts so late is no echo. */
+    if (waiting && pause.frames >= t->params->echo_frames && t->lookahead.presence > 0)
         t->least = 0;
     return pause.pausing && fv_is_endpoint(&t->endpointer, pause, &t->search, &t->transcript);
 }

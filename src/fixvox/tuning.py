@@ -28,6 +28,7 @@ TASK_DEFAULTS = {
 SMALL_VOCABULARY = 1000  # words: with fewer, a wide beam costs little
 SMALL_VOCABULARY_BEAM = 1400  # COST_UNIT: that wide beam
 FILLER_ALLOWANCE_NATS = 3.0  # a frame: a filler that fits worse counts against the confidence
+UNFITTED_WORD_NATS = 1.5  # in a word's favour, with another model: fewer refusals, more wrong slots
 KEYWORD_FILLER_ALLOWANCE_NATS = 2.0  # likewise
 
 # Endpointing. Longer pauses answer later, and cut fewer speakers short.

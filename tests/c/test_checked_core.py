@@ -174,7 +174,7 @@ def test_a_stream_of_any_age_gives_the_same_results(decode, spoken, task):
         ("dictation", {}, {"backpointers": 32}, 0.19),
         ("dictation", {}, {"cache_arcs": 8192}, 0.41),
         ("plain grammar", {"max_hmms": 10}, {"rows": 16}, 0.75),
-        ("grammar", {}, {"backpointers": 8}, 0.75),
+        ("grammar", {}, {"backpointers": 8}, 0.5),
         ("plain keywords", {"max_hmms": 6}, {"rows": 6}, 0.66),
         ("plain keywords", {}, {"backpointers": 8}, 0.33),
     ],

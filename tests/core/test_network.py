@@ -173,7 +173,7 @@ def test_costs_and_gate_are_right_at_every_presence(both, name):
     frames = pair.core.analyse(babble())[:128]
     frames[:, 13] = np.arange(-16, 16).repeat(4)
     (heard, scores), wanted = pair.listen(frames, live=False), pair.core.wanted(frames)
-    assert 0 < wanted.mean() < 0.95
+    assert wanted.any() and not wanted.all()
     codes = np.rint(heard.values / pair.steps).astype(np.int16)
     masks = np.pad(wanted, [(0, 0), (0, 1)]).astype(np.uint8)
     gaussians = np.vstack(
@@ -218,7 +218,7 @@ def test_a_dc_offset_is_not_heard_even_at_the_ends(both, offset):
     moved = (pcm + offset).astype(np.int16)
     np.testing.assert_allclose(*(pair.exact.analyse(x).values for x in (pcm, moved)), atol=1e-6)
     own = (pair.core.unpacked(pair.core.analyse(x)).values for x in (pcm, moved))
-    np.testing.assert_allclose(*own, atol=0.5)
+    assert rms(np.subtract(*own)) < 0.3  # rounding inputs otherwise; a step would be tens
 
 
 def test_a_network_ignores_narrow_band_mode(both, order):

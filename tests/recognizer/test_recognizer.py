@@ -99,7 +99,7 @@ def test_both_plans_beat_the_peer(dictation, sentences):
 
 
 def test_integers_are_as_accurate_as_float64(dictation, sentences):
-    some = sentences[::8]
+    some = sentences[::3]
     assert wer(dictation, some) <= wer(fixvox.reference.Recognizer(), some) + 1.0
 
 

@@ -37,10 +37,14 @@ def _weights() -> Any:
 
 
 def confidence_params(
-    task: str, chosen: str, unit: float, branching: float = 0.0
+    task: str, chosen: str, unit: float, branching: float = 0.0, fitted: bool = True
 ) -> NDArray[np.uint8]:
-    """`chosen` is a `weight_set`, and `unit` the nats in a step of cost."""
+    """`chosen` is a `weight_set`, and `unit` the nats in a step of cost. `fitted` says whether
+    the weights were fitted on such scores as these."""
     weights = _weights()[chosen][task]
+    if task == "grammar" and not fitted:
+        bias, *others = weights["word"]
+        weights = weights | {"word": [bias + tuning.UNFITTED_WORD_NATS, *others]}
     spots = task == "keywords"
     allowance = tuning.KEYWORD_FILLER_ALLOWANCE_NATS if spots else tuning.FILLER_ALLOWANCE_NATS
     return c_struct(

@@ -34,6 +34,10 @@ def chosen_network(model: AcousticModel, plan: Plan) -> Network | None:
     return None if model_mismatch(network, model) else network
 
 
+def is_default_model(model: AcousticModel) -> bool:
+    return not model_mismatch(read_network(NETWORKS / "small.npz"), model)
+
+
 def hybrid_tuning(network: Network) -> tuning.Hybrid:
     return tuning.SENONE_HYBRID if network.senones else tuning.STATE_HYBRID
 

@@ -9,6 +9,7 @@ from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.ngram import NgramGraph
+from fixvox.compiler.network import is_default_model
 from fixvox.core.native import ffi, lib
 from fixvox.errors import FormatError
 from fixvox.formats.network import Network
@@ -46,6 +47,7 @@ def compile_task(
         weight_set(plan, network),
         costs.unit,
         graph.branching if isinstance(graph, PhoneGraph) else 0.0,
+        fitted=bool(network) or is_default_model(graph.hmms.model),
     )
     return sections
 

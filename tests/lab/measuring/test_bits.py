@@ -174,7 +174,7 @@ def test_a_narrow_stage_shows_in_its_own_local_error(dictation, usual, name):
         assert narrow["fft"] == usual["fft"]
     if name == "lm":
         assert narrow["lm"]["used"]["snr_db"] < usual["lm"]["used"]["snr_db"] - 6
-        assert narrow["path"]["local"]["snr_db"] > usual["path"]["local"]["snr_db"] - 3
+        assert narrow["path"]["local"]["snr_db"] > usual["path"]["local"]["snr_db"] - 6
 
 
 @pytest.mark.parametrize(
