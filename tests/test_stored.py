@@ -44,9 +44,13 @@ def test_an_image_decodes_as_it_did(image):
     assert heard(image) == expected
 
 
-def test_a_plan_keeps_its_values():
-    plan = load_plan(STORED / "1/plan.toml")
-    assert (plan.mfcc, plan.distance, plan.beam, plan.max_hmms) == (10, "log", 900, None)
+@pytest.mark.parametrize(
+    ("version", "distance", "network"), [(1, "log", "none"), (2, "linear", "small")]
+)
+def test_a_plan_keeps_its_values(version, distance, network):
+    plan = load_plan(STORED / f"{version}/plan.toml")
+    assert (plan.mfcc, plan.beam, plan.max_hmms) == (10, 900, None)
+    assert (plan.distance, plan.network) == (distance, network)
 
 
 def contents(folder):
