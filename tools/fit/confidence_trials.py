@@ -23,9 +23,9 @@ DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 WAKE = ["computer", "jarvis", "smart mirror"]
 _ROW = dtype_of("fv_confidence_row")
 _LOG_ROWS = 1 << 16
-# Real key phrases are rarer in talk than the commonest words, which are tried here. A small device
-# that is always on hears more talk still.
-_RARITY, _DEVICE_RARITY = 2, 8
+# Real key phrases are rarer in talk than the commonest words, which are tried here. Without the large
+# network, more of the talk that an open microphone hears comes near a phrase.
+_RARITY, _CAUTIOUS_RARITY = 2, 8
 # Slot values that a grammar is made to lack, a few at a time.
 _REMOVED = (
     "triple|cappuccino|soy|dark",
@@ -138,7 +138,7 @@ def grammar_trials(sets: Sets, plan: fixvox.Plan) -> Iterator[Trial]:
 
 
 def _spotted(group: str, clips: Sequence[Clip], **task: Any) -> Iterator[Trial]:
-    rarity = _DEVICE_RARITY if task["plan"].gaussians else _RARITY
+    rarity = _RARITY if task["plan"].network == "auto" else _CAUTIOUS_RARITY
     for clip, result, rows in logged(fixvox.Recognizer(**task), clips):
         features, said = _features_by_end(rows, 0), _places(clip, task["keywords"])
         for word in result.words:
