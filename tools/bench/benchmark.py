@@ -65,7 +65,7 @@ def measure_fixvox(work: Work, plan: str, isa: str) -> Row:
     os.environ["FIXVOX_ISA"] = isa
     make = fixvox.Recognizer  # imports are not part of the load time
     started = time.perf_counter()
-    recognizer = make(**work.settings, plan=plan_of(plan))
+    recognizer = make(**work.settings, plan=plan)
     if work.align:
         load_aligner(recognizer)
     load_seconds = time.perf_counter() - started
@@ -151,14 +151,10 @@ def keys_of(text: str) -> dict[str, Any]:
     return {key.strip(): ast.literal_eval(value) for key, value in pairs}
 
 
-def plan_of(text: str) -> Any:
-    return fixvox.Plan(**keys_of(text)) if "=" in text else text
-
-
 def warm_cache(work: Work, plan: str) -> None:
     """Compiles whatever the run will need; for alignment, its letter rules too."""
     warnings.simplefilter("ignore", fixvox.FixvoxWarning)
-    recognizer = fixvox.Recognizer(**work.settings, plan=plan_of(plan))
+    recognizer = fixvox.Recognizer(**work.settings, plan=plan)
     if work.align:
         load_aligner(recognizer)
 
