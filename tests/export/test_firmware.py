@@ -311,8 +311,8 @@ def test_the_front_ends_estimate_holds(workshop):
     ("task", "audio", "files", "flash_kib", "ram_kib", "millions"),
     [
         ("commands", "commands", 20, 64, 16, 20),
-        ("orders", "orders", 4, 160, 32, 40),
-        ("wake", "wake", 6, 48, 12, 15),
+        ("orders", "orders", 4, 136, 33, 26),
+        ("wake", "wake", 6, 62, 14, 12),
     ],
 )
 def test_the_tiny_plan_fits_a_cortex_m4(

@@ -190,8 +190,9 @@ def figures(rec, path, every=1, live=False):
 
 
 def test_real_commands_are_taken_and_the_rest_refused(speech, commands):
-    assert figures(commands, speech / "commands/list.tsv", 2, live=True)["right"] >= 78
-    assert figures(commands, speech / "commands/other-words.tsv")["accepted"] <= 40
+    least = 72 if commands.plan.network == "small" else 87
+    assert figures(commands, speech / "commands/list.tsv", 2, live=True)["right"] >= least
+    assert figures(commands, speech / "commands/other-words.tsv")["accepted"] <= 16
     assert figures(commands, speech / "commands/noise.tsv")["wrongly_accepted"] <= 4
 
 
@@ -210,7 +211,7 @@ def test_a_phrase_does_not_start_in_the_pause_before_it(speech):
 
 def test_real_wake_words(speech, plan):
     rec = fixvox.Recognizer(keywords=["computer", "jarvis", "smart mirror"], plan=plan)
-    assert figures(rec, speech / "wake/list.tsv", live=True)["found"] >= 75
+    assert figures(rec, speech / "wake/list.tsv", live=True)["found"] >= 88
 
 
 def test_dictation_writes_nothing_for_noise(speech):

@@ -48,17 +48,17 @@ def main() -> None:
 @main.command()
 @click.argument("audio", type=PATH)
 @click.option("--cpu", type=click.Choice(list(CORTEX_M)), default="m4")
-@click.option("-O", "level", default="2", help="The optimisation level.")
+@click.option("--fast", is_flag=True, help="Compile for speed, with FV_FAST.")
 @click.option("--json", "as_json", is_flag=True, help="Print the sizes and counts as JSON.")
 @files_option
 @recognizer_options()
 def run(
-    audio: Path, cpu: str, level: str, as_json: bool, files: int, settings: dict[str, Any]
+    audio: Path, cpu: str, fast: bool, as_json: bool, files: int, settings: dict[str, Any]
 ) -> None:
     """Flash, RAM and instructions for a task, on a recording or a .tsv list of them."""
     recognizer = fixvox.Recognizer(**settings)
     recordings = recordings_of(audio, files, recognizer.sample_rate)
-    m = measure(recognizer, recordings, CORTEX_M[cpu], level)
+    m = measure(recognizer, recordings, CORTEX_M[cpu], fast)
     if as_json:
         print(json.dumps(asdict(m)))
         return

@@ -52,13 +52,13 @@ def delays(recognizer: Recognizer, samples: Samples) -> list[float]:
 
 
 def measure(
-    recognizer: Recognizer, recordings: list[Samples], target: Target, level: str = "2"
+    recognizer: Recognizer, recordings: list[Samples], target: Target, fast: bool = False
 ) -> Measurement:
     """Fails unless the firmware's results are those of the recognizer's streams."""
     device = device_image(recognizer)
     with tempfile.TemporaryDirectory() as name:
         write_firmware(device, folder := Path(name))
-        core = target.compile(folder / "fixvox.c", f"-O{level}")
+        core = target.compile(folder / "fixvox.c", "-O2", *(["-DFV_FAST"] if fast else []))
         flash, statics = linked_size(target, core, target.compile(folder / "fixvox_model.c"))
         frame_seconds = device.frontend.frame_shift / recognizer.sample_rate
         run = replay(target, build(target, folder, core), recordings, frame_seconds)

@@ -44,7 +44,7 @@ def _made_up_sound(seed: int) -> Clip:
 
 class Sets:
     """Every other speaker is held out; every other clip, where speakers are not known. No network
-    was trained on any of these speakers. Give it training noises, so that test noises stay unseen."""
+    was trained on any of these speakers. The noises should be those for training."""
 
     def __init__(self, folder: Path, noises: Sequence[Path]) -> None:
         self.folder = folder

@@ -23,8 +23,8 @@ DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 WAKE = ["computer", "jarvis", "smart mirror"]
 _ROW = dtype_of("fv_confidence_row")
 _LOG_ROWS = 1 << 16
-# Real key phrases are rarer in talk than the commonest words, which are tried here. Without the large
-# network, more of the talk that an open microphone hears comes near a phrase.
+# Real key phrases are rarer in talk than the commonest words, which are tried here. Without the
+# large network, more of the talk that an open microphone hears comes near a phrase.
 _RARITY, _CAUTIOUS_RARITY = 2, 8
 # Slot values that a grammar is made to lack, a few at a time.
 _REMOVED = (
