@@ -57,9 +57,10 @@ def process_cpu(*command: object) -> float:
 
 def process_figures(*command: object) -> str:
     """GNU time starts the command: a child of this process would inherit its peak memory."""
+    seconds = min(process_cpu(*command) for _ in range(5))  # the first warms the cache
     timed = ["time", "--format=%M", *map(str, command)]
     peak = int(subprocess.run(timed, check=True, capture_output=True).stderr.split()[-1])
-    return f"{min(process_cpu(*command) for _ in range(5)):.3f} s, {peak * 1024 / 1e6:.0f} MB"
+    return f"{seconds:.3f} s, {peak * 1024 / 1e6:.0f} MB"
 
 
 class Inputs:
