@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
-from statistics import fmean
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,5 +121,5 @@ def split_at_pauses(result: Result, seconds: float) -> Result:
         cuts = [0, *(n for n, pause in enumerate(pauses, 1) if pause >= seconds), len(words)]
         for first, end in pairwise(cuts):
             own = words[first:end]
-            parts.append(Result(own, fmean(word.confidence for word in own)))
+            parts.append(Result(own, sum(word.confidence for word in own) / len(own)))
     return replace(result, parts=tuple(parts) if len(parts) > 1 else ())
