@@ -37,12 +37,12 @@ def _weights() -> Any:
 
 
 def confidence_params(
-    task: str, chosen: str, unit: float, branching: float = 0.0, fitted: bool = True
+    task: str, chosen: str, unit: float, branching: float = 0.0, lenient: bool = False
 ) -> NDArray[np.uint8]:
-    """`chosen` is a `weight_set`, and `unit` the nats in a step of cost. `fitted` says whether
-    the weights were fitted on such scores as these."""
+    """`chosen` is a `weight_set`, and `unit` the nats in a step of cost. `lenient` favours each
+    word, for a model that the weights were not fitted on."""
     weights = _weights()[chosen][task]
-    if task == "grammar" and not fitted:
+    if lenient:
         bias, *others = weights["word"]
         weights = weights | {"word": [bias + tuning.UNFITTED_WORD_NATS, *others]}
     spots = task == "keywords"

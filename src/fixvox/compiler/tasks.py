@@ -47,7 +47,7 @@ def compile_task(
         weight_set(plan, network),
         costs.unit,
         graph.branching if isinstance(graph, PhoneGraph) else 0.0,
-        fitted=bool(network) or is_default_model(graph.hmms.model),
+        lenient=kind == "grammar" and not network and not is_default_model(graph.hmms.model),
     )
     return sections
 
