@@ -124,9 +124,9 @@ def test_a_recording_is_never_replaced_by_text():
 
 def test_progress_counts_the_seconds_of_all_files(monkeypatch):
     seen = []
-    monkeypatch.setattr("fixvox.cli.commands.decode.progress_shows", lambda: True)
+    monkeypatch.setattr("fixvox.cli.recognising.decode.progress_shows", lambda: True)
     monkeypatch.setattr(
-        "fixvox.cli.commands.decode.progress_bar",
+        "fixvox.cli.recognising.decode.progress_bar",
         lambda label, total, unit: nullcontext(lambda done: seen.append(done / total)),
     )
     run("decode", SENTENCE, SENTENCE, "--jobs", 2, *PHRASES)

@@ -130,5 +130,5 @@ def test_bad_input_is_refused_in_one_line():
 
 
 def test_without_pytorch_it_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("fixvox.cli.commands.train.find_spec", lambda name: None)
+    monkeypatch.setattr("fixvox.cli.making.train.find_spec", lambda name: None)
     assert "pip install 'fixvox[train]'" in run(status=1)

@@ -13,20 +13,21 @@ import click
 from fixvox.cli.console import say
 from fixvox.errors import FixvoxError, FixvoxWarning
 
-COMMANDS = (
-    "decode",
-    "align",
-    "listen",
-    "spans",
-    "features",
-    "eval",
-    "train",
-    "bits",
-    "sweep",
-    "compile",
-    "export",
-    "info",
-)
+COMMANDS = {
+    "decode": "recognising",
+    "align": "recognising",
+    "listen": "recognising",
+    "spans": "recognising",
+    "features": "recognising",
+    "eval": "measuring",
+    "bits": "measuring",
+    "sweep": "measuring",
+    "train": "making",
+    "compile": "making",
+    "export": "making",
+    "info": "making",
+}
+"""The folder of each."""
 _CLEAN_UP_SECONDS = 0.5
 
 
@@ -39,7 +40,8 @@ class _Commands(click.Group):
             return None
         # NumPy's BLAS would start a thread for each core on import, and decoding never calls it.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        command: click.Command = importlib.import_module(f"{__name__}.commands.{cmd_name}").command
+        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}.{cmd_name}")
+        command: click.Command = module.command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,0 +1,1 @@
+"""Commands that make models, images and firmware, or describe them."""

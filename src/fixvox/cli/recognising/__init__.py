@@ -1,0 +1,1 @@
+"""Commands that take audio and say what is in it."""
