@@ -33,7 +33,7 @@ FV_RARE static fv_status open_own_task(fv_decoder *d, uint32_t number, uint64_t 
 }
 
 FV_RARE fv_status fv_decoder_open(void *decoder, const fv_image *model, fv_arena *arena) {
-    fv_decoder *d = decoder;
+    fv_decoder *d = (fv_decoder *)decoder;
     fv_image task = d->model = *model;
     fv_arena_take(arena, DECODER_BYTES, 1);
     FV_TRY(fv_listener_open(&d->listener, model, arena));
@@ -54,7 +54,7 @@ FV_RARE fv_status fv_decoder_init(fv_decoder **out, void *arena, size_t arena_by
     if (!out) return FV_ERROR_ARGUMENT;
     *out = NULL;
     FV_TRY(fv_place(fv_decoder_open, DECODER_BYTES, arena, arena_bytes, image, image_bytes));
-    fv_reset(*out = arena);
+    fv_reset(*out = (fv_decoder *)arena);
     return FV_OK;
 }
 

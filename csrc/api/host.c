@@ -16,18 +16,18 @@ int fv_cpu_runs(fv_isa isa) { return fv_isa_available(isa); }
 fv_status fv_decoder_create(fv_decoder **out, void *arena, uint64_t *arena_bytes, const void *image,
                             fv_isa isa) {
     fv_decoder trial;
-    fv_image model = fv_image_model(image, isa);
-    fv_arena carver = {.base = arena};
+    fv_image model = fv_image_model((const fv_image_header *)image, isa);
+    fv_arena carver = FV_ARENA_AT(arena);
     FV_TRY(fv_decoder_open(arena ? arena : &trial, &model, &carver));
     *arena_bytes = carver.used;
-    fv_reset(*out = arena);
+    fv_reset(*out = (fv_decoder *)arena);
     return FV_OK;
 }
 
 fv_status fv_adopt_task(fv_decoder *d, void *arena, uint64_t *arena_bytes, const void *image) {
     fv_decoder trial = *d;
-    fv_image task = fv_image_model(image, d->model.isa);
-    fv_arena carver = {.base = arena};
+    fv_image task = fv_image_model((const fv_image_header *)image, d->model.isa);
+    fv_arena carver = FV_ARENA_AT(arena);
     FV_REQUIRE(fv_image_next_task(&task));
     FV_TRY(fv_decoder_open_task(arena ? d : &trial, &task, &carver));
     *arena_bytes = carver.used;

@@ -33,9 +33,9 @@ FV_RARE fv_status fv_get_word(const fv_decoder *d, uint32_t index, fv_word *out)
     uint32_t phones;
     const fv_item *item = word_at(d, index, &phones);
     if (!item || !out) return FV_ERROR_ARGUMENT;
-    *out = (fv_word){whole_frame(d, item->start), whole_frame(d, item->end),
-                     fv_spelling(&d->transcriber.vocabulary, item->word - 1), item->confidence,
-                     (uint16_t)phones};
+    *out = FV_VALUE(fv_word, whole_frame(d, item->start), whole_frame(d, item->end),
+                    fv_spelling(&d->transcriber.vocabulary, item->word - 1), item->confidence,
+                    (uint16_t)phones);
     return FV_OK;
 }
 
@@ -44,7 +44,7 @@ FV_RARE fv_status fv_get_phone(const fv_decoder *d, uint32_t word, uint32_t inde
     const fv_item *item = word_at(d, word, &phones);
     if (!item || index >= phones || !out) return FV_ERROR_ARGUMENT;
     item -= phones - index;
-    *out = (fv_phone){whole_frame(d, item->start), whole_frame(d, item->end), item->phone};
+    *out = FV_VALUE(fv_phone, whole_frame(d, item->start), whole_frame(d, item->end), item->phone);
     return FV_OK;
 }
 

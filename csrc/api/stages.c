@@ -26,7 +26,7 @@ FV_RARE fv_status fv_mfcc_init(fv_mfcc **out, void *arena, size_t arena_bytes, c
     if (!out) return FV_ERROR_ARGUMENT;
     *out = NULL;
     FV_TRY(fv_place(open_mfcc, MFCC_BYTES, arena, arena_bytes, image, image_bytes));
-    fv_mfcc_reset(*out = arena);
+    fv_mfcc_reset(*out = (fv_mfcc *)arena);
     return FV_OK;
 }
 
@@ -67,7 +67,7 @@ struct fv_acoustic {
 typedef char acoustic_fits[sizeof(fv_acoustic) <= ACOUSTIC_BYTES ? 1 : -1];
 
 FV_RARE static fv_status open_acoustic(void *object, const fv_image *image, fv_arena *arena) {
-    fv_acoustic *a = object;
+    fv_acoustic *a = (fv_acoustic *)object;
     fv_arena_take(arena, ACOUSTIC_BYTES, 1);
     FV_TRY(fv_features_open(&a->features, image, arena));
     FV_TRY(fv_scorer_open(&a->scorer, image, arena));
@@ -87,7 +87,7 @@ FV_RARE fv_status fv_acoustic_init(fv_acoustic **out, void *arena, size_t arena_
     if (!out) return FV_ERROR_ARGUMENT;
     *out = NULL;
     FV_TRY(fv_place(open_acoustic, ACOUSTIC_BYTES, arena, arena_bytes, image, image_bytes));
-    fv_acoustic_reset(*out = arena);
+    fv_acoustic_reset(*out = (fv_acoustic *)arena);
     return FV_OK;
 }
 

@@ -9,10 +9,10 @@ static int has_section(const fv_image *image, const char *name) {
 
 fv_status fv_stages_create(fv_stages **out, void *arena, uint64_t *arena_bytes, const void *image,
                            fv_isa isa) {
-    fv_image model = fv_image_model(image, isa);
-    fv_arena carver = {.base = arena};
+    fv_image model = fv_image_model((const fv_image_header *)image, isa);
+    fv_arena carver = FV_ARENA_AT(arena);
     fv_stages trial, *s = *out = FV_TAKE(&carver, fv_stages, 1);
-    s = memset(s ? s : &trial, 0, sizeof *s);
+    s = (fv_stages *)memset(s ? s : &trial, 0, sizeof *s);
     if (has_section(&model, "vgat"))
         FV_TRY(fv_listener_open(s, &model, &carver));
     else if (has_section(&model, "ffea"))

@@ -54,7 +54,7 @@ void fv_trace_start_at(fv_decoder *d, uint64_t frame) {
 
 static void log_features(void *context, uint32_t end, int whole_utterance,
                          const int16_t *features) {
-    fv_confidence_log *log = context;
+    fv_confidence_log *log = (fv_confidence_log *)context;
     if (log->count == log->capacity) return;
     fv_confidence_row *row = log->rows + log->count++;
     row->end = end;

@@ -2,6 +2,7 @@
 #ifndef FV_ARENA_H
 #define FV_ARENA_H
 
+#include "base/compiler.h"
 #include "fixvox.h"
 
 #ifdef FV_ARENA_GAPS /* or AddressSanitizer would miss an overrun from one buffer into the next */
@@ -14,6 +15,8 @@ typedef struct {
     void *scratch; /* the largest scratch buffer so far */
     uint64_t scratch_bytes;
 } fv_arena;
+
+#define FV_ARENA_AT(base) {(uint8_t *)(base), 0, NULL, 0}
 
 /* Sizes must not depend on the target: no pointers, size_t or enums in what is carved. */
 static inline void *fv_arena_take(fv_arena *arena, size_t item_bytes, uint64_t count) {

@@ -25,7 +25,9 @@ static inline fv_cost fv_cost_add(fv_cost a, fv_cost b) { return fv_add_saturate
 typedef double fv_sum, fv_total;
 #define FV_NO_COST ((double)FV_HIGHEST_COST)
 
-static inline fv_token fv_token_of(fv_cost cost, uint16_t tag) { return (fv_token){cost, tag}; }
+static inline fv_token fv_token_of(fv_cost cost, uint16_t tag) {
+    return FV_VALUE(fv_token, cost, tag);
+}
 static inline fv_cost fv_token_cost(fv_token token) { return token.cost; }
 static inline uint16_t fv_token_tag(fv_token token) { return token.tag; }
 static inline int fv_token_less(fv_token a, fv_token b) {

@@ -2,18 +2,22 @@
 #ifndef FV_FIXED_H
 #define FV_FIXED_H
 
+#include "base/compiler.h"
 #include "base/tuning.h"
-
-#include <stddef.h>
-#include <stdint.h>
 
 /* All that the core takes from a C library, declared here because <string.h> may be missing. */
 #if __STDC_HOSTED__
 #include <string.h>
 #else
+#ifdef __cplusplus
+extern "C" {
+#endif
 void *memcpy(void *to, const void *from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);
 void *memset(void *to, int value, size_t bytes);
+#ifdef __cplusplus
+}
+#endif
 #endif
 
 #ifdef FV_CHECKED

@@ -56,7 +56,7 @@ const char *fv_image_next_task(fv_image *part) {
 }
 
 fv_status fv_image_open(fv_image *model, const void *bytes, size_t size) {
-    const fv_image_header *header = bytes;
+    const fv_image_header *header = (const fv_image_header *)bytes;
     uint64_t checksum[2];
     if (!bytes) return FV_ERROR_ARGUMENT;
     if ((uintptr_t)bytes % FV_ALIGN) return FV_ERROR_ALIGNMENT;

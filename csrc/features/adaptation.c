@@ -84,7 +84,8 @@ static int16_t mix_moments(const fv_adaptation *a, fv_matrix *own, fv_matrix *cr
         }
         largest = FV_MAX(largest, row); /* bounds the eigenvalues */
     }
-    return (int16_t)(3 * MATRIX_ONE * MATRIX_ONE / 2 / (FV_MAX(largest, MATRIX_ONE) + MATRIX_ONE));
+    return (int16_t)(3 * MATRIX_ONE * MATRIX_ONE / 2 /
+                     (FV_MAX(largest, (int32_t)MATRIX_ONE) + MATRIX_ONE));
 }
 
 /* Climbs ln |A| - E |A z - centre|^2 / 2 along its relative gradient, (I + (cross - A own) A') A,
@@ -163,7 +164,7 @@ void fv_adaptation_try_warps(fv_adaptation *a, const fv_classes *classes, const 
     if (++s->warp_frames == MOST_FRAMES) halve_warp_scores(s);
 }
 
-static void add_products(int32_t *restrict sums, const int16_t *frame, int16_t factor) {
+static void add_products(int32_t *FV_RESTRICT sums, const int16_t *frame, int16_t factor) {
     FV_KEEP_LOOP
     for (size_t j = 0; j < FV_ADAPTED; j++)
         sums[j] += fv_round_shift(factor * frame[j], PRODUCT_SHIFT);

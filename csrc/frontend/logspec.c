@@ -54,7 +54,7 @@ static inline uint32_t track_band(fv_band *band, uint64_t energy, uint64_t one) 
     uint64_t masked = 0 - (uint64_t)(signal < fv_multiply_64x32(peak, THOUSANDTHS(FV_PEAK_DECAY)));
     uint64_t heard =
         signal ^ ((signal ^ fv_multiply_64x32(peak, THOUSANDTHS(FV_MASKED_LEVEL))) & masked);
-    *band = (fv_band){power, noise, floor, FV_MAX(peak, signal)};
+    *band = FV_VALUE(fv_band, power, noise, floor, FV_MAX(peak, signal));
     return gain_ratio(FV_MAX(heard, floor), power);
 }
 
@@ -63,7 +63,7 @@ static void track_bands(fv_frontend *f, uint32_t *gains) {
     uint64_t one = (uint64_t)1 << f->parameters->energy_bits;
     for (unsigned i = 0; i < count && !f->bands_started; i++) {
         uint64_t least = fv_multiply_64x32(f->energies[i], THOUSANDTHS(1000 / FV_GAIN_LIMIT));
-        f->bands[i] = (fv_band){f->energies[i], least, least, 0};
+        f->bands[i] = FV_VALUE(fv_band, f->energies[i], least, least, 0);
     }
     f->bands_started = 1;
     for (unsigned i = 0; i < count; i++) gains[i] = track_band(&f->bands[i], f->energies[i], one);

@@ -149,7 +149,7 @@ static inline uint32_t fv_pick_of_key(uint32_t key) { return (key & 0xff00) << 8
 
 /* Inlined into each kernel set, to be vectorised with that set's instructions. */
 static inline void fv_normalize_loop(const fv_scorer_params *params, uint32_t least,
-                                     uint32_t *restrict picks, size_t count) {
+                                     uint32_t *FV_RESTRICT picks, size_t count) {
     for (size_t i = 0; i < count; i++) {
         uint32_t normalized = fv_normalized(params, (picks[i] >> 16) - least);
         picks[i] = fv_normalized_cost(params, normalized) << 16 | (picks[i] & 0xffff);

@@ -59,7 +59,7 @@ typedef struct {
 
 /* Compilers vectorise this well, so each kernel set only compiles it for its own target. */
 static inline void fv_pair_scores(const fv_cost *emission, const fv_cost *heuristic, uint32_t count,
-                                  fv_score *restrict scores) {
+                                  fv_score *FV_RESTRICT scores) {
     for (size_t i = 0; i < count; i++) {
         scores[i].emission = emission[i];
         scores[i].heuristic = heuristic[i];

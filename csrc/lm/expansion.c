@@ -15,12 +15,13 @@ typedef struct {
 static list_builder begin_list(fv_expander *cache, fv_list_key key) {
     uint32_t first = cache->cell_count + 1;
     cache->cells[first - 1].key = key;
-    return (list_builder){cache->cells + first, cache->tests + first, 0, FV_NO_COST};
+    return FV_VALUE(list_builder, cache->cells + first, cache->tests + first, 0, FV_NO_COST);
 }
 
 static inline void add_arc(list_builder *list, uint32_t hmm, fv_cost cost, uint16_t probe,
                            uint32_t what, uint32_t where) {
-    list->cells[list->count].arc = (fv_arc){where, what, (uint16_t)hmm, 0, (uint8_t)list->count};
+    list->cells[list->count].arc =
+        FV_VALUE(fv_arc, where, what, (uint16_t)hmm, 0, (uint8_t)list->count);
     list->tests[list->count] = fv_token_of(cost, probe);
     list->least = FV_MIN(list->least, cost);
     list->count += cost < FV_NO_COST;
@@ -43,7 +44,8 @@ static inline void add_arc_to_words(list_builder *list, const fv_ngram *model, u
                                     uint16_t probe, uint32_t state, uint32_t left, uint32_t right,
                                     fv_lm_lookahead lm_lookahead) {
     for (uint32_t i = 0; i < lm_lookahead.backoffs; i++) state = fv_ngram_backoff(model, state);
-    uint32_t what = right == model->params->silence ? PAUSE : what_of(JUNCTION, left, right);
+    uint32_t what =
+        right == model->params->silence ? (uint32_t)PAUSE : what_of(JUNCTION, left, right);
     add_arc(list, hmm, lm_lookahead.cost, probe, what, state);
 }
 
@@ -199,7 +201,8 @@ uint32_t fv_expand_start(fv_expander *cache, fv_cost *cost) {
     const fv_ngram_params *params = cache->model.params;
     if (fuller_than(cache, 8)) return 0;
     *cost = fv_lm_lookaheads_of(cache, params->start_state)[params->phones + ANYTHING].cost;
-    return list_for(cache, (fv_list_key){after_silence(&cache->model), params->start_state, 0});
+    return list_for(cache,
+                    FV_VALUE(fv_list_key, after_silence(&cache->model), params->start_state, 0));
 }
 
 static fv_list_key key_of_list_with(const fv_expander *cache, uint32_t arc) {
@@ -209,7 +212,7 @@ static fv_list_key key_of_list_with(const fv_expander *cache, uint32_t arc) {
 /* The key of the list that a unexpanded arc leads to. */
 static fv_list_key key_after(const fv_expander *cache, uint32_t index) {
     const fv_arc *arc = &cache->cells[index].arc;
-    return (fv_list_key){arc->label, arc->next, key_of_list_with(cache, index).extra};
+    return FV_VALUE(fv_list_key, arc->label, arc->next, key_of_list_with(cache, index).extra);
 }
 
 static void expand_arc(fv_expander *cache, uint32_t index, fv_list_key key) {
@@ -224,7 +227,7 @@ static void expand_arc(fv_expander *cache, uint32_t index, fv_list_key key) {
             uint32_t right = cache->model.rights[variant->first];
             add_arc_to_words(&one, &cache->model, 0, 0, key.where, left_of(key), right,
                              fv_lm_lookaheads_of(cache, key.where)[right]);
-            key = (fv_list_key){cell.arc.label, cell.arc.next, 0};
+            key = FV_VALUE(fv_list_key, cell.arc.label, cell.arc.next, 0);
         }
     }
     uint32_t list = list_for(cache, key);

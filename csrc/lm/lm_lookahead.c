@@ -15,7 +15,8 @@ static void lower_to_successors(const fv_ngram *model, uint32_t state,
         uint32_t target = fv_node_end(model->tree + phone);
         if (model->successors[at] >> model->params->cost_bits >= target) continue;
         fv_cost cost = fv_ngram_least(model, &at, end, target);
-        lm_lookaheads[phone] = (fv_lm_lookahead){FV_MIN(cost, lm_lookaheads[phone].cost), 0};
+        lm_lookaheads[phone] =
+            FV_VALUE(fv_lm_lookahead, FV_MIN(cost, lm_lookaheads[phone].cost), 0);
     }
 }
 
@@ -35,18 +36,18 @@ static const fv_lm_lookahead *add_lm_lookaheads(fv_expander *cache, uint32_t sta
         lower_to_successors(model, state, lm_lookaheads);
     } else {
         for (uint32_t i = 0; i <= phones; i++)
-            lm_lookaheads[i] = (fv_lm_lookahead){model->tree[i].unigram, 0};
+            lm_lookaheads[i] = FV_VALUE(fv_lm_lookahead, model->tree[i].unigram, 0);
     }
     fv_cost least = lm_lookaheads[silence].cost = FV_NO_COST;
     for (uint32_t i = 0; i <= phones; i++) least = FV_MIN(least, lm_lookaheads[i].cost);
     fv_cost pause = fv_cost_add(least, model->fillers[0].cost);
-    lm_lookaheads[phones + ANYTHING] = (fv_lm_lookahead){least, 0};
+    lm_lookaheads[phones + ANYTHING] = FV_VALUE(fv_lm_lookahead, least, 0);
     lm_lookaheads[silence] =
-        (fv_lm_lookahead){FV_MIN(pause, lm_lookaheads[phones + TO_THE_END].cost), 0};
+        FV_VALUE(fv_lm_lookahead, FV_MIN(pause, lm_lookaheads[phones + TO_THE_END].cost), 0);
 
     *entry_for(cache, LM_LOOKAHEADS, state) = fv_list_of(cache->cell_count + 1, 0);
     cache->cells[cache->cell_count++].key =
-        (fv_list_key){LM_LOOKAHEADS, state, cache->lm_lookahead_count};
+        FV_VALUE(fv_list_key, LM_LOOKAHEADS, state, cache->lm_lookahead_count);
     cache->lm_lookahead_count += lm_lookaheads_per_state(cache);
     cache->list_count++;
     return lm_lookaheads;

@@ -89,7 +89,7 @@ void fv_hybrid_mix(fv_hybrid *h, const uint8_t *wanted, uint16_t *scores) {
     const fv_hybrid_params p = *h->params;
     uint16_t *garbage = scores + h->columns - 2;
     for (const fv_run *run = h->runs; run < h->runs + h->run_count; run++) {
-        uint16_t *restrict own = scores + run->first;
+        uint16_t *FV_RESTRICT own = scores + run->first;
         int32_t state = p.offset + h->state_costs[run->group];
         size_t count = run->count;
         if (!wanted[h->column_codebooks[run->first]]) {

@@ -79,10 +79,10 @@ static inline uint8_t input_code(const fv_network_params *p, int32_t nats) {
 }
 
 /* Each frame less the running mean, and that mean. A difference of two means is below 2^28. */
-static void prepare_step(fv_network *n, uint8_t *restrict inputs) {
+static void prepare_step(fv_network *n, uint8_t *FV_RESTRICT inputs) {
     const fv_network_params p = *n->params;
     const int16_t *first = frame_before(n, 1), *second = frame_before(n, 0);
-    int32_t *restrict means = n->means;
+    int32_t *FV_RESTRICT means = n->means;
     size_t bands = n->bands;
     if (n->steps < p.mean_steps) n->steps++;
     int16_t share = (int16_t)((16384 + n->steps / 2) / n->steps); /* Q14 */

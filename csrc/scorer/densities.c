@@ -12,7 +12,7 @@ void fv_scorer_project(fv_scorer *scorer, const int16_t *feature) {
 
 #ifndef FV_OMIT_LOG_DISTANCE
 static void log_distances(const fv_scorer *scorer, const fv_block *block, const int16_t *point,
-                          uint16_t *restrict sums) {
+                          uint16_t *FV_RESTRICT sums) {
     const uint16_t *row = block->rows;
     size_t count = block->count;
     memcpy(sums, row, count * sizeof *sums);

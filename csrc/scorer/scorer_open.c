@@ -133,7 +133,7 @@ static void carve_scorer(fv_scorer *scorer, const scorer_extent *extent, fv_aren
 }
 
 fv_status fv_scorer_open(fv_scorer *scorer, const fv_image *image, fv_arena *arena) {
-    scorer_extent extent = {0};
+    scorer_extent extent = FV_ZEROS;
     memset(scorer, 0, sizeof *scorer);
     scorer->kernels = fv_scorer_kernels_for(image->isa);
     scorer->params = FV_ARRAY(image, "spar", fv_scorer_params, 1);

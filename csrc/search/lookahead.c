@@ -43,7 +43,7 @@ static fv_best link_groups(const fv_lookahead *lookahead) {
     for (uint32_t group = params->states - 1; group < groups; group += params->states)
         lookahead->onward[group] = fv_cost_add(first, (fv_cost)params->phone_cost);
     for (uint32_t group = 0; group < groups; group++) least[group] = FV_NO_COST;
-    return (fv_best){any, first};
+    return FV_VALUE(fv_best, any, first);
 }
 
 static void look_back_over_block(fv_lookahead *lookahead) {
@@ -117,7 +117,7 @@ int fv_lookahead_pop(fv_lookahead *lookahead, int ended, fv_ahead *ahead) {
             look_back_over_block(lookahead);
         }
         fv_best bound = lookahead->bounds[lookahead->next];
-        *ahead = (fv_ahead){lookahead->scores, bound.cost, bound.key};
+        *ahead = FV_VALUE(fv_ahead, lookahead->scores, bound.cost, bound.key);
         heuristic = heuristic_of(lookahead, lookahead->next++);
     }
 #else

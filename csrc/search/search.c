@@ -7,19 +7,15 @@ static fv_backpointer backpointer_at(const fv_search *search, fv_token token, ui
     fv_total cost = search->cost + fv_token_cost(token) - search->garbage;
     fv_sum gap = (fv_sum)fv_token_cost(token) - search->best.cost;
     uint8_t coarse_gap = (uint8_t)fv_clamp((int32_t)gap >> FV_GAP_SHIFT, 0, UINT8_MAX);
-    return (fv_backpointer){(uint32_t)search->frame,
-                            (uint32_t)(int64_t)cost,
-                            label,
-                            fv_token_tag(token),
-                            coarse_gap,
-                            0};
+    return FV_VALUE(fv_backpointer, (uint32_t)search->frame, (uint32_t)(int64_t)cost, label,
+                    fv_token_tag(token), coarse_gap, 0);
 }
 
 void fv_search_restart(fv_search *search) {
     for (uint32_t row = 0; row < search->rows.count; row++)
         search->graph.arc_rows[search->rows.arcs[row]] = FV_NO_ROW;
     search->rows.count = 0;
-    search->best = (fv_best){0, 0};
+    search->best = FV_VALUE(fv_best, 0, 0);
     search->final = FV_DEAD_TOKEN;
     fv_backpointer root = backpointer_at(search, fv_token_of(0, 0), 0);
     fv_history_reset(&search->history, &root);
@@ -115,7 +111,7 @@ static void leave_with_backpointers(fv_search *search, uint32_t count, fv_cost w
             history->backpointers[history->count] = backpointer_at(search, token, arc->label);
             token = fv_token_of(fv_token_cost(token), (uint16_t)history->count++);
         }
-        search->forks[search->fork_count++] = (fv_fork){token, list_after(arc)};
+        search->forks[search->fork_count++] = FV_VALUE(fv_fork, token, list_after(arc));
     }
 }
 
@@ -133,7 +129,7 @@ static void leave_hmms(fv_search *search, uint32_t exits, fv_cost word_limit) {
             fv_fork fork = slower[slow] = forks[i];
             const fv_arc *arc = arcs + fork.place;
             uint32_t plain = (uint32_t)(arc->count != 0) & (arc->label == 0);
-            forks[count] = (fv_fork){fork.token, fv_list_of(arc->next, arc->count)};
+            forks[count] = FV_VALUE(fv_fork, fork.token, fv_list_of(arc->next, arc->count));
             count += plain;
             slow += !plain;
         }
@@ -159,7 +155,7 @@ static void cross_empty_arc(fv_search *search, fv_fork arrival, uint32_t scanned
     }
     if (search->fork_count == search->params->forks) return;
     *index = (uint16_t)search->fork_count;
-    search->forks[search->fork_count++] = (fv_fork){arrival.token, list};
+    search->forks[search->fork_count++] = FV_VALUE(fv_fork, arrival.token, list);
 }
 
 /* Gives tokens to the HMM arcs among `passed`, and moves the empty arcs to its front. Always
@@ -252,8 +248,9 @@ void fv_search_enter(fv_search *search, const fv_ahead *ahead) {
     leave_hmms(search, exits, fv_limit_of(best_exit + word_beam));
     search->final = FV_DEAD_TOKEN;
     if (search->rows.count == 0) { /* the first frame, or every path has died */
-        search->best = (fv_best){0, 0};
-        search->forks[search->fork_count++] = (fv_fork){fv_token_of(0, 0), start_list(search)};
+        search->best = FV_VALUE(fv_best, 0, 0);
+        search->forks[search->fork_count++] =
+            FV_VALUE(fv_fork, fv_token_of(0, 0), start_list(search));
         best = ahead->scores[search->params->final_probe].heuristic;
     }
     follow_forks(search, ahead->scores, best + beam, beam);

@@ -12,7 +12,7 @@ enum {
 
 static int32_t nats_q4(uint32_t unit, int32_t steps) {
     int64_t nats = (int64_t)steps * unit >> 8;
-    return (int32_t)FV_MAX(FV_MIN(nats, MOST_COST), -MOST_COST);
+    return (int32_t)FV_MAX(FV_MIN(nats, (int64_t)MOST_COST), -MOST_COST);
 }
 
 static int32_t frames_between(const fv_backpointer *from, const fv_backpointer *to) {

@@ -26,7 +26,8 @@ fv_leading_pause fv_find_pause(const fv_search *search, const fv_transcript *tra
     uint32_t frames = (uint32_t)search->frame - (at ? path[at].frame : transcript->spoken_end);
     uint32_t kind = label & FV_LABEL_FILLER ? label & FV_LABEL_PHONE : 0;
     if (!at && !transcript->spoken) kind = FV_PAUSE_BEFORE;
-    return (fv_leading_pause){leader, frames, (uint8_t)kind, (label & FV_LABEL_FILLER) != 0};
+    return FV_VALUE(fv_leading_pause, leader, frames, (uint8_t)kind,
+                    (label & FV_LABEL_FILLER) != 0);
 }
 
 static uint16_t confidence_of(fv_token token, const fv_search *search,

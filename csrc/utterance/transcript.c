@@ -47,7 +47,7 @@ static uint16_t weigh(const fv_transcript *transcript, const fv_evidence *eviden
 static void end_word(fv_transcript *transcript, uint32_t word, uint32_t frame) {
     uint16_t confidence = weigh(transcript, &transcript->word, transcript->confidence->word);
     transcript->items[transcript->count++] =
-        (fv_item){transcript->word_start, frame, word, confidence, 0};
+        FV_VALUE(fv_item, transcript->word_start, frame, word, confidence, 0);
     transcript->confidence_sum += confidence;
     if (fv_is_meaningful(transcript->vocabulary, word - 1)) {
         transcript->all_sure = (uint16_t)(transcript->all_sure * confidence / FV_CERTAIN);
@@ -66,13 +66,13 @@ static void add_speech(fv_transcript *transcript, const fv_backpointer *backpoin
     transcript->spoken = 1;
     transcript->spoken_end = backpointer->frame;
     if (transcript->keep_phones && phone)
-        transcript->items[transcript->count++] =
-            (fv_item){transcript->last.frame, backpointer->frame, 0, 0, (uint16_t)(phone - 1)};
+        transcript->items[transcript->count++] = FV_VALUE(
+            fv_item, transcript->last.frame, backpointer->frame, 0, 0, (uint16_t)(phone - 1));
     if (word) end_word(transcript, word, backpointer->frame);
 }
 
 int fv_transcript_take(void *taker, const fv_backpointer *backpointer) {
-    fv_transcript *transcript = taker;
+    fv_transcript *transcript = (fv_transcript *)taker;
     if (transcript->capacity - transcript->count < 2) return 0;
     if (backpointer->label & FV_LABEL_FILLER) {
         fv_evidence_add_filler(&transcript->utterance, transcript->confidence, &transcript->last,

@@ -3,8 +3,12 @@
 #ifdef FV_HAVE_X86
 #include <immintrin.h>
 
-FV_AVX2 static inline __m256i load_words_avx2(const void *from) { return _mm256_loadu_si256(from); }
-FV_AVX2 static inline void store_words_avx2(void *to, __m256i x) { _mm256_storeu_si256(to, x); }
+FV_AVX2 static inline __m256i load_words_avx2(const void *from) {
+    return _mm256_loadu_si256((const __m256i *)from);
+}
+FV_AVX2 static inline void store_words_avx2(void *to, __m256i x) {
+    _mm256_storeu_si256((__m256i *)to, x);
+}
 
 FV_AVX2 static inline __m256i complex_avx2(int32_t re, int32_t im) {
     return _mm256_set1_epi32(fv_complex(re, im));
@@ -40,7 +44,8 @@ FV_AVX2 static uint32_t window_avx2(const int16_t *x, int16_t emphasis, int32_t 
         __m256i pairs[2] = {_mm256_unpacklo_epi16(before, now), _mm256_unpackhi_epi16(before, now)};
         for (size_t i = 0; i < 2; i++) {
             __m256i y = _mm256_sub_epi32(zero, _mm256_madd_epi16(pairs[i], taps));
-            __m256i w = _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)(window + n + 8 * i)));
+            __m256i w =
+                _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(window + n + 8 * i)));
             __m256i offset = windowed_avx2(_mm256_set1_epi32(mean), w);
             __m256i v = _mm256_sub_epi32(windowed_avx2(y, w), _mm256_add_epi32(offset, offset));
             store_words_avx2(out + n + 8 * i, v);
@@ -164,12 +169,13 @@ FV_AVX2 void fv_filter_avx2(const int32_t *spectrum, const fv_mel_filter *filter
         __m256i sum = _mm256_setzero_si256();
         for (; bins < end; bins += 8, weights += 8) {
             __m256i z = load_words_avx2(bins), power = _mm256_madd_epi16(z, z);
-            __m256i w = _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)weights));
+            __m256i w = _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)weights));
             __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(power, 32), _mm256_srli_epi64(w, 32));
             sum = _mm256_add_epi64(sum, _mm256_add_epi64(_mm256_mul_epu32(power, w), odd));
         }
         __m128i half = _mm_add_epi64(_mm256_castsi256_si128(sum), _mm256_extracti128_si256(sum, 1));
-        _mm_storel_epi64((void *)&energies[i], _mm_add_epi64(half, _mm_unpackhi_epi64(half, half)));
+        _mm_storel_epi64((__m128i *)&energies[i],
+                         _mm_add_epi64(half, _mm_unpackhi_epi64(half, half)));
     }
 }
 
@@ -182,8 +188,8 @@ FV_AVX2 static inline __m256i row_products_avx2(const int16_t *row, const int16_
         sum = _mm256_add_epi32(
             sum, _mm256_madd_epi16(load_words_avx2(row + j), load_words_avx2(vector + j)));
     if (j == width) return sum;
-    __m128i rest = _mm_madd_epi16(_mm_loadu_si128((const void *)(row + j)),
-                                  _mm_loadu_si128((const void *)(vector + j)));
+    __m128i rest = _mm_madd_epi16(_mm_loadu_si128((const __m128i *)(row + j)),
+                                  _mm_loadu_si128((const __m128i *)(vector + j)));
     return _mm256_add_epi32(sum, _mm256_inserti128_si256(_mm256_setzero_si256(), rest, 0));
 }
 
@@ -199,7 +205,7 @@ FV_AVX2 __attribute__((always_inline)) static inline void
 multiply_rows_avx2(const int16_t *matrix, const int16_t *vector, size_t width, size_t rows,
                    int32_t *sums) {
     for (; rows >= 4; rows -= 4, matrix += 4 * width, sums += 4)
-        _mm_storeu_si128((void *)sums,
+        _mm_storeu_si128((__m128i *)sums,
                          row_sums_avx2(row_products_avx2(matrix, vector, width),
                                        row_products_avx2(matrix + width, vector, width),
                                        row_products_avx2(matrix + 2 * width, vector, width),

@@ -6,7 +6,7 @@
 /* The difference stays in the high byte, so that pmulhrsw gives (difference * precision + 64) >> 7.
  */
 FV_AVX2 static inline __m256i add_square_avx2(__m256i sum, __m256i x, const uint16_t *row) {
-    __m256i words = _mm256_loadu_si256((const void *)row), low = _mm256_set1_epi16(255), z;
+    __m256i words = _mm256_loadu_si256((const __m256i *)row), low = _mm256_set1_epi16(255), z;
     __asm__("" : "+x"(words)); /* one load, where the compiler would fold in two */
     z = _mm256_mulhrs_epi16(_mm256_andnot_si256(low, _mm256_subs_epi8(x, words)),
                             _mm256_and_si256(words, low));
@@ -17,13 +17,14 @@ FV_AVX2 static inline void columns_avx2(const fv_block *block, const int16_t *po
                                         int vectors, uint16_t *sums) {
     const uint16_t *row = block->rows + first;
     __m256i sum[8];
-    for (int v = 0; v < vectors; v++) sum[v] = _mm256_loadu_si256((const void *)(row + 16 * v));
+    for (int v = 0; v < vectors; v++) sum[v] = _mm256_loadu_si256((const __m256i *)(row + 16 * v));
     for (uint32_t d = 0; d < block->dimensions; d++) {
         __m256i x = _mm256_set1_epi16(point[d]);
         row += block->count;
         for (int v = 0; v < vectors; v++) sum[v] = add_square_avx2(sum[v], x, row + 16 * v);
     }
-    for (int v = 0; v < vectors; v++) _mm256_storeu_si256((void *)(sums + first + 16 * v), sum[v]);
+    for (int v = 0; v < vectors; v++)
+        _mm256_storeu_si256((__m256i *)(sums + first + 16 * v), sum[v]);
 }
 
 FV_AVX2 static void byte_distances_avx2(const fv_block *block, const int16_t *point,
@@ -52,20 +53,20 @@ FV_AVX2 void fv_scaled_distances_avx2(const fv_block *block, const int16_t *poin
                                       const fv_distance_scale *scale, uint16_t *sums) {
     for (size_t first = 0; first < block->count; first += 16) {
         const uint16_t *row = block->rows + first;
-        __m256i sum = _mm256_loadu_si256((const void *)row);
+        __m256i sum = _mm256_loadu_si256((const __m256i *)row);
         for (uint32_t d = 0; d < block->dimensions; d++) {
-            __m256i words = _mm256_loadu_si256((const void *)(row += block->count));
+            __m256i words = _mm256_loadu_si256((const __m256i *)(row += block->count));
             sum = _mm256_adds_epu16(sum,
                                     scaled_square_avx2(_mm256_set1_epi16(point[d]), words, *scale));
         }
-        _mm256_storeu_si256((void *)(sums + first), sum);
+        _mm256_storeu_si256((__m256i *)(sums + first), sum);
     }
 }
 
 FV_AVX2 static inline __m256i keys_avx2(const uint16_t *sums, int vector, uint32_t count,
                                         const fv_density_scale *scale) {
     __m256i numbers = _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    __m256i x = _mm256_loadu_si256((const void *)(sums + 16 * vector)), spare;
+    __m256i x = _mm256_loadu_si256((const __m256i *)(sums + 16 * vector)), spare;
     numbers = _mm256_add_epi16(numbers, _mm256_set1_epi16((short)(16 * vector)));
     spare = _mm256_cmpgt_epi16(numbers, _mm256_set1_epi16((short)(count - 1)));
     x = _mm256_subs_epu16(x, _mm256_set1_epi16((short)scale->floor));
@@ -76,11 +77,11 @@ FV_AVX2 static inline __m256i keys_avx2(const uint16_t *sums, int vector, uint32
 
 FV_AVX2 static inline uint32_t next_key_avx2(const uint16_t *keys, int vectors, uint32_t from) {
     __m256i passed = _mm256_set1_epi16((short)from);
-    __m256i least = _mm256_sub_epi16(_mm256_loadu_si256((const void *)keys), passed);
+    __m256i least = _mm256_sub_epi16(_mm256_loadu_si256((const __m256i *)keys), passed);
     __m128i half;
     for (int v = 1; v < vectors; v++)
         least = _mm256_min_epu16(
-            least, _mm256_sub_epi16(_mm256_loadu_si256((const void *)(keys + 16 * v)), passed));
+            least, _mm256_sub_epi16(_mm256_loadu_si256((const __m256i *)(keys + 16 * v)), passed));
     half = _mm_min_epu16(_mm256_castsi256_si128(least), _mm256_extracti128_si256(least, 1));
     return from + (uint32_t)_mm_cvtsi128_si32(_mm_minpos_epu16(half));
 }
@@ -92,7 +93,7 @@ FV_AVX2 static inline void select_keys_avx2(fv_selection s, fv_density_scale sca
     int vectors = (int)(count + 15) / 16;
     for (uint16_t *sums = s.sums; sums < s.sums + s.codebooks * stride; sums += stride)
         for (int v = 0; v < vectors; v++)
-            _mm256_storeu_si256((void *)(sums + 16 * v), keys_avx2(sums, v, count, &scale));
+            _mm256_storeu_si256((__m256i *)(sums + 16 * v), keys_avx2(sums, v, count, &scale));
     for (size_t k = 0; k < s.top; k++) {
         for (size_t book = 0; book < s.codebooks; book++) {
             uint32_t key = next_key_avx2(s.sums + book * stride, vectors, from[book]);
@@ -129,13 +130,13 @@ FV_AVX2 static inline __m256i weighted_avx2(const fv_mixture *mixture, const uin
     const void *row = weights + (pick & 0xffff) * mixture->row_bytes;
     __m256i costs;
     if (mixture->levels) {
-        __m256i pairs = _mm256_cvtepu8_epi16(_mm_loadu_si128(row));
+        __m256i pairs = _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)row));
         __m256i codes = _mm256_and_si256(_mm256_or_si256(pairs, _mm256_slli_epi16(pairs, 4)),
                                          _mm256_set1_epi8(15));
         costs = _mm256_shuffle_epi8(
-            _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)mixture->levels)), codes);
+            _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)mixture->levels)), codes);
     } else {
-        costs = _mm256_loadu_si256(row);
+        costs = _mm256_loadu_si256((const __m256i *)row);
     }
     return _mm256_adds_epu8(costs, _mm256_set1_epi8((char)(pick >> 16)));
 }
@@ -153,8 +154,8 @@ FV_AVX2 static inline void mix_top_avx2(fv_mixture m, uint32_t top, uint16_t *sc
             low = _mm256_add_epi16(low, _mm256_cvtepu8_epi16(_mm256_castsi256_si128(mixed)));
             high = _mm256_add_epi16(high, _mm256_cvtepu8_epi16(_mm256_extracti128_si256(mixed, 1)));
         }
-        _mm256_storeu_si256((void *)(scores + first), low);
-        _mm256_storeu_si256((void *)(scores + first + 16), high);
+        _mm256_storeu_si256((__m256i *)(scores + first), low);
+        _mm256_storeu_si256((__m256i *)(scores + first + 16), high);
     }
 }
 

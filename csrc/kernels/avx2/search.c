@@ -8,7 +8,9 @@
 
 enum { SCAN_CHUNK_256 = 512 };
 
-FV_AVX2 static inline __m256i load256(const void *from) { return _mm256_loadu_si256(from); }
+FV_AVX2 static inline __m256i load256(const void *from) {
+    return _mm256_loadu_si256((const __m256i *)from);
+}
 
 FV_AVX2 static inline __m256i in_high_halves256(fv_cost cost) {
     return _mm256_slli_epi32(_mm256_set1_epi32(cost), 16);
@@ -154,7 +156,7 @@ FV_AVX2 static void avx2_look_back(const fv_run *runs, uint32_t count, const fv_
 }
 
 FV_AVX2 static void avx2_pair(const fv_cost *emission, const fv_cost *heuristic, uint32_t count,
-                              fv_score *restrict scores) {
+                              fv_score *FV_RESTRICT scores) {
     fv_pair_scores(emission, heuristic, count, scores);
 }
 

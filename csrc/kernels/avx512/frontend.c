@@ -22,7 +22,7 @@ FV_AVX512 static inline __m512i negate_parts_avx512(__m512i z, __mmask32 parts) 
 }
 
 FV_AVX512 static inline __m512i widen_avx512(const int16_t *from) {
-    return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
+    return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from));
 }
 
 FV_AVX512 static inline __m512i windowed_avx512(__m512i y, __m512i w) {

@@ -26,8 +26,8 @@ dense_rows_avx512(const int8_t *weights, size_t rows, size_t columns, const uint
     do {
         __m512i in[FV_MAX_BATCH_STEPS];
         for (size_t s = 0; s < steps; s++)
-            in[s] =
-                _mm512_broadcastq_epi64(_mm_loadl_epi64((const void *)(inputs + s * columns + at)));
+            in[s] = _mm512_broadcastq_epi64(
+                _mm_loadl_epi64((const __m128i *)(inputs + s * columns + at)));
         for (size_t t = 0; t < tiles; t++) {
             __m512i tile = _mm512_loadu_si512(weights + (t * columns + at) * FV_TILE);
             for (size_t s = 0; s < steps; s++)
@@ -142,11 +142,11 @@ FV_AVX512 static void accumulate_avx512(const int32_t *sums, const fv_scaling *s
     const fv_scaling s = *scaling;
     size_t i = 0;
     for (; i + 16 <= count; i += 16)
-        _mm256_storeu_si256((void *)(out + i),
+        _mm256_storeu_si256((__m256i *)(out + i),
                             _mm512_cvtsepi32_epi16(accumulated_avx512(sums, &s, base, i, 0xffff)));
     if (i < count)
-        _mm_storeu_si128((void *)(out + i), _mm256_castsi256_si128(_mm512_cvtsepi32_epi16(
-                                                accumulated_avx512(sums, &s, base, i, 0xff))));
+        _mm_storeu_si128((__m128i *)(out + i), _mm256_castsi256_si128(_mm512_cvtsepi32_epi16(
+                                                   accumulated_avx512(sums, &s, base, i, 0xff))));
 }
 
 const fv_network_kernels fv_network_avx512 = {dense_avx512, depthwise_avx512, activate_avx512,

@@ -104,11 +104,11 @@ FV_AVX512 static inline __m512i weighted_avx512(const fv_mixture *mixture, const
     const void *row = weights + (pick & 0xffff) * mixture->row_bytes;
     __m512i costs;
     if (mixture->levels) {
-        __m512i pairs = _mm512_cvtepu8_epi16(_mm256_loadu_si256(row));
+        __m512i pairs = _mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)row));
         __m512i codes = _mm512_and_si512(_mm512_or_si512(pairs, _mm512_slli_epi16(pairs, 4)),
                                          _mm512_set1_epi8(15));
         costs = _mm512_shuffle_epi8(
-            _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)mixture->levels)), codes);
+            _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)mixture->levels)), codes);
     } else {
         costs = _mm512_loadu_si512(row);
     }

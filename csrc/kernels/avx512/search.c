@@ -66,8 +66,8 @@ FV_AVX512 static fv_best avx512_advance(const fv_rows *rows, const fv_score *sco
         _mm256_mask_storeu_epi16(all.keys + row, (__mmask16)_bzhi_u32(0xFFFF, left),
                                  _mm512_cvtepi32_epi16(key));
     }
-    return (fv_best){(fv_cost)(_mm512_reduce_min_epu32(best_cost) >> 16),
-                     (fv_cost)(_mm512_reduce_min_epu32(best_key) >> 16)};
+    return FV_VALUE(fv_best, (fv_cost)(_mm512_reduce_min_epu32(best_cost) >> 16),
+                    (fv_cost)(_mm512_reduce_min_epu32(best_key) >> 16));
 }
 
 /* Appends the chosen pairs as forks, and returns how many. */
@@ -88,7 +88,7 @@ FV_AVX512 static inline uint32_t append_forks512(fv_fork *out, __mmask16 chosen,
 FV_AVX512 static inline __m512i close_up512(void *array, size_t to, size_t from, uint32_t stays) {
     const __m512i last =
         _mm512_setr_epi32(3, 7, 11, 15, 19, 23, 27, 31, 3, 7, 11, 15, 19, 23, 27, 31);
-    uint64_t *words = array; /* two to a row */
+    uint64_t *words = (uint64_t *)array; /* two to a row */
     uint32_t kept = _pdep_u32(stays, 0x55555555) * 3;
     __m512i four[4];
     to *= 2;
@@ -195,7 +195,7 @@ FV_AVX512 static void avx512_look_back(const fv_run *runs, uint32_t count, const
 }
 
 FV_AVX512 static void avx512_pair(const fv_cost *emission, const fv_cost *heuristic, uint32_t count,
-                                  fv_score *restrict scores) {
+                                  fv_score *FV_RESTRICT scores) {
     fv_pair_scores(emission, heuristic, count, scores);
 }
 

@@ -41,7 +41,7 @@ static inline uint32_t butterfly(int32_t a, int32_t b, int32_t w, unsigned shift
     return fv_power(plus) | fv_power(minus);
 }
 
-static uint32_t pass_portable(const int32_t *restrict in, int32_t *restrict out,
+static uint32_t pass_portable(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRICT out,
                               const int32_t *twiddles, unsigned points, unsigned span,
                               unsigned shift) {
     size_t half = points / 2;
@@ -53,7 +53,7 @@ static uint32_t pass_portable(const int32_t *restrict in, int32_t *restrict out,
     return level;
 }
 
-static void split_portable(const int32_t *restrict in, int32_t *restrict out,
+static void split_portable(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRICT out,
                            const int32_t *twiddles, unsigned points, unsigned shift) {
     shift += FV_TWIDDLE_BITS + 1;
     for (size_t k = 1; k <= points / 2; k++) {

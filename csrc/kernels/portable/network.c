@@ -22,7 +22,7 @@ static void untile_portable(const int8_t *tiles, size_t count, int16_t rows[FV_T
 
 /* Compilers vectorise a dot product of adjacent 16-bit values, and not one of tiles. */
 static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t columns,
-                           const uint8_t *inputs, uint32_t steps, int32_t *restrict sums) {
+                           const uint8_t *inputs, uint32_t steps, int32_t *FV_RESTRICT sums) {
     int16_t in[FV_MAX_BATCH_STEPS][SPAN], wide[FV_TILE][SPAN];
     memset(sums, 0, steps * rows * sizeof *sums);
     for (size_t at = 0; at < columns; at += SPAN) {
@@ -43,7 +43,7 @@ static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t column
 #else
 /* Without vectors, widened copies would only cost time and stack. */
 static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t columns,
-                           const uint8_t *inputs, uint32_t steps, int32_t *restrict sums) {
+                           const uint8_t *inputs, uint32_t steps, int32_t *FV_RESTRICT sums) {
     for (; steps; steps--, inputs += columns)
         for (size_t row = 0; row < rows; row++) {
             const int8_t *w = weights + (row / FV_TILE * columns + row % FV_TILE) * FV_TILE;
@@ -58,7 +58,7 @@ static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t column
 #endif
 
 static void depthwise_portable(const int8_t *weights, uint32_t width, uint32_t taps,
-                               const int16_t *const *inputs, int32_t *restrict sums) {
+                               const int16_t *const *inputs, int32_t *FV_RESTRICT sums) {
     memset(sums, 0, width * sizeof *sums);
     for (uint32_t tap = 0; tap < taps; tap++, weights += width) {
         const int16_t *input = inputs[tap];
@@ -74,7 +74,7 @@ static inline int32_t scaled_portable(int32_t sum, const fv_scaling *s, size_t r
 }
 
 static void activate_portable(const int32_t *sums, const fv_scaling *scaling, uint32_t count,
-                              int32_t top, uint8_t *restrict out) {
+                              int32_t top, uint8_t *FV_RESTRICT out) {
     const fv_scaling s = *scaling;
     for (size_t i = 0; i < count; i++) {
         int32_t value = scaled_portable(sums[i], &s, i);
@@ -84,7 +84,7 @@ static void activate_portable(const int32_t *sums, const fv_scaling *scaling, ui
 }
 
 static void accumulate_portable(const int32_t *sums, const fv_scaling *scaling, uint32_t count,
-                                const int16_t *base, int16_t *restrict out) {
+                                const int16_t *base, int16_t *FV_RESTRICT out) {
     const fv_scaling s = *scaling;
     for (size_t i = 0; i < count; i++)
         out[i] = fv_saturate16(scaled_portable(sums[i], &s, i) + (base ? base[i] : 0));

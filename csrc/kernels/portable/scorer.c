@@ -2,7 +2,7 @@
 
 #ifndef FV_OMIT_SCALED_DISTANCE
 void fv_scaled_distances(const fv_block *block, const int16_t *point,
-                         const fv_distance_scale *scale, uint16_t *restrict sums) {
+                         const fv_distance_scale *scale, uint16_t *FV_RESTRICT sums) {
     const fv_distance_scale local = *scale;
     const uint16_t *row = block->rows;
     size_t count = block->count;
@@ -86,7 +86,7 @@ enum { MIX_CHUNK = 64 };
 
 /* |difference| <= 128 and precision <= 255, so |z| <= 255 and its square fits 16 bits. */
 static void byte_distances_portable(const fv_block *block, const int16_t *point,
-                                    uint16_t *restrict sums) {
+                                    uint16_t *FV_RESTRICT sums) {
     const uint16_t *row = block->rows;
     size_t count = block->count;
     memcpy(sums, row, count * sizeof *sums);
@@ -111,7 +111,7 @@ static inline uint8_t log_add_portable(uint8_t a, uint8_t b) {
 
 /* `count` weights of one row, from an even senone on. */
 static const uint8_t *weights_of(const fv_mixture *mixture, uint32_t row, uint32_t first,
-                                 size_t count, uint8_t *restrict unpacked) {
+                                 size_t count, uint8_t *FV_RESTRICT unpacked) {
     const uint8_t *weights = mixture->weights + row * mixture->row_bytes;
     const uint8_t *levels = mixture->levels;
     if (!levels) return weights + first;
@@ -124,7 +124,7 @@ static const uint8_t *weights_of(const fv_mixture *mixture, uint32_t row, uint32
 }
 
 static void mix_chunk(const fv_mixture *mixture, uint32_t stream, uint32_t first, size_t count,
-                      uint16_t *restrict scores) {
+                      uint16_t *FV_RESTRICT scores) {
     const uint32_t *picks = mixture->picks + stream * mixture->pick_stride;
     uint8_t mixed[MIX_CHUNK], unpacked[MIX_CHUNK];
     for (uint32_t k = 0; k < mixture->top; k++) {

@@ -54,7 +54,7 @@ fv_best fv_advance_rest(const fv_rows *rows, uint32_t done, fv_best best, const 
     fv_rows rest = {rows->tokens + lanes, rows->states + lanes, rows->arcs + done,
                     rows->keys + done,    rows->count - done,   rows->lanes};
     fv_best more = portable_advance(&rest, scores, shift, dead);
-    return (fv_best){FV_MIN(best.cost, more.cost), FV_MIN(best.key, more.key)};
+    return FV_VALUE(fv_best, FV_MIN(best.cost, more.cost), FV_MIN(best.key, more.key));
 }
 #endif
 
@@ -71,7 +71,7 @@ static inline uint32_t keep_rows(fv_rows *rows, fv_cost limit, fv_cost exit_limi
         memmove(from.states + kept * lanes, from.states + row * lanes, lanes * sizeof(fv_state));
         from.arcs[kept] = arc;
         arc_rows[arc] = (uint16_t)(kept | (stays - 1));
-        exits[leaving] = (fv_fork){out, arc};
+        exits[leaving] = FV_VALUE(fv_fork, out, arc);
         leaving += stays & (fv_token_cost(out) <= exit_limit);
         kept += stays;
     }
@@ -97,7 +97,8 @@ uint32_t fv_scan_portable(const fv_fork *forks, uint32_t count, const fv_token *
         uint32_t arc = fv_list_first(fork.place), end = arc + fv_list_count(fork.place);
         for (; arc < end; arc++) {
             fv_sum cost = (fv_sum)fv_token_cost(fork.token) + fv_token_cost(tests[arc]);
-            passed[found] = (fv_fork){fv_token_of((fv_cost)cost, fv_token_tag(fork.token)), arc};
+            passed[found] =
+                FV_VALUE(fv_fork, fv_token_of((fv_cost)cost, fv_token_tag(fork.token)), arc);
             found += cost + scores[fv_token_tag(tests[arc])].heuristic <= limit;
         }
     }
@@ -107,7 +108,7 @@ uint32_t fv_scan_portable(const fv_fork *forks, uint32_t count, const fv_token *
 #ifndef FV_OMIT_NGRAM
 static void portable_look_back(const fv_run *runs, uint32_t count, const fv_cost *emission,
                                const fv_cost *later, const fv_cost *onward, fv_cost base,
-                               fv_cost *restrict heuristic, fv_cost *least) {
+                               fv_cost *FV_RESTRICT heuristic, fv_cost *least) {
     for (const fv_run *run = runs; run < runs + count; run++) {
         fv_cost leave = onward[run->group], lowest = least[run->group];
         for (size_t i = run->first, end = i + run->count; i < end; i++) {
