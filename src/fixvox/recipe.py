@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from fixvox.base.bundled import MODELS
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
+from fixvox.formats.companions import companions, is_adapted_from
 from fixvox.formats.grammar.phrases import read_phrases
 
 PathLike = str | os.PathLike[str]
@@ -20,6 +21,7 @@ PathLike = str | os.PathLike[str]
 
 C_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # what may become part of a name in exported C
 TASK_KINDS = ("lm", "grammar", "phrases", "keywords")
+_OWN_LM = Path()  # until the model is known; every path that is given is absolute
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,7 @@ class Recipe:
     dictionary: Path
     words: Mapping[str, str | Sequence[str]] | None = None
     tasks: tuple[Task, ...]
+    borrowed: tuple[str, ...] = ()  # "dictionary", "lm": English, for want of the model's own
 
 
 @cache
@@ -64,6 +67,17 @@ def make_recipe(
     **task: Any,
 ) -> Recipe:
     """From the arguments of `Recognizer`."""
+    folder = _path("model", model) or default_file("model")
+    borrowed: set[str] = set()
+
+    def own(part: str) -> Path:
+        found = companions(folder, part, default_file("model")) if model else []
+        if len(found) == 1:
+            return found[0]
+        if found or not is_adapted_from(folder, default_file("model")):
+            borrowed.add(part)
+        return default_file(part)
+
     if tasks is None:
         made: tuple[Task, ...] = (_task("", **task),)
     elif given := [kind for kind, value in task.items() if value is not None]:
@@ -71,10 +85,11 @@ def make_recipe(
     else:
         made = _named_tasks(tasks)
     return Recipe(
-        model=_path("model", model) or default_file("model"),
-        dictionary=_path("dictionary", dictionary) or default_file("dictionary"),
+        model=folder,
+        dictionary=_path("dictionary", dictionary) or own("dictionary"),
         words=dict(words) if isinstance(words, Mapping) else words,
-        tasks=made,
+        tasks=tuple(replace(t, lm=own("lm")) if t.lm == _OWN_LM else t for t in made),
+        borrowed=tuple(sorted(borrowed)),
     )
 
 
@@ -105,7 +120,7 @@ def _task(
         raise FixvoxError(f"give one task, not {' and '.join(given)}")
     return Task(
         name=name,
-        lm=_path("lm", lm) if given else default_file("lm"),
+        lm=_path("lm", lm) if given else _OWN_LM,
         grammar=_path("grammar", grammar),
         phrases=_texts("phrases", phrases),
         keywords=_texts("keywords", keywords),

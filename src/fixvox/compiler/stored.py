@@ -114,7 +114,7 @@ def cached_image(
 
 
 def task_key(recipe: Recipe) -> tuple[object, ...]:
-    key: list[object] = [recipe.dictionary, recipe.words]
+    key: list[object] = [recipe.dictionary, recipe.words, recipe.borrowed]
     for task in recipe.tasks:
         key += [task.name, task.lm, task.phrases, task.keywords]
         with keeping_doubts([]):  # the image tells them
