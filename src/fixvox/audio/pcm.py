@@ -45,7 +45,7 @@ def wav_layout(read_at: Callable[[int, int], bytes], name: str) -> Layout | None
     return Layout(rate, channels, info.subtype, *data)
 
 
-def _unpack(data: bytes, layout: Layout) -> Block:
+def unpack(data: bytes, layout: Layout) -> Block:
     frames = len(data) // layout.frame_bytes
     if layout.subtype == "PCM_16":
         samples = np.frombuffer(data, "<i2", frames * layout.channels)
@@ -63,7 +63,7 @@ def from_stored(stored: Stored, layout: Layout) -> Recording:
 
     def blocks() -> Iterator[Block]:
         for at in range(0, size, step):
-            yield _unpack(stored.read_at(layout.start + at, min(step, size - at)), layout)
+            yield unpack(stored.read_at(layout.start + at, min(step, size - at)), layout)
 
     frames, fine = size // layout.frame_bytes, layout.subtype in FINE
     return Recording(stored.name, layout.rate, layout.channels, frames, blocks, fine)
@@ -87,7 +87,7 @@ def from_pipe(name: str, layout: Layout, start: bytes, rest: IO[bytes]) -> Recor
                 end = trailer.start()
             samples, data = data[: step if end is None else end], data[step:]
             due -= len(samples)
-            yield _unpack(samples, layout)
+            yield unpack(samples, layout)
             if end is not None:
                 return
 
