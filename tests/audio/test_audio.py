@@ -409,7 +409,38 @@ def test_chunk_sizes_never_change_the_samples(rate, cuts):
     converter = ChunkConverter(RATE, rate)
     for chunks in ([data[a:b] for a, b in pairwise(cuts)], [samples], [samples / 32768]):
         converted = np.concatenate([*map(converter.convert, chunks), converter.flush()])
-        assert np.array_equal(converted, read(samples, sample_rate=rate))
+        assert np.array_equal(converted, read(samples, sample_rate=rate, live=True))
+
+
+RATES = [8000, 11025, 22050, 32000, 44100, 44101, 48000, 96000]
+
+
+@pytest.mark.parametrize("rate", RATES)
+def test_a_stream_is_resampled_within_20_ms(rate):
+    converter, step, made = ChunkConverter(RATE, rate), rate // 1000, 0
+    for fed in range(step, rate // 2, step):
+        made += len(converter.convert(PCM[:step]))
+        assert fed / rate - made / RATE < 0.013
+
+
+@pytest.mark.parametrize("rate", RATES)
+def test_a_stream_is_resampled_as_well_as_a_file(rate):
+    converter, sound = ChunkConverter(RATE, rate), chord(rate)
+    if rate > 22050:  # which must not fold down
+        sound = chord(rate) + 0.2 * np.hanning(len(sound)) * np.sin(
+            2 * np.pi * 8600 * np.arange(len(sound)) / rate
+        )
+    for _ in range(2):
+        converted = np.concatenate([converter.convert(sound), converter.flush()])
+        assert snr(converted, chord() * 32768) > 70
+
+
+@pytest.mark.parametrize("rate", [1000, 8000, 48000, 768000])
+@pytest.mark.parametrize("length", [0, 1, 50, 3000])
+def test_a_short_stream_gives_no_more_than_its_length(rate, length):
+    converter = ChunkConverter(RATE, rate)
+    made = len(converter.convert(PCM[:length])) + len(converter.flush())
+    assert -1 <= length * RATE / rate - made <= 96 * max(1, RATE / rate)
 
 
 @pytest.mark.parametrize("chunk", [PCM.astype(float), np.array([np.nan]), PCM.astype(int), "text"])

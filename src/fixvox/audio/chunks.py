@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from fixvox.audio.mixing import FULL_SCALE, Resampler, check_range, mix
+from fixvox.audio.mixing import FULL_SCALE, check_range, mix
 from fixvox.audio.recording import Block, Samples, checked_block, checked_rate
+from fixvox.audio.resampling import Resampler
 from fixvox.errors import AudioError
 
 _NAME = "the stream"
@@ -17,7 +18,7 @@ class ChunkConverter:
 
     def __init__(self, model_rate: int, sample_rate: int | None = None) -> None:
         self.source_rate = model_rate if sample_rate is None else checked_rate(sample_rate, _NAME)
-        self._resampler = Resampler(self.source_rate, model_rate)
+        self._resampler = Resampler(self.source_rate, model_rate, live=True)
         self._half_sample = b""
 
     def convert(self, chunk: object) -> Samples:

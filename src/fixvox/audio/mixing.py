@@ -1,12 +1,11 @@
-"""From channels of any resolution to one channel of int16 at another rate."""
+"""From channels of any resolution to one channel in int16 units."""
 
 import math
 
 import numpy as np
-import soxr
 
 from fixvox import tuning
-from fixvox.audio.recording import Block, Samples
+from fixvox.audio.recording import Block
 from fixvox.errors import AudioError
 
 FULL_SCALE = 32768
@@ -89,29 +88,3 @@ def mix(block: Block, weights: Block) -> Block:
     for channel in range(1, len(gains)):
         mono += np.multiply(block[:, channel], gains[channel], dtype=np.float32)
     return mono
-
-
-class Resampler:
-    """Takes mono samples in int16 units. The output does not depend on how they are split."""
-
-    def __init__(self, source_rate: int, rate: int) -> None:
-        self._stream = None
-        if source_rate != rate:
-            # In floats, because soxr dithers its int16 output from a random seed.
-            self._stream = soxr.ResampleStream(source_rate, rate, 1, dtype="float32")
-
-    def convert(self, mono: Block, last: bool = False) -> Samples:
-        if self._stream is not None:
-            mono = self._stream.resample_chunk(np.ascontiguousarray(mono, np.float32), last)
-        elif mono.dtype == np.int16:
-            return mono if mono.flags.c_contiguous and mono.flags.aligned else mono.copy()
-        rounded = np.rint(mono)
-        np.minimum(rounded, FULL_SCALE - 1, out=rounded)
-        samples: Samples = np.maximum(rounded, -FULL_SCALE, out=rounded).astype(np.int16)
-        return samples
-
-    def flush(self) -> Samples:
-        tail = self.convert(np.empty(0, np.int16), last=True)
-        if self._stream is not None:
-            self._stream.clear()
-        return tail

@@ -9,8 +9,9 @@ from typing import IO
 
 from fixvox import tuning
 from fixvox.audio import containers
-from fixvox.audio.mixing import FULL_SCALE, Balance, Level, Resampler, check_range, mix
+from fixvox.audio.mixing import FULL_SCALE, Balance, Level, check_range, mix
 from fixvox.audio.recording import Block, Recording, Samples, from_array, joined
+from fixvox.audio.resampling import Resampler
 from fixvox.errors import AudioError, FixvoxWarning
 
 AudioSource = str | os.PathLike[str] | IO[bytes] | Block
@@ -19,7 +20,9 @@ AudioSource = str | os.PathLike[str] | IO[bytes] | Block
 class Audio:
     """Iterates blocks of mono int16 at `rate`. `seconds` is None where no header gives it."""
 
-    def __init__(self, recording: Recording, rate: int | None, channel: int | None) -> None:
+    def __init__(
+        self, recording: Recording, rate: int | None, channel: int | None, live: bool
+    ) -> None:
         self.name = recording.name
         self.source_rate = recording.rate
         self.rate = rate or recording.rate
@@ -27,12 +30,12 @@ class Audio:
         if channel is not None and channel not in range(recording.channels):
             choices = " or ".join(map(str, range(recording.channels)))
             raise AudioError(f"{self.name}: has no channel {channel!r}; choose {choices}")
-        self._recording = recording
+        self._recording, self._live = recording, live
         self._channels = recording.channels if channel is None else 1
         self._chosen = slice(None) if channel is None else slice(channel, channel + 1)
 
     def __iter__(self) -> Iterator[Samples]:
-        resampler = Resampler(self.source_rate, self.rate)
+        resampler = Resampler(self.source_rate, self.rate, self._live)
         frames = 0
         try:
             for mono in self._mix_as_heard() if self._needs_no_survey() else self._mix_surveyed():
@@ -100,9 +103,10 @@ def read_blocks(
     """Opens a path, a binary file object or an array; a `model_rate` of None keeps its rate.
 
     Arrays and headerless PCM need `sample_rate`. Channels count from 0, and are mixed by default.
-    With `live`, WAV or headerless PCM from a pipe is handed on as it arrives.
+    With `live`, WAV or headerless PCM from a pipe is handed on as it arrives, and any audio is
+    resampled as a stream is.
     """
-    return Audio(_open(source, sample_rate, live), model_rate, channel)
+    return Audio(_open(source, sample_rate, live), model_rate, channel, live)
 
 
 def header_seconds(path: os.PathLike[str], sample_rate: int | None = None) -> float | None:
