@@ -18,8 +18,10 @@ from fixvox.compiler.network import chosen_network
 from fixvox.compiler.scorer.garbage import Garbage, fit_garbage, garbage_size
 from fixvox.compiler.version import compiler_version
 from fixvox.errors import FormatError
+from fixvox.formats.default_model import check_default_model
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.network import Network
+from fixvox.formats.notices import notice_for
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.formats.sphinx.folder import read_acoustic_model
 from fixvox.plan import Plan
@@ -29,9 +31,6 @@ from fixvox.text.lexicon import Lexicon
 
 Arrays = TypeVar("Arrays", MeanModel, Garbage, Rules)
 
-_NOTICES = ("LICENSE", "LICENCE", "COPYING", "README")
-_LONGEST_NOTICE = 1 << 16
-
 
 class Sources:
     def __init__(self, recipe: Recipe) -> None:
@@ -40,6 +39,7 @@ class Sources:
 
     @cached_property
     def model(self) -> AcousticModel:
+        check_default_model(self.recipe.model)
         return read_acoustic_model(self.recipe.model)
 
     @cached_property
@@ -75,10 +75,9 @@ class Sources:
 
     @property
     def notice(self) -> str:
-        """The model folder's licence text, which goes wherever its image does."""
-        found = [path for name in _NOTICES for path in sorted(self.recipe.model.glob(f"{name}*"))]
-        files = [path for path in found if path.is_file()]
-        return files[0].read_bytes()[:_LONGEST_NOTICE].decode(errors="replace") if files else ""
+        """The licence texts of all the sources, which go wherever their image does."""
+        recipe = self.recipe
+        return notice_for(recipe.model, [recipe.dictionary, *(task.lm for task in recipe.tasks)])
 
 
 def _checksum(data: bytes) -> bytes:
