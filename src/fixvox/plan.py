@@ -1,4 +1,4 @@
-"""A plan: the width of each stage, the size of the model, and the beams."""
+"""A plan: the width of each stage, the size of the model, and the search's beams and weights."""
 
 import dataclasses
 import json
@@ -8,9 +8,11 @@ import reprlib
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from fixvox import tuning
 from fixvox.base.bundled import MODELS
 from fixvox.errors import PlanError
 from fixvox.formats.text import read_text
@@ -44,6 +46,8 @@ CHOICES: dict[str, Sequence[Any]] = {
     "beam": range(10, 10_001),
     "word_beam": range(10, 10_001),
     "max_hmms": range(4, 20_001),
+    "language_weight": range(1, 21),  # or anything between
+    "word_penalty": range(51),  # likewise
     "gaussians": range(1, 4097),
     "compression": ("none", "qhmm", "sdchmm"),
     "network": ("auto", "large", "small", "none"),  # or a file
@@ -53,6 +57,7 @@ CHOICES: dict[str, Sequence[Any]] = {
 """What each key may be."""
 
 _AUTOMATIC = ("beam", "word_beam", "max_hmms", "gaussians")
+_FRACTIONAL = ("language_weight", "word_penalty")
 _NAMED = MODELS / "plans"
 
 
@@ -85,6 +90,8 @@ class Plan:
     beam: int | None = None
     word_beam: int | None = None
     max_hmms: int | None = None
+    language_weight: float = tuning.LANGUAGE_WEIGHT
+    word_penalty: float = tuning.DICTATION_WORD_NATS
     gaussians: int | None = None
     compression: str = "none"
     network: str = "auto"
@@ -127,6 +134,11 @@ def checked(key: str, value: Any) -> Any:
     if isinstance(value, str):
         value = value.strip().lower()
         value = int(value) if re.fullmatch(r"[0-9]{1,9}", value) else value
+    if key in _FRACTIONAL:
+        if isinstance(value, str) and re.fullmatch(r"[0-9]{0,9}\.[0-9]{1,20}", value):
+            value = float(value)
+        if isinstance(value, Real) and choices[0] <= value <= choices[-1] and value % 1:
+            return float(value)
     if key in _AUTOMATIC and value in (None, "auto"):
         return None
     if isinstance(value, bool) or value not in choices:

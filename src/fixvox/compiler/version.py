@@ -11,5 +11,6 @@ from fixvox.core.native import EXTENSION
 @cache
 def compiler_version() -> str:
     package = Path(__file__).parents[1]
-    code = [package / part for part in ("compiler", "formats", "text", "plan.py", "tuning.py")]
+    parts = ("compiler", "formats", "ngrams", "text", "plan.py", "tuning.py")
+    code = [package / part for part in parts]
     return fingerprint(*code, MODELS / "confidence.json", MODELS / "networks", EXTENSION)

@@ -14,7 +14,7 @@ from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.hmms import HmmSet, check_phone_count
 from fixvox.compiler.graph.triphones import right_context_variants
 from fixvox.compiler.image import Sections, c_struct
-from fixvox.compiler.lm.states import Numbers, ngram_states
+from fixvox.compiler.lm.states import ngram_states
 from fixvox.compiler.lm.tree import pronunciation_tree
 from fixvox.core.native import dtype_of, lib
 from fixvox.errors import FormatError
@@ -22,6 +22,8 @@ from fixvox.formats.dictionary import fold
 from fixvox.formats.lm.model import NgramModel, Ngrams
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.formats.text import quoted
+from fixvox.ngrams.trie import Numbers
+from fixvox.plan import Plan
 from fixvox.text.lexicon import Lexicon, Phones
 from fixvox.text.marks import is_mark
 
@@ -63,10 +65,12 @@ class NgramGraph:
         ]
         self.hmms = HmmSet(model, used[used >= 0])
 
-    def sections(self, columns: NDArray[np.integer], costs: Costs) -> Sections:
+    def sections(
+        self, columns: NDArray[np.integer], costs: Costs, plan: Plan | None = None
+    ) -> Sections:
         probes = columns[self.hmms.hmm_senones[:, 0]]
         return {
-            **self._language_sections(costs),
+            **self._language_sections(costs, plan or Plan()),
             **self._fan_out_sections(probes),
             **self._onset_sections(probes, costs),
             "lrun": self.hmms.runs(columns, costs),
@@ -102,7 +106,7 @@ class NgramGraph:
             "cache_arcs": 1 << int(cache_arcs - 1).bit_length(),
         }
 
-    def _language_sections(self, costs: Costs) -> Sections:
+    def _language_sections(self, costs: Costs, plan: Plan) -> Sections:
         states, tree = self._states, self._tree
         owners = self._owners[tree.order]
         if self._end != _NO_WORD:
@@ -118,8 +122,8 @@ class NgramGraph:
         alternate = np.r_[np.diff(self._owners, prepend=-1)[tree.order] == 0, False][: len(owners)]
         nats = np.r_[states.unigram_cost[owners], nats].clip(0, tuning.NEVER_NATS)
         nats = (
-            nats * tuning.LANGUAGE_WEIGHT
-            + tuning.DICTATION_WORD_NATS
+            nats * plan.language_weight
+            + plan.word_penalty
             + tuning.ALTERNATE_PRONUNCIATION_NATS * np.r_[alternate, alternate[leaf]]
         )
         unigram, cost = np.split(costs.language(nats), [len(owners)])
@@ -129,7 +133,7 @@ class NgramGraph:
                 -tuning.MOST_BACKOFF_BONUS_NATS, tuning.NEVER_NATS - tuning.MOST_BACKOFF_BONUS_NATS
             )
         ]
-        backoff = costs.language(backoff * tuning.LANGUAGE_WEIGHT)
+        backoff = costs.language(backoff * plan.language_weight)
 
         bits = min(32 - targets.bit_length(), tuning.NGRAM_COST_BITS)
         bonus = -min(backoff.min(), 0)

@@ -17,7 +17,7 @@ from fixvox.formats.lm.limits import MAX_COST, check_counts
 from fixvox.formats.lm.model import NgramModel, Ngrams
 from fixvox.formats.text import decode_text, quoted, with_line_feeds
 
-_MAX_HEADER_BYTES = 1 << 20
+MAX_HEADER_BYTES = 1 << 20
 _ROUNDING = 0.01  # some tools write the log of 1 as a little above 0
 _DATA = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _IRSTLM = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*([iq]ARPA)\b", re.MULTILINE)
@@ -110,6 +110,11 @@ class _Rows:
             raise self._block.error(int(self._lines[row]), f"{quoted(field)} {cause}")
 
 
+def is_arpa(data: bytes) -> bool:
+    head = with_line_feeds(data[:MAX_HEADER_BYTES])
+    return bool((match := _DATA.search(head)) and _COUNT.match(head, match.end()))
+
+
 def parse_arpa(data: bytes, path: Path) -> NgramModel:
     data = with_line_feeds(data)
     counts, body = _parse_header(_Span(path, data, 0, len(data)))
@@ -132,9 +137,9 @@ def parse_arpa(data: bytes, path: Path) -> NgramModel:
 
 def _parse_header(file: _Span) -> tuple[list[int], _Span]:
     """Returns the declared counts, and what follows them."""
-    match = _DATA.search(file.data, 0, _MAX_HEADER_BYTES)
+    match = _DATA.search(file.data, 0, MAX_HEADER_BYTES)
     if not match:
-        head = file.data[:_MAX_HEADER_BYTES].lower()
+        head = file.data[:MAX_HEADER_BYTES].lower()
         if head.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0d\0a\0t\0a\0" in head:
             raise FormatError(f"{file.path}: the text is UTF-16; save it as UTF-8")
         raise FormatError(

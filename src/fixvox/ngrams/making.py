@@ -1,0 +1,89 @@
+"""From the user's text to a model, and to an ARPA file."""
+
+import gzip
+import os
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from numbers import Integral
+from pathlib import Path
+from typing import NamedTuple
+
+from fixvox.base.files import check_replaceable, write_atomically
+from fixvox.base.progress import progress_bar
+from fixvox.core.native import lib
+from fixvox.errors import FixvoxError, FormatError
+from fixvox.formats.lm.arpa_writer import arpa_blocks
+from fixvox.formats.lm.limits import check_counts
+from fixvox.formats.lm.sources import Source, TextLike, text_sources
+from fixvox.formats.prose import read_prose, text_files
+from fixvox.ngrams import tuning
+from fixvox.ngrams.corpus import Corpus, CorpusReader
+from fixvox.ngrams.kneser_ney import estimate
+
+_GZIP_LEVEL = 1  # a fifth larger than at the usual level, in a quarter of the time
+
+
+class Made(NamedTuple):
+    """What `make_lm` read, and how many n-grams of each order it wrote."""
+
+    sentences: int
+    words: int
+    ngrams: tuple[int, ...]
+
+
+def make_lm(
+    text: TextLike,
+    output: str | os.PathLike[str],
+    *,
+    order: int = tuning.ORDER,
+    min_count: int = 1,
+    jobs: int = 1,
+    overwrite: bool = False,
+) -> Made:
+    """Writes a Kneser-Ney model of the text in ARPA form; with gzip if `output` ends in .gz.
+    `text` is a file or a folder, or a list of those and of sentences."""
+    _check_range("order", order, lib.FV_MAX_ORDER)
+    _check_range("min_count", min_count, 1_000_000)
+    _check_range("jobs", jobs, 256)
+    path, sources = Path(output), text_sources("text", [] if text is None else text)
+    if any(isinstance(source, Path) and source.resolve() == path.resolve() for source in sources):
+        raise FixvoxError(f"{path}: is the text itself; name another output")
+    check_replaceable(path, overwrite)
+    with progress_bar("reading", None, "words") as report:
+        corpus = read_corpus(sources, report)
+    model = estimate(corpus, order, min_count)
+    counts = [len(ngrams.cost) for ngrams in model.orders]
+    check_counts(counts, path)
+    check_replaceable(path, overwrite)
+    packs, done = path.suffix.lower() == ".gz", 0
+    with (
+        progress_bar("writing", sum(counts), "n-grams") as report,
+        write_atomically(path) as file,
+        gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0) if packs else nullcontext(file) as sink,
+    ):
+        for count, block in arpa_blocks(model, jobs):
+            sink.write(block)
+            report(done := done + count)
+    return Made(corpus.sentences, len(corpus.words) - 2 * corpus.sentences, tuple(counts))
+
+
+def read_corpus(
+    sources: Iterable[Source], report: Callable[[float], object] = lambda words: None
+) -> Corpus:
+    reader, names = CorpusReader(), []
+    for source in sources:
+        if isinstance(source, str):
+            reader.add(source, report)
+            continue
+        names.append(str(source))
+        for file in text_files(source):
+            reader.add(read_prose(file), report)
+    if (corpus := reader.corpus()) is None:
+        place = f"{names[0]}{' and the other files' * (len(names) > 1)}: " if names else ""
+        raise FormatError(f"{place}the text is empty: it has no words to learn from")
+    return corpus
+
+
+def _check_range(name: str, value: object, most: int) -> None:
+    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
+        raise FixvoxError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
