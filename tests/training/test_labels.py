@@ -4,7 +4,7 @@ import numpy as np
 
 
 def test_viterbi_finds_the_cheapest_of_all_splits():
-    from fixvox.training.labels import best_bounds
+    from fixvox.align.states import best_bounds
 
     lengths = np.array([4, 5, 9, 9])
     costs = np.random.default_rng(0).random((4, 9, 4))

@@ -1,6 +1,6 @@
 """Forced alignment: a piece of audio at a time, against the next stretch of the text."""
 
-import warnings
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
+from fixvox.align.mismatches import tell_mismatches
 from fixvox.align.placement import Heard, Placement
 from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks
 from fixvox.compiler.alignment import TextTasks, alignment_plan, model_sections
@@ -20,17 +21,18 @@ from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import cached_image
 from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image
-from fixvox.errors import FixvoxError, FixvoxWarning
-from fixvox.formats.text import quoted
+from fixvox.errors import FixvoxError
 from fixvox.plan import Plan
 from fixvox.recipe import Recipe
-from fixvox.results import Mismatch, Result, Word
+from fixvox.results import Result, Word
 from fixvox.text.guesses import tell_guesses
+from fixvox.text.languages import with_groups_joined
+from fixvox.text.lexicon import Phones
 from fixvox.text.normalising import bare, split_tokens
 
 MAX_TEXT_CHARACTERS = 10_000_000  # a week of speech
 
-_MISMATCHES_TOLD = 20
+_NOTE = re.compile(r"[\[{<(][^\W\d][\w-]*[\]}>)][.,;:!?]*")
 
 
 class Aligner:
@@ -39,6 +41,7 @@ class Aligner:
     def __init__(self, recipe: Recipe, plan: Plan) -> None:
         self.sources, self.plan = Sources(replace(recipe, tasks=())), alignment_plan(plan)
         self.tasks = self._prepare()
+        self.sources.lexicon  # noqa: B018 (a missing dictionary is told once, before any text)
         self._idle: list[Decoder] = []
 
     def _prepare(self) -> TextTasks:
@@ -61,7 +64,51 @@ class Aligner:
         channel: int | None,
         progress: Callable[[float], object] | None,
     ) -> Result:
-        settings, tokens = self.sources.model.settings, _tokens_of(text)
+        tokens = self.tokens(text)
+        guessed = self.guessed(tokens)
+        tell_guesses(guessed, len(guessed), stacklevel=4)
+        name, result = self._align(source, tokens, sample_rate, channel, progress)
+        tell_mismatches(name, result)
+        return result
+
+    def align_tokens(
+        self,
+        source: AudioSource,
+        tokens: list[str],
+        sample_rate: int | None = None,
+        channel: int | None = None,
+    ) -> Result:
+        """For a caller that reports guesses and mismatches in its own way."""
+        return self._align(source, tokens, sample_rate, channel, None)[1]
+
+    def tokens(self, text: str) -> list[str]:
+        tokens = _tokens_of(text)
+        grouped = with_groups_joined(tokens)
+        return tokens if grouped == tokens or self.sources.lexicon.language == "en" else grouped
+
+    def guessed(self, tokens: list[str]) -> dict[str, str]:
+        """The phones of those that the dictionary lacks."""
+        for token in tokens:
+            self.ways(token)
+        guessed = self.sources.lexicon.guessed
+        return {bare(token): guessed[token] for token in tokens if token in guessed}
+
+    def ways(self, token: str) -> list[Phones]:
+        """A note such as [laughter] or <unk> may stand for any of the model's noises."""
+        ways = self.sources.lexicon.pronounce(token)
+        if not _NOTE.fullmatch(token):
+            return ways
+        return list(dict.fromkeys([*ways, *((phone,) for phone in self.sources.model.fillers)]))
+
+    def _align(
+        self,
+        source: AudioSource,
+        tokens: list[str],
+        sample_rate: int | None,
+        channel: int | None,
+        progress: Callable[[float], object] | None,
+    ) -> tuple[str, Result]:
+        settings = self.sources.model.settings
         rate = settings.sample_rate
         audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
         try:
@@ -71,9 +118,6 @@ class Aligner:
         alignment = _Alignment(
             self, decoder, tokens, audio.source_rate < tuning.NARROWBAND_BELOW_HZ
         )
-        guessed = self.sources.lexicon.guessed
-        own = {bare(token): guessed[token] for token in tokens if token in guessed}
-        tell_guesses(own, len(own), stacklevel=4)
         pieces = cut_at_pauses(audio, rate, settings.frame_shift, alignment.presence)
         for piece, following in pairwise(chain(pieces, [None])):
             assert piece is not None
@@ -82,8 +126,7 @@ class Aligner:
                 progress((piece[0] + len(piece[1])) / rate)
         result = alignment.result()
         self._idle.append(decoder)
-        _tell_mismatches(audio.name, result)
-        return result
+        return audio.name, result
 
 
 class _Alignment:
@@ -94,7 +137,7 @@ class _Alignment:
     ) -> None:
         self._aligner, self._decoder, self._narrowband = aligner, decoder, narrowband
         self._settings = aligner.sources.model.settings
-        self._ways = [aligner.sources.lexicon.pronounce(token) for token in tokens]
+        self._ways = list(map(aligner.ways, tokens))
         self._placed = Placement(tokens)
         self._held: Samples = np.empty(0, np.int16)  # the audio that is not settled
         self._first_frame = self._score = 0
@@ -292,27 +335,3 @@ def _tokens_of(text: str) -> list[str]:
     if not (tokens := split_tokens(text.replace("\ufeff", ""))):
         raise FixvoxError("the text to align has no words")
     return tokens
-
-
-def _tell_mismatches(name: str, result: Result) -> None:
-    lines = [_described(mismatch, result) for mismatch in result.mismatches[:_MISMATCHES_TOLD]]
-    if more := len(result.mismatches) - len(lines):
-        lines.append(f"in {more:,} more places, which the result's mismatches list")
-    for line in lines:
-        warnings.warn(f"{name}: text and audio disagree {line}", FixvoxWarning, stacklevel=4)
-
-
-def _described(mismatch: Mismatch, result: Result) -> str:
-    """People count words from 1."""
-    index, count = mismatch.index, len(mismatch.words)
-    span = f"from {mismatch.start:.2f} to {mismatch.end:.2f} s"
-    if not count:
-        side, index = ("after", index - 1) if index else ("before", 0)
-        word = quoted(result.words[index].text)
-        return f"{side} word {index + 1}, {word}: the speech {span} is not in the text"
-    place = f"at word {index + 1}, {quoted(mismatch.words[0])}"
-    if count > 1:
-        place += f", up to word {index + count}, {quoted(mismatch.words[-1])}"
-    if mismatch.kind == "different":
-        return f"{place}: something else is said {span}"
-    return f"{place}: not heard at {mismatch.start:.2f} s"

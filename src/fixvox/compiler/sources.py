@@ -12,12 +12,14 @@ import numpy as np
 
 from fixvox import tuning
 from fixvox.base.cache import cached, fingerprint
+from fixvox.base.doubts import doubt
 from fixvox.compiler.frontend.mean import MeanModel, fit_mean_model
 from fixvox.compiler.frontend.policy import gate_tuning
 from fixvox.compiler.network import chosen_network
 from fixvox.compiler.scorer.garbage import Garbage, fit_garbage, garbage_size
 from fixvox.compiler.version import compiler_version
 from fixvox.errors import FormatError
+from fixvox.formats.companions import companions
 from fixvox.formats.default_model import check_default_model
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.network import Network
@@ -25,11 +27,13 @@ from fixvox.formats.notices import notice_for
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.formats.sphinx.folder import read_acoustic_model
 from fixvox.plan import Plan
-from fixvox.recipe import Recipe
+from fixvox.recipe import Recipe, default_file
 from fixvox.text.g2p import Rules, learn_rules
 from fixvox.text.lexicon import Lexicon
 
 Arrays = TypeVar("Arrays", MeanModel, Garbage, Rules)
+
+_PART_NAMES = {"dictionary": "dictionary", "lm": "language model"}
 
 
 class Sources:
@@ -46,12 +50,31 @@ class Sources:
     def lexicon(self) -> Lexicon:
         path = self.recipe.dictionary
         dictionary = read_dictionary(path)
-        return Lexicon(
+        lexicon = Lexicon(
             dictionary,
             self.model.phones,
             self.recipe.words,
             lambda: _learnt(Rules, lambda: learn_rules(dictionary), path),
         )
+        dictates = any(task.lm == default_file("lm") for task in self.recipe.tasks)
+        for part in self.recipe.borrowed:
+            if part == "dictionary" or dictates:
+                self._tell_borrowed(part, lexicon)
+        return lexicon
+
+    def _tell_borrowed(self, part: str, lexicon: Lexicon) -> None:
+        """The default's English file may stand in for a model that is English too."""
+        folder, name = self.recipe.model, _PART_NAMES[part]
+        remedy = f"give one with --{part} ({part}=)" + ", or a grammar or keywords" * (part == "lm")
+        if found := companions(folder, part, default_file("model")):
+            names = ", ".join(path.name for path in found)
+            raise FormatError(f"{folder}: has more than one {name} ({names}); {remedy}")
+        if not lexicon.foreign_phones and lexicon.language == "en":
+            doubt(folder, f"has no {name} of its own, so the default English one is used")
+        elif part == "lm" or not self.recipe.words:
+            raise FormatError(
+                f"{folder}: has no {name} of its own, and the English one does not fit; {remedy}"
+            )
 
     @cached_property
     def mean(self) -> MeanModel:

@@ -4,21 +4,24 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.base.doubts import doubt
+from fixvox.base.doubts import doubt, keeping_doubts
 from fixvox.errors import FormatError
 from fixvox.formats.text import MAX_TEXT_BYTES, decode_text, quoted, read_bytes
 
 Pronunciation = tuple[str, ...]
+_Line = tuple[str, Pronunciation, float]  # the word, and last its probability
 
 _KEY_BYTES = 24
 _LINES_PER_ILLEGIBLE = 1000  # with more, the whole file is in another encoding
 _SAMPLE_CHARACTERS = 4096
 _JOINED_COLUMNS = re.compile(r'[^,;]+[,;]|".+"$')
+_NUMBER = re.compile(r"(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _ALTERNATE = re.compile(r"\(\d+\)$")
 
 
@@ -42,49 +45,68 @@ class Dictionary:
         self.path = path
         self._text = text
 
+    @property
+    def lines(self) -> int:
+        return self._text.count("\n") + 1
+
     def lookup(self, word: str) -> list[Pronunciation]:
-        """The word's distinct pronunciations, in the file's order; none if it is absent."""
-        return list(dict.fromkeys(phones for _, phones in self._find(word)))
+        """The word's distinct pronunciations, by their probabilities and then in the file's order;
+        none if it is absent."""
+        folded = fold(word)
+        lines = self._parse(self._index.candidates(folded))
+        return _in_order([line for line in lines if fold(line[0]) == folded])
 
     def entries(self) -> dict[str, list[Pronunciation]]:
         """What `lookup` gives for every word, keyed by `fold(word)`."""
-        entries: dict[str, list[Pronunciation]] = {}
-        for word, phones in self.spelled_entries():
-            entries.setdefault(fold(word), []).append(phones)
-        for pronunciations in entries.values():
-            if len(pronunciations) > 1:
-                pronunciations[:] = dict.fromkeys(pronunciations)
-        return entries
+        words: dict[str, list[_Line]] = {}
+        for line in self._parse(enumerate(self._text.split("\n"))):
+            words.setdefault(fold(line[0]), []).append(line)
+        return {w: _in_order(own) if len(own) > 1 else [own[0][1]] for w, own in words.items()}
 
     def spelled_entries(self) -> Iterator[tuple[str, Pronunciation]]:
         """Each line's word, as the file spells it, and its phones."""
-        return self._parse(enumerate(self._text.split("\n")))
+        return (line[:2] for line in self._parse(enumerate(self._text.split("\n"))))
 
-    def _find(self, word: str) -> list[tuple[str, Pronunciation]]:
-        folded = fold(word)
-        lines = self._parse(self._index.candidates(folded))
-        return [(spelling, phones) for spelling, phones in lines if fold(spelling) == folded]
+    def sample(self, count: int) -> list[Pronunciation]:
+        """From about so many lines, spread over the file."""
+        with keeping_doubts([]):
+            return [phones for _, phones, _ in self._parse(self._index.spread(count))]
 
-    def _parse(self, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[str, Pronunciation]]:
+    def _parse(self, lines: Iterable[tuple[int, str]]) -> Iterator[_Line]:
         for index, line in lines:
             fields = line.split()
             if not _is_entry(fields):
                 continue
             if "#" in line:
                 fields = re.split(r"\s#", line, maxsplit=1)[0].split()
-            word = fields[0]
-            if "(" in line and len(fields) > 1 and _ALTERNATE.fullmatch(fields[1]):
-                del fields[1]
-            if len(fields) == 1:
+            word, probability = fields.pop(0), 1.0
+            if "(" in line and fields and _ALTERNATE.fullmatch(fields[0]):
+                del fields[0]
+            if fields and fields[0][0] in "0123456789." and (columns := _number_columns(fields)):
+                probability, fields = float(fields[0].replace(",", ".")), fields[columns:]
+            if not fields:
                 doubt(self.path, f"line {index + 1} gives no phones for {quoted(word)}")
                 continue
             if word[-1] == ")":
                 word = without_alternate(word)
-            yield word, tuple(fields[1:])
+            yield word, tuple(fields), probability
 
     @cached_property
     def _index(self) -> "_LineIndex":
         return _LineIndex(self._text)
+
+
+def _number_columns(fields: list[str]) -> int:
+    """Kaldi and the Montreal Forced Aligner put a probability before the phones, and perhaps three
+    figures on silence. In X-SAMPA, though, a digit is a phone."""
+    numbers = list(takewhile(_NUMBER.fullmatch, fields[:4]))
+    if not numbers or (numbers[0].isdigit() and (numbers[0] != "1" or numbers == fields)):
+        return 0
+    return 4 if len(numbers) == 4 else 1 + sum(not number.isdigit() for number in numbers[1:])
+
+
+def _in_order(lines: list[_Line]) -> list[Pronunciation]:
+    return list(dict.fromkeys(line[1] for line in sorted(lines, key=lambda line: -line[2])))
 
 
 class _LineIndex:
@@ -110,7 +132,13 @@ class _LineIndex:
         # White space or an alternate's bracket follows the word, and all of those sort below ")".
         low = self._keys.searchsorted(word[:_KEY_BYTES], "left")
         high = self._keys.searchsorted((word + b")")[:_KEY_BYTES], "right")
-        for line in sorted(self._order[low:high].tolist()):
+        return self._numbered(sorted(self._order[low:high].tolist()))
+
+    def spread(self, count: int) -> Iterator[tuple[int, str]]:
+        return self._numbered(range(0, len(self._order), max(len(self._order) // count, 1)))
+
+    def _numbered(self, lines: Iterable[int]) -> Iterator[tuple[int, str]]:
+        for line in lines:
             yield line, self._data[self._ends[line] + 1 : self._ends[line + 1]].decode()
 
 

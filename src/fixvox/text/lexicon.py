@@ -1,6 +1,7 @@
 """From a token, as the user wrote it, to the phones of an acoustic model."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain, islice, zip_longest
@@ -8,6 +9,7 @@ from itertools import chain, islice, zip_longest
 from fixvox import tuning
 from fixvox.errors import FormatError
 from fixvox.formats.dictionary import Dictionary, Pronunciation, fold, without_alternate
+from fixvox.text import languages
 from fixvox.text.g2p import Rules, guess
 from fixvox.text.normalising import POSSESSIVE, bare, combinations, split_phrase, spoken_forms
 
@@ -16,19 +18,26 @@ Phones = tuple[int, ...]
 MAX_PRONUNCIATIONS = 16  # of a token that is not listed as it stands
 MAX_TOKEN_LENGTH = 200
 
+_SAMPLE_WORDS = 100
+_ENGLISH_PHONES = ("AE", "ER", "HH", "TH")
 _SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
 _VOICELESS = {"P", "T", "K", "F", "TH"}
 
 
+def _plain(phone: str) -> str:
+    return phone.lower().strip("+")
+
+
 class _PhoneNumbers(dict[str, int]):
-    """A phone's index, or -1: by its name, else in any case, else without its stress digit."""
+    """A phone's index, or -1: by its name, else in any case, else without its stress digit.
+    Kaldi's "spn" is Sphinx's "+SPN+"."""
 
     def __init__(self, phones: Sequence[str]) -> None:
         super().__init__({name: number for number, name in enumerate(phones)})
         self._phones = phones
 
     def __missing__(self, name: str) -> int:
-        alike = [n for n, phone in enumerate(self._phones) if phone.lower() == name.lower()]
+        alike = [n for n, phone in enumerate(self._phones) if _plain(phone) == _plain(name)]
         if len(alike) == 1:
             self[name] = alike[0]
         else:
@@ -56,6 +65,20 @@ class Lexicon:
             raise FormatError("words= must map words to phones, as in {'zorp': 'Z AO R P'}")
         for word, given in (words or {}).items():
             self._override(word, given)
+
+    @cached_property
+    def language(self) -> str | None:
+        """Its code. A dictionary too small to tell is English if the model's phones are."""
+        found = languages.language_of(cache(self._dictionary.lookup), self._dictionary.lines)
+        return found or ("en" if self._usable([_ENGLISH_PHONES]) else None)
+
+    @cached_property
+    def foreign_phones(self) -> list[str]:
+        """If most of the dictionary cannot be said in the model's phones: those that it lacks."""
+        sample = self._dictionary.sample(_SAMPLE_WORDS)
+        lacking = [[name for name in phones if self._numbers[name] < 0] for phones in sample]
+        mostly = 2 * sum(map(bool, lacking)) > len(sample)
+        return [name for name, _ in Counter(chain(*lacking)).most_common(5)] if mostly else []
 
     def known(self, word: str) -> list[Phones]:
         """The listed pronunciations of the word, less any with a phone that the model lacks."""
@@ -94,6 +117,12 @@ class Lexicon:
         key = fold(word)
         if key in self._overrides:
             return self._overrides[key]
+        if self.foreign_phones:
+            raise FormatError(
+                f"{self._dictionary.path}: is for another phone set: its words need phones such as "
+                f"{' '.join(self.foreign_phones)}, but the acoustic model has only "
+                f"{' '.join(self._phones)}"
+            )
         self._lookups += 1
         if self._lookups < tuning.LOOKUPS_BEFORE_PARSING_ALL:
             return self._dictionary.lookup(key)
@@ -132,7 +161,10 @@ class Lexicon:
                 "put spaces between words"
             )
         listed_once = cache(self._listed)
-        forms = spoken_forms(token, listed_once)
+        if self.language == "en":
+            forms = spoken_forms(token, listed_once)
+        else:
+            forms = languages.spoken_forms(token, listed_once, self.language)
         by_form = [self._form_phones(form, listed_once) for form in forms]
         # Every form gets its first pronunciation in before any gets a second.
         in_turn = filter(None, chain.from_iterable(zip_longest(*by_form)))

@@ -1,6 +1,6 @@
 """Text as people write it: its tokens, and the words in which each may be spoken.
 
-Splitting suits any language that has spaces. Symbols and abbreviations are read in English.
+Splitting suits any language that has spaces. The words are English; languages.py has others.
 """
 
 import re
@@ -15,6 +15,7 @@ from fixvox import tuning
 from fixvox.text import numerals
 
 MAX_FORMS = 8
+ROMAN = "(?=[ivx]{2})x{0,3}(?:ix|iv|v?i{0,3})"
 POSSESSIVE = "+'s"  # stands in a form for the ending, whose sound depends on the word before it
 
 Known = Callable[[str], object]  # true for a word that has a pronunciation
@@ -193,14 +194,15 @@ def spoken_forms(token: str, known: Known) -> list[tuple[str, ...]]:
     plain, core = _plain(token), bare(token)
     if not core:
         return []
-    forms = _listed(plain, core, known) or numerals.compound(core) + _from_parts(core, known)
+    forms = listed_forms(token, known) or numerals.compound(core) + _from_parts(core, known)
     if f"{core}." in plain or not known(core):
         forms += _ABBREVIATIONS.get(core, [])
     return list(dict.fromkeys(tuple(form.split()) for form in forms if form.strip()))[:MAX_FORMS]
 
 
-def _listed(plain: str, core: str, known: Known) -> list[str]:
+def listed_forms(token: str, known: Known) -> list[str]:
     """A dictionary may hold the token with its marks ("'em", "goin'", "u.s."), or without."""
+    plain, core = _plain(token), bare(token)
     if " " in core:
         return []
     marked = [word for word in (f"'{core}", f"{core}'", f"{core}.") if word in plain]
@@ -237,15 +239,21 @@ def _part_forms(part: re.Match[str], known: Known) -> list[str]:
 
 
 def _word_forms(word: str, known: Known) -> list[str]:
+    if not (known(word) or known(romanized(word))):
+        if word.endswith("'s"):
+            return [f"{form} {POSSESSIVE}" for form in _word_forms(word[:-2], known)]
+        if re.fullmatch(ROMAN, word):
+            return numerals.roman(word)
+    return word_forms(word, known)
+
+
+def word_forms(word: str, known: Known) -> list[str]:
+    """In any language: as it is listed, or to be guessed, or letter by letter."""
     if len(word) == 1:
         return [_spelled(word, known) or word]
-    for spelling in (word, romanized(word)):
+    for spelling in (word, word.replace("œ", "oe").replace("æ", "ae"), romanized(word)):
         if known(spelling):
             return [spelling]
-    if word.endswith("'s"):
-        return [f"{form} {POSSESSIVE}" for form in _word_forms(word[:-2], known)]
-    if re.fullmatch("(?=[ivx]{2})x{0,3}(ix|iv|v?i{0,3})", word):
-        return numerals.roman(word)
     spelled = _spelled(word, known)
     if spelled and len(word) <= tuning.VOWELLESS_ACRONYM_LETTERS and not set(word) & set("aeiouy"):
         return [spelled]

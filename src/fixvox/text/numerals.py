@@ -53,7 +53,7 @@ _UNITS = {
     "w": "watt",
     "kw": "kilowatt",
 }
-_MAX_DIGITS = 15  # a longer number is read digit by digit
+MAX_DIGITS = 15  # a longer number is read digit by digit
 
 _WHOLE = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)"
 _DECIMAL = rf"(?:{_WHOLE}(?:\.\d+)?|(?<![^ $£€-])\.\d+)"
@@ -119,22 +119,26 @@ def unit(letters: str, before: str) -> list[str]:
     return names + ([_SHORT_SCALES[letters]] if letters in _SHORT_SCALES else [])
 
 
-def roman(letters: str) -> list[str]:
+def roman_value(letters: str) -> int:
     values = [{"i": 1, "v": 5, "x": 10}[letter] for letter in letters]
     pairs = zip(values, [*values[1:], 0], strict=True)
-    number = sum(-value if value < following else value for value, following in pairs)
+    return sum(-value if value < following else value for value, following in pairs)
+
+
+def roman(letters: str) -> list[str]:
+    number = roman_value(letters)
     return [_spell(number), f"the {_spell(number, 'ordinal')}"]
 
 
 @cache
-def _engine() -> "RbnfEngine":
+def engine(language: str) -> "RbnfEngine":
     from unicode_rbnf import RbnfEngine  # noqa: PLC0415 (slow to load, and only digits need it)
 
-    return RbnfEngine.for_language("en")
+    return RbnfEngine.for_language(language)
 
 
 def _spell(number: int, style: str = "cardinal") -> str:
-    text = _engine().format_number(number, ruleset_names=[f"spellout-{style}"]).text
+    text = engine("en").format_number(number, ruleset_names=[f"spellout-{style}"]).text
     return " ".join(re.findall("[a-z]+", text))
 
 
@@ -144,7 +148,7 @@ def _digits(digits: str) -> list[str]:
 
 
 def _cardinal(digits: str) -> list[str]:
-    if len(digits) > _MAX_DIGITS:
+    if len(digits) > MAX_DIGITS:
         return _digits(digits)
     plain = _spell(int(digits))
     with_and = re.sub(rf"hundred (?!{SCALES})", "hundred and ", plain)
@@ -182,7 +186,7 @@ def _amount(text: str) -> list[str]:
 
 
 def _ordinal(digits: str) -> list[str]:
-    if len(digits) > _MAX_DIGITS:
+    if len(digits) > MAX_DIGITS:
         return _digits(digits)
     last = _spell(int(digits), "ordinal").split()[-1]
     return [" ".join([*form.split()[:-1], last]) for form in _cardinal(digits)]

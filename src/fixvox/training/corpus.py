@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox.align.aligner import Aligner
+from fixvox.align.states import Phones, StateAligner
 from fixvox.audio import Samples, read_blocks
 from fixvox.base.cache import cached, fingerprint
 from fixvox.base.progress import progress_bar
@@ -25,8 +26,8 @@ from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST
 from fixvox.plan import Plan
 from fixvox.recipe import Recipe
 from fixvox.recognizer import mfcc
-from fixvox.training import labels, tuning
-from fixvox.training.labels import Phones, StateAligner
+from fixvox.reference.features import plain_features
+from fixvox.training import tuning
 
 _LEFT_OUT_TOLD = 10
 
@@ -61,7 +62,7 @@ def read_corpus(path: Path, recipe: Recipe) -> list[Utterance]:
             recordings.append(read_blocks(item.audio, labeller.rate).samples())
             report(len(recordings))
     key = fingerprint(
-        *(compiler_version(), Path(labels.__file__), tuning.LEAST_CONFIDENCE),
+        *(compiler_version(), tuning.LEAST_CONFIDENCE),
         *(recipe.model, recipe.dictionary, recipe.words),
         [(zlib.crc32(r.tobytes()), item.text) for r, item in zip(recordings, items, strict=True)],
     )
@@ -113,8 +114,9 @@ class _Labeller:
             return f"differs from its transcript at {result.mismatches[0].start:.1f} s"
         if result.confidence < tuning.LEAST_CONFIDENCE:
             return f"matches its transcript with a confidence of only {result.confidence:.2f}"
-        cepstra = mfcc(samples, self.rate, model=self._recipe.model, plan=self._plan)
-        return states.phones(result.words, cepstra.to_float())
+        cepstra = mfcc(samples, self.rate, model=self._recipe.model, plan=self._plan).to_float()
+        centred = cepstra - self._model.settings.remove_mean * cepstra.mean(axis=0)
+        return states.phones(result.words, plain_features(centred, self._model))
 
 
 def _unpacked(data: mmap.mmap) -> list[Phones | str]:

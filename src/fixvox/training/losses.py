@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fixvox.align.states import NO_SPEECH
 from fixvox.formats.network import MAX_CODE, MAX_DELAY, STEP_FRAMES, senone_states, state_count
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.reference.network import inputs
 from fixvox.training import tuning
 from fixvox.training.corpus import Utterance
-from fixvox.training.labels import NO_SPEECH
 from fixvox.training.material.batches import Batch
 from fixvox.training.model import Heads, TorchNetwork
 

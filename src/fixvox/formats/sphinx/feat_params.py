@@ -1,6 +1,7 @@
 """`feat.params`: each setting is honoured, known to have no effect, or refused by name."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,20 +28,36 @@ _WITHOUT_EFFECT = {
 _UNSUPPORTED_SWITCHES = ("varnorm", "doublebw", "logspec", "smoothspec")
 
 
+def _pairs(text: str, path: Path) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        fields = line.partition("#")[0].split()
+        if len(fields) % 2 or not all(name.startswith("-") for name in fields[::2]):
+            raise FormatError(f"{path}: line {number} is not '-name value': {quoted(line)}")
+        yield from zip((name[1:] for name in fields[::2]), fields[1::2], strict=True)
+
+
+def _json_pairs(text: str, path: Path) -> list[tuple[str, str]]:
+    """SoundSwallower's form of the same settings."""
+    try:
+        pairs = json.loads(text, object_pairs_hook=tuple)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{path}: is not JSON: {error}") from None
+    if not isinstance(pairs, tuple):
+        raise FormatError(f'{path}: must be one JSON object, such as {{"nfilt": 20}}')
+    return [(name.removeprefix("-"), str(value)) for name, value in pairs if value is not None]
+
+
 class _Options:
     """Hands each setting out once, so that any left over can be refused."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.unused: dict[str, str] = {}
-        for number, line in enumerate(read_text(path).split("\n"), 1):
-            fields = line.partition("#")[0].lower().split()
-            if len(fields) % 2 or not all(name.startswith("-") for name in fields[::2]):
-                raise FormatError(f"{path}: line {number} is not '-name value': {quoted(line)}")
-            for name, written in zip(fields[::2], fields[1::2], strict=True):
-                value = written.strip("\"'")
-                if self.unused.setdefault(name[1:], value) != value:
-                    raise FormatError(f"{path}: line {number} gives {quoted(name)} again")
+        text = read_text(path)
+        for name, written in (_json_pairs if path.suffix == ".json" else _pairs)(text, path):
+            value = written.lower().strip("\"'")
+            if self.unused.setdefault(name.lower(), value) != value:
+                raise FormatError(f"{path}: gives {quoted('-' + name)} again, with another value")
 
     def take(self, name: str, default: _T, parse: Callable[[str], _T], expected: str) -> _T:
         if name not in self.unused:

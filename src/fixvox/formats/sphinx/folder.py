@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox.errors import FormatError
-from fixvox.formats.sphinx import parameters
+from fixvox.formats.sphinx import mllr, parameters
 from fixvox.formats.sphinx.acoustic_model import AcousticModel, FeatureSettings
 from fixvox.formats.sphinx.feat_params import DEFAULTS_HINT, read_feat_params
 from fixvox.formats.sphinx.mdef import ModelDefinition, read_mdef
 from fixvox.formats.sphinx.sendump import read_sendump
 from fixvox.formats.sphinx.triphones import distinct_hmms, triphone_table
 
-_VARIANCE_FLOOR = 1e-4
+VARIANCE_FLOOR = 1e-4
 _S2_4X_LENGTHS = [12, 24, 3, 12]
 
 
@@ -50,8 +50,8 @@ def read_acoustic_model(folder: Path) -> AcousticModel:
 def _feat_params_path(folder: Path) -> Path:
     path = folder / "feat.params"
     try:
-        if path.exists():
-            return path
+        for found in filter(Path.exists, (path, folder / "feat_params.json")):
+            return found
         if (folder / "mdef").exists():
             raise FormatError(f"{path}: missing; {DEFAULTS_HINT}")
         if not folder.is_dir():
@@ -101,7 +101,9 @@ def _read_gaussians(
         )
     if [stream.shape for stream in variances] != [stream.shape for stream in means]:
         raise FormatError(f"{folder / 'variances'}: does not have the shape of the means")
-    return means, tuple(np.maximum(stream, _VARIANCE_FLOOR) for stream in variances)
+    if (folder / "mllr_matrix").exists():
+        means, variances = mllr.transformed(folder / "mllr_matrix", means, variances)
+    return means, tuple(np.maximum(stream, VARIANCE_FLOOR) for stream in variances)
 
 
 def _read_weights(folder: Path, shape: tuple[int, int, int]) -> NDArray[np.float32]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,26 @@ def read_lda(path: Path) -> NDArray[np.float64]:
     return np.array(_values(cursor, _sizes(cursor, 3))[0], dtype=np.float64)
 
 
+def gaussians_bytes(streams: Sequence[NDArray[np.floating]]) -> bytes:
+    """What `read_gaussians` reads."""
+    codebooks, gaussians, _ = streams[0].shape
+    values = np.hstack([stream.reshape(codebooks, -1) for stream in streams])
+    return _file([codebooks, len(streams), gaussians, *(s.shape[2] for s in streams)], values)
+
+
+def mixture_weights_bytes(costs: NDArray[np.floating]) -> bytes:
+    """What `read_mixture_weights` reads."""
+    weights = np.exp(-costs).transpose(2, 0, 1)
+    return _file(weights.shape, weights)
+
+
+def _file(sizes: Sequence[int], values: NDArray[np.floating]) -> bytes:
+    body = np.array([*sizes, values.size], "<i4").tobytes() + values.astype("<f4").tobytes()
+    header = b"s3\nversion 1.0\nchksum0 yes\n      " + _HEADER_END  # padded to whole words
+    checksum = _checksum(np.frombuffer(body, "<u4")).to_bytes(4, "little")
+    return header + _BYTE_ORDER_MARK[::-1] + body + checksum
+
+
 def _open(path: Path) -> Cursor:
     data = read_bytes(path, MAX_MODEL_FILE_BYTES)
     end = data.find(_HEADER_END)
@@ -85,15 +106,20 @@ def _values(cursor: Cursor, shape: list[int]) -> NDArray[np.float32]:
 
 
 def _verify_checksum(cursor: Cursor) -> None:
-    """It covers each 32-bit word after the byte-order mark: rotate left by 20 bits, then add."""
     header = cursor.data[: cursor.data.find(_HEADER_END)]
     if not (cursor.remaining and re.search(rb"chksum0\s+yes", header)):
         return
     cursor.offset = len(header) + len(_HEADER_END) + len(_BYTE_ORDER_MARK)
-    words, total = cursor.array(np.uint32, cursor.remaining // 4).astype(np.uint32), 0
-    for word in words[:-1].data:
+    words = cursor.array(np.uint32, cursor.remaining // 4)
+    cursor.require(_checksum(words[:-1]) == words[-1], "damaged: its checksum does not match")
+
+
+def _checksum(words: NDArray[np.uint32]) -> int:
+    """It covers each 32-bit word after the byte-order mark: rotate left by 20 bits, then add."""
+    total = 0
+    for word in words.astype(np.uint32).data:
         total = ((total * 0x100000001 >> 12) + word) & 0xFFFFFFFF  # two copies side by side rotate
-    cursor.require(total == words[-1], "damaged: its checksum does not match")
+    return total
 
 
 def _normalised(counts: NDArray[np.floating]) -> NDArray[np.float64]:

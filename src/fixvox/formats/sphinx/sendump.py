@@ -11,6 +11,7 @@ from fixvox.formats.binary import MAX_MODEL_FILE_BYTES, Cursor
 from fixvox.formats.text import read_bytes
 
 _CENTROIDS = 16
+_MOST_UNITS = 159  # PocketSphinx adds a density of up to 96, and keeps the sum in a byte
 _MAX_HEADER_STRINGS = 1000
 _NAT_PER_UNIT = np.float32(1024 * math.log(1.0001))
 
@@ -38,6 +39,20 @@ def read_sendump(path: Path, streams: int, gaussians: int, senones: int) -> NDAr
         raise FormatError(f"{path}: {clusters:g} clusters of {bits:g} bits are not supported")
     cursor.require(cursor.remaining < 4, "has more weights than the model's other files call for")
     return np.multiply(units, _NAT_PER_UNIT, dtype=np.float32)
+
+
+def sendump_bytes(costs: NDArray[np.floating]) -> bytes:
+    """The plain form of what `read_sendump` reads."""
+    streams, gaussians, senones = costs.shape
+    strings = [
+        "Mixture weights",
+        "as one-byte costs",
+        "cluster_count 0",
+        f"feature_count {streams}",
+    ]
+    header = b"".join((len(s) + 1).to_bytes(4, "little") + s.encode() + b"\0" for s in strings)
+    units = np.rint(costs / _NAT_PER_UNIT).clip(0, _MOST_UNITS).astype(np.uint8)
+    return header + np.array([0, gaussians, senones], "<i4").tobytes() + units.tobytes()
 
 
 def _read_header(cursor: Cursor) -> dict[str, float]:

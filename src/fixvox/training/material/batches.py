@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fixvox.align.states import NO_SPEECH, Integers
 from fixvox.audio import Samples
 from fixvox.compiler.frontend.design import log_bands
 from fixvox.formats.network import INPUT_FLOOR
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.training import tuning
 from fixvox.training.corpus import Utterance
-from fixvox.training.labels import NO_SPEECH, Integers
 from fixvox.training.material.draws import Random, chance
 from fixvox.training.material.noises import Noises
 from fixvox.training.material.scenes import Scene, render

@@ -9,12 +9,12 @@ import soxr
 from numpy.typing import NDArray
 from scipy import fft, ndimage, signal
 
+from fixvox.align.states import NO_SPEECH, Integers
 from fixvox.compiler.frontend.design import mel_filters
 from fixvox.evaluation import mixing
 from fixvox.evaluation.mixing import Wave
 from fixvox.formats.sphinx.acoustic_model import FeatureSettings
 from fixvox.training import tuning
-from fixvox.training.labels import NO_SPEECH, Integers
 from fixvox.training.material.draws import Random, chance, log_uniform
 from fixvox.training.material.noises import Noises
 from fixvox.training.material.speech import Speech, Track

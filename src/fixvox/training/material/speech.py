@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fixvox.align.states import NO_SPEECH, Integers
 from fixvox.audio import Samples
 from fixvox.evaluation.mixing import Wave, loudest_energy
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.training import tuning
 from fixvox.training.corpus import Utterance
-from fixvox.training.labels import NO_SPEECH, Integers
 from fixvox.training.material.draws import Random, chance, log_uniform
 
 

@@ -1,5 +1,6 @@
-"""From a recording and its transcript to the frames of each HMM state."""
+"""From aligned words to the frames of each HMM state."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,6 @@ from numpy.typing import NDArray
 
 from fixvox.compiler.scorer.mixtures import grouped, stream_spans, task_mixtures
 from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST, AcousticModel
-from fixvox.reference.features import plain_features
 from fixvox.results import Word
 
 Floats = NDArray[np.float64]
@@ -43,6 +43,16 @@ class Phones(NamedTuple):
         return np.repeat(labels.ravel(), lengths)
 
 
+class Scored(NamedTuple):
+    """One stream of the frames whose senones, in these states, share one codebook."""
+
+    stream: int
+    frames: NDArray[np.intp]
+    states: NDArray[np.intp]
+    best: Floats  # the log density of each frame's best Gaussian
+    shares: Floats  # [frame, Gaussian]: the weighted densities, as parts of that one's
+
+
 class StateAligner:
     """Runs Viterbi over the states inside each phone that forced alignment has timed."""
 
@@ -60,19 +70,33 @@ class StateAligner:
             terms = np.concatenate([1 / variances, -2 * means / variances, constants], axis=2)
             self._streams.append((span, (-terms.mT / 2).astype(np.float32)))
 
-    def phones(self, words: list[Word], cepstra: Floats) -> Phones:
+    def phones(self, words: list[Word], features: Floats) -> Phones:
         model, settings = self._model, self._model.settings
         timed = [(p, _position(n, len(w.phones))) for w in words for n, p in enumerate(w.phones)]
         seconds = np.array([(phone.start, phone.end) for phone, _ in timed])
-        ends = np.rint(seconds * settings.sample_rate / settings.frame_shift).clip(0, len(cepstra))
+        ends = np.rint(seconds * settings.sample_rate / settings.frame_shift).clip(0, len(features))
         even = np.linspace(ends[:, 0], ends[:, 1], model.hmm_senones.shape[1] + 1, axis=1)
         phones = Phones(
             np.array([model.phones.index(phone.text) for phone, _ in timed], np.int32),
             np.array([position for _, position in timed], np.int32),
             np.rint(even).astype(np.int32),
         )
-        centred = cepstra - settings.remove_mean * cepstra.mean(axis=0)
-        return phones._replace(bounds=self._bounds(phones, plain_features(centred, model)))
+        return phones._replace(bounds=self._bounds(phones, features))
+
+    def senones(self, words: list[Word], features: Floats) -> Integers:
+        """For every frame. One between words gets the state of silence that fits it best."""
+        model, phones = self._model, self.phones(words, features)
+        senones = np.full(len(features), NO_SPEECH, np.int32)
+        senones[phones.bounds[0, 0] : phones.bounds[-1, -1]] = phones.senones(model)
+        pauses, silence = senones == NO_SPEECH, model.hmm_senones[model.silence]
+        costs = self._costs(features[pauses], np.tile(silence, (pauses.sum(), 1)))
+        senones[pauses] = silence[costs.argmin(axis=1)]
+        return senones
+
+    def posteriors(self, features: Floats, senones: Integers) -> Iterator[Scored]:
+        """For frames with one senone each. The `shares` of each frame add up to one."""
+        for scored in self._scored(features, senones[:, None]):
+            yield scored._replace(shares=scored.shares / scored.shares.sum(axis=1, keepdims=True))
 
     def _bounds(self, phones: Phones, vectors: Floats) -> Integers:
         model, hmms, bounds = self._model, phones.hmms(self._model), phones.bounds.copy()
@@ -90,18 +114,24 @@ class StateAligner:
 
     def _costs(self, vectors: Floats, senones: Integers) -> Floats:
         """[frame, state], less a constant. Only the codebooks of these senones are scored."""
+        costs = np.zeros(senones.shape)
+        for _, frames, states, best, shares in self._scored(vectors, senones):
+            costs[frames, states] -= best + np.log(shares.sum(axis=1))
+        return costs
+
+    def _scored(self, vectors: Floats, senones: Integers) -> Iterator[Scored]:
         columns = self._columns[senones]
-        books, costs = self._codebooks[columns], np.zeros(senones.shape)
-        for weights, (span, terms) in zip(self._weights, self._streams, strict=True):
+        books = self._codebooks[columns]
+        for stream, (span, terms) in enumerate(self._streams):
             x = vectors[:, span]
             powers = np.c_[x**2, x, np.ones(len(x))].astype(np.float32)
             for book in np.unique(books):
                 frames, states = np.nonzero(books == book)
                 logs = powers[frames] @ terms[book]
                 best = logs.max(axis=1, keepdims=True)
-                mixed = np.vecdot(np.exp((logs - best).clip(-60)), weights[columns[frames, states]])
-                costs[frames, states] -= best[:, 0] + np.log(mixed + 1e-30)
-        return costs
+                weights = self._weights[stream, columns[frames, states]]
+                shares = np.exp((logs - best).clip(-60)) * weights + 1e-32
+                yield Scored(stream, frames, states, best[:, 0], shares)
 
 
 def best_bounds(costs: Floats, lengths: Integers) -> NDArray[np.intp]:
