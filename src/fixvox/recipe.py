@@ -2,18 +2,15 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from fixvox.base.bundled import MODELS
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 from fixvox.formats.companions import companions, is_adapted_from
+from fixvox.formats.default_model import default_file
 from fixvox.formats.grammar.phrases import read_phrases
 
 PathLike = str | os.PathLike[str]
@@ -46,16 +43,6 @@ class Recipe:
     words: Mapping[str, str | Sequence[str]] | None = None
     tasks: tuple[Task, ...]
     borrowed: tuple[str, ...] = ()  # "dictionary", "lm": English, for want of the model's own
-
-
-@cache
-def default_file(part: str) -> Path:
-    """The default model's "model", "dictionary", "lm" or "notice"."""
-    source = tomllib.loads((MODELS / "en-us.toml").read_text("utf-8"))
-    package = find_spec(source["package"])  # finds it without running it
-    if not (package and package.origin):
-        raise FixvoxError(f"the default model is missing: pip install {source['package']}")
-    return Path(Path(package.origin).parent, source["folder"], source[part])
 
 
 def make_recipe(

@@ -24,6 +24,7 @@ from fixvox.compiler.sources import Sources
 from fixvox.compiler.tasks import Graph, beam_for, compile_task
 from fixvox.errors import FormatError
 from fixvox.formats.language_model import read_language_model
+from fixvox.formats.notices import network_notice
 from fixvox.plan import FRONTEND_KEYS, SCORER_WIDTHS, Plan
 from fixvox.recipe import Recipe, Task
 
@@ -143,7 +144,7 @@ class Compiler:
             "phones": self.sources.model.phones,
             "guessed": dict(list(guessed.items())[:_MOST_GUESSES_LISTED]),
             "guessed_count": len(guessed),
-            "notice": self.sources.notice + (f"\n\n{network.credit}\n" if network else ""),
+            "notice": self.sources.notice + network_notice(network.credit if network else ""),
             "doubts": self._doubts,
         }
         return {"meta": text_section(json.dumps(description))}

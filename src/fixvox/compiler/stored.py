@@ -26,6 +26,7 @@ from fixvox.core.native import Image, ffi, lib, section_key
 from fixvox.errors import FixvoxError, ImageError
 from fixvox.formats.grammar.fsg import is_fsg
 from fixvox.formats.grammar.source import read_grammar_text
+from fixvox.formats.notices import licences_beside
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
 
@@ -116,7 +117,7 @@ def cached_image(
 def task_key(recipe: Recipe) -> tuple[object, ...]:
     key: list[object] = [recipe.dictionary, recipe.words, recipe.borrowed]
     for task in recipe.tasks:
-        key += [task.name, task.lm, task.phrases, task.keywords]
+        key += [task.name, task.lm, *licences_beside(task.lm), task.phrases, task.keywords]
         with keeping_doubts([]):  # the image tells them
             key += grammar_files(task.grammar) if task.grammar else []
     return tuple(key)
