@@ -15,7 +15,7 @@ CORE = ROOT / "csrc"
 LAYERS = """
     __main__
     cli
-    lab export training
+    lab export serve training
     __init__ evaluation writers
     reference
     recognizer

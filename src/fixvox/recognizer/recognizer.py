@@ -92,6 +92,7 @@ class Recognizer:
         self._task_number = self.description.task_number(select)
         selected = self.description.tasks[self._task_number]
         self.task, self.keywords = selected.kind, selected.keywords
+        self.selected = selected.name
         decoder = self._new_decoder()
         self._idle = [decoder]  # pop and append are atomic, so this needs no lock
         self.sample_rate, self._frame_shift = decoder.sample_rate, decoder.frame_shift
