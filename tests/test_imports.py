@@ -21,6 +21,7 @@ LAYERS = """
     recognizer
     align
     compiler
+    ngrams
     text
     recipe plan
     formats

@@ -12,6 +12,7 @@ from fixvox.errors import FixvoxError
 from fixvox.formats.companions import companions, is_adapted_from
 from fixvox.formats.default_model import default_file
 from fixvox.formats.grammar.phrases import read_phrases
+from fixvox.formats.lm.sources import Source, TextLike, text_sources
 
 PathLike = str | os.PathLike[str]
 
@@ -30,6 +31,8 @@ class Task:
     grammar: Path | None = None
     phrases: tuple[str, ...] | None = None
     keywords: tuple[str, ...] | None = None
+    domain: tuple[Source, ...] = ()  # with `lm`, as is `boost`
+    boost: tuple[str, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -89,7 +92,7 @@ def _named_tasks(tasks: Mapping[str, Mapping[str, Any]]) -> tuple[Task, ...]:
                 f"{name!r} cannot name a task: use a small letter and up to 39 more small "
                 "letters, digits or _"
             )
-        if not isinstance(task, Mapping) or not set(task) <= set(TASK_KINDS):
+        if not isinstance(task, Mapping) or not set(task) <= {*TASK_KINDS, "domain", "boost"}:
             raise FixvoxError(f"task {name} takes a dict with one of {', '.join(TASK_KINDS)}")
     return tuple(_task(name, **task) for name, task in tasks.items())
 
@@ -100,17 +103,23 @@ def _task(
     grammar: PathLike | None = None,
     phrases: Iterable[str] | PathLike | None = None,
     keywords: Iterable[str] | PathLike | None = None,
+    domain: TextLike | None = None,
+    boost: Iterable[str] | PathLike | None = None,
 ) -> Task:
     values = zip(TASK_KINDS, (lm, grammar, phrases, keywords), strict=True)
     given = [kind for kind, value in values if value is not None]
     if len(given) > 1:
         raise FixvoxError(f"give one task, not {' and '.join(given)}")
+    if given not in ([], ["lm"]) and (domain is not None or boost is not None):
+        raise FixvoxError(f"domain and boost are for dictation, so they cannot go with {given[0]}")
     return Task(
         name=name,
         lm=_path("lm", lm) if given else _OWN_LM,
         grammar=_path("grammar", grammar),
         phrases=_texts("phrases", phrases),
         keywords=_texts("keywords", keywords),
+        domain=text_sources("domain", domain),
+        boost=() if boost in ([], ()) else _texts("boost", boost) or (),
     )
 
 

@@ -73,8 +73,8 @@ RESULT_ITEMS = {"grammar": 32, "keywords": 8, "dictation": 1024, "alignment": 10
 
 # Dictation, tuned on read speech
 
-LANGUAGE_WEIGHT = 8.0  # trust in the language model against the sound
-DICTATION_WORD_NATS = 12.0  # for each word: fewer insertions, more deletions
+LANGUAGE_WEIGHT = 8  # trust in the language model against the sound
+DICTATION_WORD_NATS = 12  # for each word: fewer insertions, more deletions
 ALTERNATE_PRONUNCIATION_NATS = 6.0  # for any but a word's first, which is the commonest
 DICTATION_SILENCE_NATS = 2.0  # to enter a pause: lower lets it swallow short words
 DICTATION_NOISE_NATS = 100.0  # to enter a noise: likewise

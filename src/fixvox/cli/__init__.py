@@ -22,6 +22,7 @@ COMMANDS = {
     "eval": "measuring",
     "bits": "measuring",
     "sweep": "measuring",
+    "lm": "making",
     "train": "making",
     "compile": "making",
     "export": "making",

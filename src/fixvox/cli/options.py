@@ -61,6 +61,18 @@ _RECOGNIZER_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "An extra pronunciation; may be repeated.",
     },
     "lm": {"type": PATH, "help": "Language model: ARPA, .lm.bin or DMP."},
+    "domain": {
+        "type": PATH,
+        "multiple": True,
+        "callback": lambda context, option, paths: list(paths) or None,
+        "metavar": "TEXT",
+        "help": "Text, or a language model, that dictation leans to; may be repeated.",
+    },
+    "boost": {
+        "callback": _phrases,
+        "metavar": "A,B|FILE",
+        "help": "Names for dictation to favour, or a file with one a line.",
+    },
     "grammar": {"type": PATH, "help": "Grammar: JSGF or FSG."},
     "phrases": {
         "callback": _phrases,

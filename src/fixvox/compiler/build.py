@@ -16,6 +16,7 @@ from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph, refuse_m
 from fixvox.compiler.graph.keywords import KeywordGraph
 from fixvox.compiler.graph.phones import PhoneGraph
 from fixvox.compiler.image import Sections, as_task, text_section
+from fixvox.compiler.lm.leaning import leaning_model
 from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.compiler.network import compile_hybrid, compile_network
 from fixvox.compiler.scorer.mixtures import grouped
@@ -23,7 +24,6 @@ from fixvox.compiler.scorer.sections import CompiledScorer, compile_scorer
 from fixvox.compiler.sources import Sources
 from fixvox.compiler.tasks import Graph, beam_for, compile_task
 from fixvox.errors import FormatError
-from fixvox.formats.language_model import read_language_model
 from fixvox.formats.notices import network_notice
 from fixvox.plan import FRONTEND_KEYS, SCORER_WIDTHS, Plan
 from fixvox.recipe import Recipe, Task
@@ -106,7 +106,7 @@ class Compiler:
     def _graph(self, task: Task) -> Graph:
         model, lexicon = self.sources.model, self.sources.lexicon
         if task.lm:
-            language_model = read_language_model(task.lm)
+            language_model = leaning_model(task.lm, task.domain, task.boost, lexicon)
             self._report(1)
             try:
                 return NgramGraph(model, language_model, lexicon)

@@ -118,6 +118,7 @@ def task_key(recipe: Recipe) -> tuple[object, ...]:
     key: list[object] = [recipe.dictionary, recipe.words, recipe.borrowed]
     for task in recipe.tasks:
         key += [task.name, task.lm, *licences_beside(task.lm), task.phrases, task.keywords]
+        key += [task.boost, *task.domain]
         with keeping_doubts([]):  # the image tells them
             key += grammar_files(task.grammar) if task.grammar else []
     return tuple(key)

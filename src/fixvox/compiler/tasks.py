@@ -37,7 +37,11 @@ def compile_task(
     """`columns` places each senone among the scores; the garbage model's two follow them."""
     count, settings = int(columns.max()) + 3, graph.hmms.model.settings
     frame_rate = settings.sample_rate / settings.frame_shift
-    sections = graph.sections(columns, costs) | _vocabulary(graph.words, graph.slots)
+    if isinstance(graph, NgramGraph):
+        sections = graph.sections(columns, costs, plan)
+    else:
+        sections = graph.sections(columns, costs)
+    sections |= _vocabulary(graph.words, graph.slots)
     sections["ghmm"] = graph.hmms.state_table(np.append(columns, [count - 2, count - 1]), costs)
     sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
     sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit)

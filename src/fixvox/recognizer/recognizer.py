@@ -34,6 +34,7 @@ from fixvox.compiler.stored import (
 from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image, integer_core, section_key
 from fixvox.errors import BatchError, FixvoxError
+from fixvox.formats.lm.sources import TextLike
 from fixvox.formats.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
@@ -67,6 +68,8 @@ class Recognizer:
         dictionary: PathLike | None = None,
         words: Mapping[str, str | Sequence[str]] | None = None,
         lm: PathLike | None = None,
+        domain: TextLike | None = None,
+        boost: Iterable[str] | PathLike | None = None,
         grammar: PathLike | None = None,
         phrases: Iterable[str] | PathLike | None = None,
         keywords: Iterable[str] | PathLike | None = None,
@@ -77,6 +80,7 @@ class Recognizer:
     ) -> None:
         parts: dict[str, Any] = {"dictionary": dictionary, "words": words, "lm": lm}
         parts |= {"grammar": grammar, "phrases": phrases, "keywords": keywords, "tasks": tasks}
+        parts |= {"domain": domain, "boost": boost}
         self.threshold, self._selected = threshold, select
         self.recipe: Recipe | None = None
         if isinstance(model, str | os.PathLike) and not os.path.isdir(model):
