@@ -15,7 +15,7 @@ CORE = ROOT / "csrc"
 LAYERS = """
     __main__
     cli
-    lab export serve training
+    lab export serve training adapting corpus
     __init__ evaluation writers
     reference
     recognizer

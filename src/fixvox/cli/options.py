@@ -145,6 +145,13 @@ def jobs_option(default: int | None = None) -> Callable[[Command], Command]:
     )
 
 
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this Dask scheduler's workers, which must see the same files.",
+)
+
+
 live_option = click.option(
     "--live", is_flag=True, help="Decode causally, as a stream or a device does."
 )
