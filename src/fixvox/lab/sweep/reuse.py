@@ -15,7 +15,7 @@ from fixvox.recognizer import Compiled, Recognizer
 from fixvox.results import Result
 
 _SCORER_KEYS = (*SCORER_WIDTHS, "distance", "top_n", "compression")
-_SEARCH_KEYS = ("lm", "path", "beam", "word_beam", "max_hmms")
+_SEARCH_KEYS = ("lm", "path", "beam", "word_beam", "max_hmms", "language_weight", "word_penalty")
 _SECTIONS_IN_THE_UNIT = ("spar", "vgat", "ehyb", "egai", "ebia")  # of cost, which `path` can change
 
 
