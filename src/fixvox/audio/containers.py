@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import warnings
 import weakref
 from pathlib import Path, PurePath
 from typing import IO
@@ -14,7 +13,8 @@ from fixvox.audio.framing import unstated_samples
 from fixvox.audio.pcm import Layout, from_pipe, from_stored, wav_layout
 from fixvox.audio.recording import HEADED_SUFFIXES, HEADERLESS_SUFFIXES, Recording, checked_rate
 from fixvox.audio.stored import Stored, copy_aside, read_fully
-from fixvox.errors import AudioError, FixvoxWarning
+from fixvox.base.doubts import doubt
+from fixvox.errors import AudioError
 
 _UNKNOWN = "format not recognised"
 _HEADED = re.compile(
@@ -68,7 +68,7 @@ def _open(stored: Stored, sample_rate: int | None) -> Recording:
     recording = _past_its_header(stored) or _decoded(stored)
     if sample_rate not in (None, recording.rate):
         message = f"{name}: read at its header's {recording.rate} Hz, not at {sample_rate} Hz"
-        warnings.warn(message, FixvoxWarning, stacklevel=2)
+        doubt(None, message)
     return recording
 
 

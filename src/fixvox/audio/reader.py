@@ -2,7 +2,6 @@
 
 import io
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
@@ -12,7 +11,8 @@ from fixvox.audio import containers
 from fixvox.audio.mixing import FULL_SCALE, Balance, Level, check_range, mix
 from fixvox.audio.recording import Block, Recording, Samples, from_array, joined
 from fixvox.audio.resampling import Resampler
-from fixvox.errors import AudioError, FixvoxWarning
+from fixvox.base.doubts import doubt
+from fixvox.errors import AudioError
 
 AudioSource = str | os.PathLike[str] | IO[bytes] | Block
 
@@ -24,7 +24,7 @@ class Audio:
         self, recording: Recording, rate: int | None, channel: int | None, live: bool
     ) -> None:
         self.name = recording.name
-        self.source_rate = recording.rate
+        self.source_rate, self.source_channels = recording.rate, recording.channels
         self.rate = rate or recording.rate
         self.seconds = None if recording.frames is None else recording.frames / recording.rate
         if channel is not None and channel not in range(recording.channels):
@@ -49,7 +49,7 @@ class Audio:
         if self._recording.is_cut_off():
             seconds = frames / self.source_rate
             message = f"{self.name}: is cut off or damaged; read its first {seconds:.2f} s"
-            warnings.warn(message, FixvoxWarning, stacklevel=2)
+            doubt(None, message)
 
     def samples(self) -> Samples:
         """All of it in one array."""
