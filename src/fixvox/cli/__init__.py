@@ -17,6 +17,7 @@ COMMANDS = {
     "decode": "recognising",
     "align": "recognising",
     "listen": "recognising",
+    "serve": "recognising",
     "spans": "recognising",
     "features": "recognising",
     "eval": "measuring",
