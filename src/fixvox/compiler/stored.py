@@ -116,6 +116,7 @@ def cached_image(
 
 def task_key(recipe: Recipe) -> tuple[object, ...]:
     key: list[object] = [recipe.dictionary, recipe.words, recipe.borrowed]
+    key += licences_beside(recipe.dictionary)
     for task in recipe.tasks:
         key += [task.name, task.lm, *licences_beside(task.lm), task.phrases, task.keywords]
         key += [task.boost, *task.domain]
