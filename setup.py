@@ -7,7 +7,7 @@ setup(
     package_dir={"": "src", **BUNDLED},
     packages=[*find_packages("src"), *BUNDLED],
     package_data={
-        "fixvox": ["py.typed", "export/templates/*"],
+        "fixvox": ["py.typed", "export/templates/*", "export/targets/*/**/*"],
         "fixvox.csrc": ["**/*.c", "**/*.h", "LICENSE"],
         "fixvox.models": ["**/*"],
     },

@@ -15,8 +15,8 @@ import soundfile
 
 import fixvox
 from fixvox.base.bundled import MODELS
+from fixvox.formats.default_model import default_file
 from fixvox.formats.dictionary import read_dictionary
-from fixvox.recipe import default_file
 from tests.support import synthetic_model
 
 MEMORY_BYTES, CPU_SECONDS = 4 << 30, 120

@@ -35,8 +35,10 @@ def _rows(data: bytes | bytearray, form: bytes, before: bytes, after: bytes) -> 
 
 def with_includes(path: Path, folder: Path, seen: set[str]) -> str:
     """A file's text, with those that it includes from `folder` in place and noted in `seen`."""
-    text = path.read_text("utf-8")
+    return joined(path.read_text("utf-8"), folder, seen)
 
+
+def joined(text: str, folder: Path, seen: set[str]) -> str:
     def included(match: re.Match[str]) -> str:
         name = match[1]
         if name in seen:

@@ -1,23 +1,20 @@
-"""The files of an export. Images of different names in one folder share its core."""
+"""An export as C source. Images of different names in one folder share its core."""
 
 import re
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from fixvox.base.bundled import CSRC
-from fixvox.errors import FixvoxError
 from fixvox.export import c_source
 from fixvox.export.answers import known_answers
 from fixvox.export.core import core_source, public_header
 from fixvox.export.device_image import DeviceImage
-from fixvox.export.folder import read_if_present, write_files
-from fixvox.plan import Plan, load_plan
+from fixvox.export.folder import read_if_present
+from fixvox.export.papers import write_with_papers
+from fixvox.export.targets.layouts import PLAIN, Layout
+from fixvox.export.templating import DEFAULT_NAME, TEMPLATES, check_name, filled, renamed
 from fixvox.recipe import C_NAME
 
-DEFAULT_NAME = "fixvox"
-
-_TEMPLATES = Path(__file__).parent / "templates"
 _SUMMARY = re.compile(
     rb"_MODEL_BYTES (\d+)\n.*?_MODEL_ARENA_BYTES (\d+)\n.*?_MODEL_PARTS \"([A-Z_ ]*)\"", re.DOTALL
 )
@@ -32,47 +29,31 @@ class Exported:
     parts: list[str]
 
 
-def check_name(name: str) -> None:
-    if not C_NAME.fullmatch(name) or name == "fv":
-        raise FixvoxError(
-            f"the name {name!r} cannot start the names of C files and arrays: use a small letter "
-            "and up to 39 more small letters, digits or _, other than fv"
-        )
-
-
 def write_firmware(
-    device: DeviceImage, folder: Path, name: str = DEFAULT_NAME, overwrite: bool = False
+    device: DeviceImage,
+    folder: Path,
+    name: str = DEFAULT_NAME,
+    overwrite: bool = False,
+    layout: Layout = PLAIN,
 ) -> list[str]:
     """Returns the names of the examples and build files that were left as the user has them."""
     check_name(name)
-    others = [image.parts for other, image in exported_images(folder).items() if other != name]
+    layout.check_folder(folder)
+    present = exported_images(folder / layout.headers)
+    others = [image.parts for other, image in present.items() if other != name]
     kind = "decoder" if device.decodes else "mfcc"
-    plan, data = f"{name}_plan.toml", c_source.byte_initialiser(device.image.data[:])
+    data = c_source.byte_initialiser(device.image.data[:])
+    main = ["selftest_main.h"] * (layout != PLAIN)  # those toolchains link every source together
+    selftest = filled(TEMPLATES / f"{kind}_selftest.c", name, known_answers(device), without=main)
     generated = {
-        "fixvox.h": public_header(),
-        "fixvox.c": core_source(set(device.parts).union(*others)),
-        "fixvox_LICENSE.txt": (CSRC / "LICENSE").read_text("utf-8"),
-        f"{name}_model.h": _model_header(device, name),
-        f"{name}_model.c": _template("model.c", name, data),
-        f"{name}_model_LICENSE.txt": device.notice or "The model came with no licence file.\n",
-        plan: device.plan.to_toml(),
-        f"{name}_selftest.c": _template(f"{kind}_selftest.c", name, known_answers(device)),
+        f"{layout.headers}fixvox.h": public_header(),
+        f"{layout.headers}{name}_model.h": _model_header(device, name),
+        f"{layout.sources}fixvox.c": core_source(set(device.parts).union(*others)),
+        f"{layout.sources}{name}_model.c": filled(TEMPLATES / "model.c", name, data),
+        f"{layout.sources}{name}_selftest.c": selftest,
     }
-    starters = {
-        f"{name}_example.c": _template(f"{kind}_example.c", name),
-        "Makefile": _template("Makefile", DEFAULT_NAME),
-        "CMakeLists.txt": _template("CMakeLists.txt", DEFAULT_NAME),
-    }
-    if _holds_plan(folder / plan, device.plan):  # perhaps edited, and passed as --plan
-        starters[plan] = generated.pop(plan)
-    return write_files(folder, generated, starters, overwrite)
-
-
-def _holds_plan(path: Path, plan: Plan) -> bool:
-    try:
-        return load_plan(path) == plan
-    except FixvoxError:
-        return False
+    starters = layout.starters(name, kind)
+    return write_with_papers(device, folder, name, generated, starters, overwrite)
 
 
 def exported_images(folder: Path) -> dict[str, Exported]:
@@ -83,19 +64,6 @@ def exported_images(folder: Path) -> dict[str, Exported]:
             name = path.name.removesuffix("_model.h")
             found[name] = Exported(int(match[1]), int(match[2]), match[3].decode().split())
     return found
-
-
-def _template(file: str, name: str, generated: str = "") -> str:
-    """Templates are written for the default name. What is generated is never renamed."""
-    text = c_source.with_includes(_TEMPLATES / file, _TEMPLATES, set())
-    return _renamed(text, name).replace("/* GENERATED */", generated.rstrip("\n"))
-
-
-def _renamed(text: str, name: str) -> str:
-    if name == DEFAULT_NAME:
-        return text
-    prefixes = {"fixvox_": f"{name}_", "fv_": f"{name}_", "FV_": f"{name.upper()}_"}
-    return re.sub(r"\b(fixvox_|fv_(?=model)|FV_(?=MODEL))", lambda match: prefixes[match[0]], text)
 
 
 def _model_header(device: DeviceImage, name: str) -> str:
@@ -117,4 +85,4 @@ def _model_header(device: DeviceImage, name: str) -> str:
         f"TASK_{task.upper()}": n for n, task in enumerate(device.tasks) if C_NAME.fullmatch(task)
     }
     lines = "".join(f"#define FV_MODEL_{key} {value}\n" for key, value in values.items())
-    return _template("model.h", name, _renamed(lines, name))
+    return filled(TEMPLATES / "model.h", name, renamed(lines, name))

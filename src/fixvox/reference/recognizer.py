@@ -14,9 +14,10 @@ from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import cached_image, task_key
 from fixvox.core.native import Image, float_core
 from fixvox.errors import FixvoxError
+from fixvox.formats.default_model import default_file
 from fixvox.formats.sphinx import read_acoustic_model, read_settings
 from fixvox.plan import Plan
-from fixvox.recipe import PathLike, Recipe, default_file
+from fixvox.recipe import PathLike, Recipe
 from fixvox.reference.alignment import FloatAligner
 from fixvox.reference.decoder import FloatDecoder
 from fixvox.reference.frontend import cepstra

@@ -13,8 +13,12 @@ from fixvox.cli.console import emit, say
 from fixvox.cli.options import PATH, recognizer_options
 from fixvox.export.budget import Budget, fit_budget
 from fixvox.export.device_image import DeviceImage, device_image, frontend_device_image
-from fixvox.export.firmware import check_name, exported_images, write_firmware
+from fixvox.export.firmware import exported_images, write_firmware
 from fixvox.export.parts import code_bytes, stack_bytes
+from fixvox.export.targets.layouts import LAYOUTS, PLAIN, WEB, Layout
+from fixvox.export.targets.web import page_name, write_web
+from fixvox.export.templating import check_name
+from fixvox.recipe import TASK_KINDS
 
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20}
 
@@ -30,6 +34,13 @@ def _size(_: object, __: object, value: str | None) -> float:
 
 @click.command("export")
 @click.option("-o", "--output", type=PATH, required=True, help="The folder to write to.")
+@click.option(
+    "--target",
+    type=click.Choice(list(LAYOUTS)),
+    default=PLAIN.target,
+    show_default=True,
+    help="The toolchain to write for.",
+)
 @click.option("--name", default="fixvox", help="Names the image, so that several share one core.")
 @click.option("--flash", callback=_size, metavar="SIZE", help="Choose a plan that fits, as in 64K.")
 @click.option("--ram", callback=_size, metavar="SIZE", help="Likewise, for arena and stack.")
@@ -40,6 +51,7 @@ def _size(_: object, __: object, value: str | None) -> float:
 @recognizer_options()
 def command(
     output: Path,
+    target: str,
     name: str,
     flash: float,
     ram: float,
@@ -47,14 +59,21 @@ def command(
     overwrite: bool,
     settings: dict[str, Any],
 ) -> None:
-    """Write the core and an image as C source, for firmware."""
+    """Write the core and an image as C source for firmware, or as WebAssembly."""
     check_name(name)
-    budget = Budget(flash, ram)
-    choosing = budget != Budget() and "plan" not in settings and not frontend_only
-    if choosing and ("model" not in settings or os.path.isdir(settings["model"])):
+    layout, budget = LAYOUTS[target], Budget(flash, ram)
+    layout.check_folder(output)
+    if layout == WEB and budget != Budget():
+        raise click.UsageError("--flash and --ram are for firmware; give --target web a --plan")
+    compiles = "model" not in settings or os.path.isdir(settings["model"])
+    choosing = compiles and "plan" not in settings and not frontend_only
+    if choosing and budget != Budget():
         device = fit_budget(budget, **settings)
         say(f"chose a plan that fits; to evaluate it, pass --plan {output / name}_plan.toml")
     else:
+        if choosing and layout != PLAIN and not _dictates(settings):
+            settings["plan"] = "tiny"
+            say("chose --plan tiny; --plan default is more accurate, and takes over a megabyte")
         device = (
             frontend_device_image(settings.get("model"), settings.get("plan"))
             if frontend_only
@@ -62,12 +81,35 @@ def command(
         )
         if not budget.holds(device):
             raise budget.refusal(device, "this plan")
-    for kept in write_firmware(device, output, name, overwrite):
+    if layout == WEB:
+        edited, report = write_web(device, output, name, overwrite), _web_report(output, name)
+    else:
+        edited = write_firmware(device, output, name, overwrite, layout)
+        report = _report(device, output, layout)
+    for kept in edited:
         say(f"{output / kept} holds changes of yours, so it was kept; --overwrite replaces it")
-    emit(_report(device, output))
+    emit(report)
 
 
-def _report(device: DeviceImage, folder: Path) -> str:
+def _dictates(settings: dict[str, Any]) -> bool:
+    tasks = settings.get("tasks", {"": settings}).values()
+    return any(not task.keys() & set(TASK_KINDS) - {"lm"} for task in tasks)
+
+
+def _web_report(folder: Path, name: str) -> str:
+    module, wrapper, page = (
+        (folder / file).stat().st_size
+        for file in (f"{name}_model.wasm", "fixvox.js", page_name(name))
+    )
+    return (
+        f"download {_amount(module + wrapper + page)}: "
+        f"module {module:,} + wrapper {wrapper:,} + page {page:,}\n"
+        f"To try it, run `python -m http.server -b 127.0.0.1` in {folder}, "
+        f"and open http://127.0.0.1:8000/{page_name(name)}\n"
+    )
+
+
+def _report(device: DeviceImage, folder: Path, layout: Layout) -> str:
     def sizes(image: int, parts: set[str], arena: int) -> str:
         code, stack = code_bytes(parts), stack_bytes(parts)
         return (
@@ -76,7 +118,7 @@ def _report(device: DeviceImage, folder: Path) -> str:
         )
 
     text = sizes(device.image.size, set(device.parts), device.arena)
-    if len(images := exported_images(folder)) > 1:
+    if len(images := exported_images(folder / layout.headers)) > 1:
         text += f"With one core and taking turns in one arena, {' + '.join(images)} need\n" + sizes(
             sum(image.image_bytes for image in images.values()),
             {part for image in images.values() for part in image.parts},

@@ -1,6 +1,5 @@
 /* Decodes a synthesised sound in each task, and compares every word, time, confidence and score
- * with those of the machine that made the export. For firmware, build it with
- * -DFV_SELFTEST_NO_MAIN. */
+ * with those of the machine that made the export. */
 #include "fixvox_model.h"
 
 #include "selftest_sound.h"

@@ -1,3 +1,6 @@
+#ifdef _MSC_VER
+#pragma warning(disable : 4996) /* against fopen */
+#endif
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

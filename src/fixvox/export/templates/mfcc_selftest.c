@@ -1,5 +1,5 @@
 /* Analyses a synthesised sound, and compares the sum of each cepstrum with that of the machine
- * that made the export. For firmware, build it with -DFV_SELFTEST_NO_MAIN. */
+ * that made the export. */
 #include "fixvox_model.h"
 
 #include "selftest_sound.h"

@@ -1,4 +1,4 @@
-#ifndef FV_SELFTEST_NO_MAIN
+#ifndef FV_SELFTEST_NO_MAIN /* define it for firmware */
 #include <stdio.h>
 
 int main(void) {

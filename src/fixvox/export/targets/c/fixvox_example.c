@@ -1,0 +1,1 @@
+#include "KIND_example.c"

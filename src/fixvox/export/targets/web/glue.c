@@ -1,0 +1,68 @@
+/* What fixvox.js calls. Results go back through calls, so that it need know no struct's layout. */
+#include "fixvox.c"
+
+#define IMPORT(name) __attribute__((import_module("reader"), import_name(#name))) void name
+#define EXPORT(type, name) __attribute__((export_name(#name))) type web_##name
+
+enum { NARROWBAND_BELOW_HZ = /* GENERATED */ };
+
+/* Doubles, which hold 53 bits, where JavaScript would get a BigInt. */
+IMPORT(on_word)(const char *text, double start, double end, double confidence);
+IMPORT(on_slot)(const char *name);
+IMPORT(on_result)(double score, double confidence, int rejected, int continues);
+
+static double share(uint32_t confidence) { return (double)confidence / FV_CERTAIN; }
+
+static double seconds(const fv_decoder *d, uint64_t frames) {
+    return (double)frames * fv_frame_samples(d) / fv_sample_rate(d);
+}
+
+EXPORT(size_t, size)(const void *image, size_t bytes) { return fv_decoder_size(image, bytes); }
+
+EXPORT(fv_decoder *, open)(void *arena, size_t arena_bytes, const void *image, size_t bytes) {
+    fv_decoder *d;
+    fv_decoder_init(&d, arena, arena_bytes, image, bytes);
+    return d;
+}
+
+EXPORT(void, reset)(fv_decoder *d, uint32_t source_rate) {
+    fv_reset(d);
+    if (source_rate < NARROWBAND_BELOW_HZ) fv_set_narrowband(d);
+}
+
+EXPORT(uint32_t, sample_rate)(const fv_decoder *d) { return fv_sample_rate(d); }
+EXPORT(const char *, task_name)(const fv_decoder *d, uint32_t task) {
+    return fv_task_name(d, task);
+}
+EXPORT(void, select_task)(fv_decoder *d, uint32_t task) { fv_select_task(d, task); }
+
+EXPORT(void, set_threshold)(fv_decoder *d, double threshold) {
+    fv_set_threshold(d, (uint32_t)__builtin_rint(threshold * FV_CERTAIN));
+}
+
+static void report(const fv_decoder *d) {
+    fv_result result;
+    fv_word word;
+    fv_get_result(d, &result);
+    for (uint32_t i = 0; fv_get_word(d, i, &word) == FV_OK; i++) {
+        on_word(word.text, seconds(d, word.start), seconds(d, word.end), share(word.confidence));
+        for (uint32_t slot = 0; (slot = fv_word_slot(d, i, slot)) < fv_slot_count(d); slot++)
+            on_slot(fv_slot_name(d, slot));
+    }
+    on_result((double)result.score, share(result.confidence), result.rejected, result.continues);
+}
+
+EXPORT(void, feed)(fv_decoder *d, const int16_t *pcm, size_t count) {
+    for (size_t used; fv_feed(d, pcm, count, &used) == FV_EVENT; pcm += used, count -= used)
+        report(d);
+}
+
+EXPORT(void, partial)(fv_decoder *d) {
+    fv_partial(d);
+    report(d);
+}
+
+EXPORT(void, finish)(fv_decoder *d) {
+    while (fv_finish(d) == FV_EVENT) report(d);
+    report(d);
+}

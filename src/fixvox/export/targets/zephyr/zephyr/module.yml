@@ -1,0 +1,6 @@
+name: fixvox
+build:
+  cmake: .
+  kconfig: Kconfig
+samples:
+  - samples

@@ -1,0 +1,25 @@
+static FV_ALIGNED unsigned char arena[FV_MODEL_ARENA_BYTES];
+static fv_decoder *decoder;
+
+/* The self-test catches a compiler or a flag that changes results. A product can leave it out. */
+static int start_listening(void) {
+    return fv_model_selftest(arena, sizeof arena) &&
+           fv_decoder_init(&decoder, arena, sizeof arena, fv_model, FV_MODEL_BYTES) == FV_OK;
+}
+
+/* Your product acts here. */
+static void act_on_result(void) {
+    static char text[256];
+    if (!fv_text(decoder, text, sizeof text)) return; /* silence, or rejected speech */
+    show(text);
+    show("\n");
+}
+
+static void hear(const int16_t *pcm, size_t count) {
+    size_t used;
+    while (fv_feed(decoder, pcm, count, &used) == FV_EVENT) {
+        act_on_result();
+        pcm += used;
+        count -= used;
+    }
+}
