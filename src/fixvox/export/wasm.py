@@ -11,8 +11,7 @@ from fixvox.base.cache import cached, fingerprint
 from fixvox.errors import FixvoxError
 
 _FLAGS = (
-    *("--target=wasm32", "-O2", "-msimd128", "-mbulk-memory", "-nostdlib"),
-    *("-ffreestanding", "-fbuiltin"),  # with the second, memcpy and memset become instructions
+    *("--target=wasm32", "-O2", "-msimd128", "-mbulk-memory", "-ffreestanding", "-nostdlib"),
     "-Wl,--no-entry,--strip-all,--stack-first,--export=__heap_base",
 )
 _INSTALL = (

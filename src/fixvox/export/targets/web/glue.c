@@ -6,6 +6,11 @@
 
 enum { NARROWBAND_BELOW_HZ = /* GENERATED */ };
 
+/* Each of these is one instruction. */
+void *memcpy(void *to, const void *from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
+void *memset(void *to, int value, size_t bytes) { return __builtin_memset(to, value, bytes); }
+void *memmove(void *to, const void *from, size_t n) { return __builtin_memmove(to, from, n); }
+
 /* Doubles, which hold 53 bits, where JavaScript would get a BigInt. */
 IMPORT(on_word)(const char *text, double start, double end, double confidence);
 IMPORT(on_slot)(const char *name);
