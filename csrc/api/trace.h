@@ -89,6 +89,41 @@ int fv_trace_hypotheses(const fv_decoder *d, uint64_t *frame, uint64_t seed, fv_
 /* After a reset: counts frames from here, as if that many had gone by. */
 void fv_trace_start_at(fv_decoder *d, uint64_t frame);
 
+/* ---- The work done ----
+ *
+ * A watched decoder calls kernels that count their arguments, and then call the real ones. Counts
+ * belong to the calling thread, so watch a decoder again after it changes thread or task. */
+
+typedef struct {
+    uint64_t frames, bands, filter_bins, dct_rows, dct_products;
+    uint64_t dense_products, depthwise_products, activations, residuals; /* the network's body */
+    uint64_t head_products, head_outputs;                                /* and its costs */
+    uint64_t class_rows, class_products, observations; /* the cepstral mean and adaptation */
+    uint64_t distances, table_entries, gaussians, normalizations, picks, senones, weights;
+    uint64_t expanded_arcs, tried_arcs, hmms, hmm_states, looked_back;
+} fv_work;
+
+void fv_trace_watch(fv_decoder *d);
+void fv_trace_watch_stages(fv_stages *s);
+const fv_work *fv_trace_work(void); /* this thread's so far */
+
+/* One lane of an active HMM in a Viterbi step: see fv_rows. */
+typedef struct {
+    uint32_t frame, arc;
+    uint16_t column, stay, move, language, before, after;
+} fv_lane_step;
+
+typedef struct {
+    uint32_t first, frames;   /* that are logged */
+    uint32_t count, capacity; /* of `lanes`; the count runs on when they are full */
+    fv_lane_step *lanes;
+    uint16_t *scores;         /* [frame][column] */
+    uint16_t *shifts, *deads; /* [frame], as the step takes them */
+} fv_step_log;
+
+/* Logs the Viterbi steps of this thread's watched decoder, until it is given NULL. */
+void fv_trace_steps(fv_step_log *log);
+
 /* ---- Confidence ---- */
 
 typedef struct {

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from fixvox.cli.conditions import SeveralValues
 from fixvox.cli.console import emit, say
 from fixvox.cli.options import (
     ONE_TASK,
@@ -18,15 +19,19 @@ from fixvox.cli.options import (
 from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.lab import sweep as sweeps
 from fixvox.lab.sweep.points import parse_axes
+from fixvox.lab.sweep.trials import COSTS
 
 
-@click.command("sweep")
+@click.command("sweep", cls=SeveralValues)
 @click.argument("list_path", metavar="LIST", type=PATH)
 @click.option(
     "--vary",
     multiple=True,
     metavar="KEY=A,B,C..D",
-    help="A plan key, or gain_db, and its values; may be repeated.",
+    help="A plan key, snr_db or gain_db, and its values; may be repeated.",
+)
+@click.option(
+    "--noise", type=PATH, multiple=True, metavar="FILE...", help="Noise for snr_db to mix in."
 )
 @click.option("--each", is_flag=True, help="Vary one key at a time, not every combination.")
 @click.option("--minimize", is_flag=True, help="Search for the cheapest plan, and write plan.toml.")
@@ -35,8 +40,9 @@ from fixvox.lab.sweep.points import parse_axes
 )
 @click.option(
     "--cost",
-    type=click.Choice(["bits", "flash", "ram"], case_sensitive=False),
-    help="What to minimize: the sum of the widths (default), image bytes, or arena bytes.",
+    type=click.Choice(COSTS, case_sensitive=False),
+    help="What to minimize: the sum of the widths (default), bit operations, "
+    "image bytes or arena bytes.",
 )
 @click.option(
     "-o", "--output", type=PATH, metavar="DIR", help="For the results; a sweep resumes from it."
@@ -56,7 +62,7 @@ def command(
     settings: dict[str, Any],
     **options: Any,
 ) -> None:
-    """Measure accuracy and size as plan keys vary, or find the cheapest plan.
+    """Measure accuracy and cost as plan keys vary, or find the cheapest plan.
 
     LIST is as for eval. If it has no labels, the float64 reference's words stand in.
     """
@@ -71,8 +77,6 @@ def command(
     else:
         result = sweeps.minimize(list_path, max_loss, cost=cost or "bits", vary=axes, **options)
     emit(str(result))
-    if not result.labelled:
-        say(f"{list_path}: has no labels, so the figures are against the float64 reference's words")
     if output := options["output"]:
         resumed = f"; {result.resumed} of its points were there already" if result.resumed else ""
         say(f"the results are in {output}{resumed}")

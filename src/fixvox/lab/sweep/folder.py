@@ -1,5 +1,6 @@
 """A sweep's output folder. docs/guide/sweeps.md describes its files."""
 
+import hashlib
 import itertools
 import json
 import warnings
@@ -12,7 +13,6 @@ from filelock import FileLock, Timeout
 
 from fixvox.base.files import check_replaceable, write_atomically
 from fixvox.errors import FixvoxError, FixvoxWarning
-from fixvox.lab.report import page_titled
 from fixvox.lab.sweep.jobs import Measurement
 from fixvox.results import Result, Word
 
@@ -23,12 +23,29 @@ _POINTS = "points"
 
 
 class Folder:
-    def __init__(self, path: Path, overwrite: bool = False) -> None:
-        self.path, self._overwrite = path, overwrite
+    def __init__(
+        self, path: Path, overwrite: bool = False, written: dict[str, list[str]] | None = None
+    ) -> None:
+        """`written` has the checksums that an unedited table or page may have."""
+        self.path, self._overwrite, self._written = path, overwrite, written or {}
+        self._record: dict[str, Any] = {}
+
+    def check_unedited(self, name: str) -> None:
+        known = self._written.get(name, ())
+        check_replaceable(
+            self.path / name, self._overwrite, lambda old: _checksum(old.read_bytes()) in known
+        )
 
     def write(self, name: str, text: str) -> None:
+        data = text.encode("utf-8", "backslashreplace")
+        if name in (TABLE, PAGE):
+            self.check_unedited(name)
+            # A kill between the two writes leaves either version, so the record knows both.
+            before = [self.path / name] * (self.path / name).is_file()
+            self._written[name] = [_checksum(data), *(_checksum(f.read_bytes()) for f in before)]
+            self.write_record(self._record)
         with write_atomically(self.path / name) as file:
-            file.write(text.encode("utf-8", "backslashreplace"))
+            file.write(data)
 
     def write_plan(self, name: str, text: str) -> None:
         """The same sweep writes the same plans, so one that differs holds the user's edits."""
@@ -39,7 +56,9 @@ class Folder:
         self.write(name, text)
 
     def write_record(self, record: dict[str, Any]) -> None:
-        self.write(RECORD, json.dumps({"format": FORMAT, **record}, indent=1, default=str) + "\n")
+        self._record = record
+        fields = {"format": FORMAT, **record, "written": self._written}
+        self.write(RECORD, json.dumps(fields, indent=1, default=str) + "\n")
 
     def save(self, key: str, measurement: Measurement) -> None:
         """Keeps what the figures are made from, so that new labels need no decoding."""
@@ -77,8 +96,6 @@ def claimed(
         if not (earlier := _earlier_record(path)):
             for file in [*(path / name for name in names), *(path / PLANS).glob("*.toml")]:
                 check_replaceable(file, overwrite)
-        elif earlier["id"] == record["id"]:
-            check_replaceable(path / PAGE, overwrite, page_titled(TITLE))
         (path / _POINTS).mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
@@ -88,7 +105,9 @@ def claimed(
     try:
         if (earlier := _earlier_record(path)) and earlier["id"] != record["id"]:
             _set_aside(path, [*names, RECORD])
-        folder = Folder(path, overwrite)
+        folder = Folder(path, overwrite, _written_by(earlier))
+        for name in (TABLE, PAGE):
+            folder.check_unedited(name)
         folder.write_record(record)
         yield folder
     finally:
@@ -102,6 +121,17 @@ def _earlier_record(path: Path) -> dict[str, Any] | None:
         return record if record["format"] == FORMAT and record["id"] else None
     except (FileNotFoundError, ValueError, LookupError, TypeError, RecursionError):
         return None
+
+
+def _written_by(record: dict[str, Any] | None) -> dict[str, list[str]]:
+    written = (record or {}).get("written")
+    entries = written.items() if isinstance(written, dict) else ()
+    return {name: checksums for name, checksums in entries if isinstance(checksums, list)}
+
+
+def _checksum(data: bytes) -> str:
+    """With plain line ends, since git on Windows converts them."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def _set_aside(path: Path, names: Sequence[str]) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from fixvox.core.native import Image
 from fixvox.errors import FixvoxError
 from fixvox.evaluation import amplified, decode_source
 from fixvox.formats.lists import Item
-from fixvox.lab.sweep.points import FLOAT64, INTEGER, Point
+from fixvox.lab.cost import Work, work_of
+from fixvox.lab.sweep.points import FLOAT64, INTEGER, QUIET, Point
 from fixvox.lab.sweep.reuse import ReusingRecognizer, Shelf, scorer_key
 from fixvox.lab.sweep.rounded import RoundedRecognizer
 from fixvox.plan import Plan
@@ -48,12 +49,13 @@ class Job:
 
 @dataclass(frozen=True)
 class Measurement:
-    """One point on some recordings. The references have no image, and so no sizes."""
+    """One point on some recordings. The references have no image, and so no sizes or work."""
 
     results: list[Result]
     cpu_seconds: float
     image_bytes: int | None
     arena_bytes: int | None
+    work: dict[str, int] = field(default_factory=dict)
 
 
 @cache
@@ -73,13 +75,13 @@ class _Workshop:
     def _compile(self, plan: Plan) -> Image:
         return Image(pack(self._compiler.sections(plan)))
 
-    def _load_reference(self, point: Point) -> Recognizer:
-        kind = reference.Recognizer if point.arithmetic == FLOAT64 else RoundedRecognizer
-        return kind(model=self._setup.recipe, plan=point.plan, threshold=self._setup.threshold)
+    def _load_reference(self, plan: Plan, arithmetic: str) -> Recognizer:
+        kind = reference.Recognizer if arithmetic == FLOAT64 else RoundedRecognizer
+        return kind(model=self._setup.recipe, plan=plan, threshold=self._setup.threshold)
 
     def recognizer(self, point: Point, shelf: Shelf, has_twin: bool) -> Recognizer:
         if point.arithmetic != INTEGER:
-            return self._reference(point)
+            return self._reference(point.plan, point.arithmetic)
         shares = has_twin and self._setup.recipe.tasks[0].kind == "dictation"
         return ReusingRecognizer(
             self._image(point.plan), self._setup.threshold, point, shelf, shares
@@ -99,27 +101,31 @@ def run_job(job: Job) -> list[Measurement]:
         workshop = _workshop(job.setup)
         recognizers = [workshop.recognizer(p, shelf, twins[scorer_key(p)] > 1) for p in job.points]
     results: list[list[Result]] = [[] for _ in job.points]
-    seconds = [0.0] * len(job.points)
+    seconds, work = [0.0] * len(job.points), [Work() for _ in job.points]
     for item, length in job.recordings:
         shelf.clear()
         for n, (point, recognizer) in enumerate(zip(job.points, recognizers, strict=True)):
-            source, rate = _source(item, length, point.gain_db, recognizer.sample_rate, shelf)
-            start = shelf.clock()
+            source, rate = _source(item, length, point, recognizer.sample_rate, shelf)
+            start, before = shelf.clock(), shelf.counted()
             results[n].append(decode_source(recognizer, source, rate, job.setup.live))
             seconds[n] += shelf.clock() - start
+            if point.arithmetic == INTEGER:
+                work[n] += work_of(recognizer.image, shelf.counted() - before, job.setup.live)
     return [
-        Measurement(heard, time, *_sizes(recognizer))
-        for heard, time, recognizer in zip(results, seconds, recognizers, strict=True)
+        Measurement(heard, time, *_sizes(recognizer), dict(done))
+        for heard, time, recognizer, done in zip(results, seconds, recognizers, work, strict=True)
     ]
 
 
 def _source(
-    item: Item, seconds: float, gain_db: float, model_rate: int, shelf: Shelf
+    item: Item, seconds: float, point: Point, model_rate: int, shelf: Shelf
 ) -> tuple[AudioSource, int | None]:
     """Samples where they decode exactly as the file does, which a resampled one's would not."""
-    if gain_db or (seconds <= tuning.SWEEP_KEPT_SECONDS and not holds_cepstra(item.audio)):
-        samples, rate = shelf.get(gain_db, lambda: amplified(item, gain_db))
-        if gain_db or rate == model_rate:
+    heard_as = point.gain_db, point.condition
+    altered = heard_as != (0, QUIET)
+    if altered or (seconds <= tuning.SWEEP_KEPT_SECONDS and not holds_cepstra(item.audio)):
+        samples, rate = shelf.get(heard_as, lambda: amplified(item, *heard_as))
+        if altered or rate == model_rate:
             return samples, rate
     return item.audio, None
 

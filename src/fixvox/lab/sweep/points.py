@@ -2,16 +2,20 @@
 
 import itertools
 import math
+import os
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from fixvox.errors import PlanError
+from fixvox.evaluation.conditions import MAX_SNR_DB, Condition, every_condition
 from fixvox.plan import CHOICES, SCORER_WIDTHS, STAGES, Plan
 
 INTEGER, FLOAT64, Q19_12 = "integer", "float64", "Q19.12"
-GAIN = "gain_db"
+GAIN, SNR, NOISE, CLEAN = "gain_db", "snr_db", "noise", "clean"
+QUIET = Condition()
 NETWORK_WIDTHS = ("network_weight", "network_activation")
 WIDTHS = tuple(dict.fromkeys([*STAGES, *SCORER_WIDTHS, *NETWORK_WIDTHS]))
 MOST_POINTS = 5000
@@ -20,18 +24,26 @@ _MOST_GAIN = 100
 Axes = dict[str, list[Any]]
 """The values that each varied key takes."""
 
+Noise = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
+
 
 @dataclass(frozen=True)
 class Point:
     plan: Plan
     gain_db: float = 0
     arithmetic: str = INTEGER
+    condition: Condition = QUIET
 
     def replace(self, keys: Mapping[str, Any]) -> "Point":
         changes = {key: value for key, value in keys.items() if key != GAIN}
-        return Point(self.plan.replace(**changes), keys.get(GAIN, self.gain_db), self.arithmetic)
+        return replace(
+            self, plan=self.plan.replace(**changes), gain_db=keys.get(GAIN, self.gain_db)
+        )
 
     def value(self, key: str) -> Any:
+        if key in (SNR, NOISE):
+            noise = self.condition.noise
+            return CLEAN if not noise else self.condition.snr_db if key == SNR else str(noise)
         value = self.gain_db if key == GAIN else getattr(self.plan, key)
         return "auto" if value is None else value
 
@@ -73,7 +85,7 @@ def checked_axes(vary: Mapping[str, Any]) -> Axes:
         raise PlanError(f"vary takes a mapping such as {{'mfcc': [4, 6, 8]}}, not {vary!r}")
     axes = {}
     for key, given in vary.items():
-        if key not in (keys := [*CHOICES, GAIN]):
+        if key not in (keys := [*CHOICES, SNR, GAIN]):
             raise PlanError(f"{key!r} cannot be varied; the keys are {', '.join(keys)}")
         values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         axes[key] = list(dict.fromkeys(_usual_form(key, value) for value in values))
@@ -83,29 +95,53 @@ def checked_axes(vary: Mapping[str, Any]) -> Axes:
 
 
 def _usual_form(key: str, given: Any) -> Any:
-    return _gain(given) if key == GAIN else getattr(anchored(Plan(**{key: given})), key)
+    if key == SNR and (given is None or str(given).strip().lower() == CLEAN):
+        return CLEAN
+    if key in (GAIN, SNR):
+        return _decibels(key, given)
+    return getattr(anchored(Plan(**{key: given})), key)
 
 
-def _gain(given: Any) -> float:
+def _decibels(key: str, given: Any) -> float:
     try:
-        gain = float(given)
+        decibels = float(given)
     except (TypeError, ValueError):
-        gain = math.nan
-    if not abs(gain) <= _MOST_GAIN:
-        raise PlanError(f"{GAIN} cannot be {given!r}; choose from -{_MOST_GAIN} to {_MOST_GAIN}")
-    return int(gain) if gain.is_integer() else gain
+        decibels = math.nan
+    most, others = (_MOST_GAIN, "") if key == GAIN else (MAX_SNR_DB, f", or {CLEAN}")
+    if not abs(decibels) <= most:
+        raise PlanError(f"{key} cannot be {given!r}; choose from -{most} to {most}{others}")
+    return int(decibels) if decibels.is_integer() else decibels
 
 
-def check_size(axes: Axes, each: bool) -> None:
-    count = (sum if each else math.prod)(map(len, axes.values()))
-    if count > MOST_POINTS:
+def conditions_of(axes: Axes, noise: Noise) -> list[Condition]:
+    """Each noise at each of the axes' ratios. The files are checked now."""
+    given = [noise] if isinstance(noise, str | os.PathLike) else noise or ()
+    files = list(dict.fromkeys(Path(file).absolute() for file in given))
+    ratios = [ratio for ratio in axes.get(SNR, ()) if ratio != CLEAN]
+    if ratios and not files:
+        raise PlanError(f"{SNR} needs a recording of noise to mix in: give --noise (noise=)")
+    if files and not ratios:
+        raise PlanError(f"noise needs signal-to-noise ratios, as in --vary {SNR}={CLEAN},12,6")
+    noisy = every_condition(files, ratios) if files else []
+    return [QUIET] * (CLEAN in axes.get(SNR, [CLEAN])) + noisy
+
+
+def without_noise(axes: Axes) -> Axes:
+    return {key: values for key, values in axes.items() if key != SNR}
+
+
+def check_size(axes: Axes, each: bool, conditions: int = 1) -> None:
+    count = (sum if each else math.prod)(map(len, without_noise(axes).values())) or 1
+    if (count := count * conditions) > MOST_POINTS:
         raise PlanError(f"that makes {count:,} points, and the limit is {MOST_POINTS:,}")
 
 
-def grid(base: Plan, axes: Axes, each: bool) -> list[Point]:
-    """Every combination of the values or, with `each`, one key at a time."""
+def grid(base: Plan, axes: Axes, each: bool, conditions: Sequence[Condition]) -> list[Point]:
+    """Every combination of the values or, with `each`, one key at a time; in every condition."""
+    axes = without_noise(axes)
     if each:
         changes = [{key: value} for key, values in axes.items() for value in values]
     else:
         changes = [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]
-    return list(dict.fromkeys(Point(base).replace(change) for change in changes))
+    points = dict.fromkeys(Point(base).replace(change) for change in changes or [{}])
+    return [replace(point, condition=condition) for condition in conditions for point in points]

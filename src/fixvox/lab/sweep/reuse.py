@@ -4,11 +4,15 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fixvox import tuning
 from fixvox.audio import Samples
-from fixvox.core.decoder import Decoder, IntegerDecoder
-from fixvox.core.native import Image
+from fixvox.core.decoder import Decoder
+from fixvox.core.native import Image, lib
 from fixvox.core.stages import Codes, Listened, Stages
+from fixvox.lab.cost import MeteredDecoder, counted
 from fixvox.lab.sweep.points import Point
 from fixvox.plan import SCORER_WIDTHS
 from fixvox.recognizer import Compiled, Recognizer
@@ -29,8 +33,10 @@ def scorer_key(point: Point) -> tuple[Any, ...]:
 
 def _without(point: Point, *later: str) -> tuple[Any, ...]:
     """Keys are left out by name, so that a new one is never shared by mistake."""
-    return point.gain_db, *(
-        str(value) for key, value in point.plan.as_dict().items() if key not in later
+    return (
+        point.gain_db,
+        repr(point.condition),
+        *(str(value) for key, value in point.plan.as_dict().items() if key not in later),
     )
 
 
@@ -38,26 +44,31 @@ class Shelf:
     """What has been computed from the recording in hand."""
 
     def __init__(self) -> None:
-        self._kept: dict[Hashable, tuple[Any, float]] = {}
-        self._seconds_saved = 0.0
+        self._kept: dict[Hashable, tuple[Any, float, NDArray[np.int64]]] = {}
+        self._seconds_saved, self._work_saved = 0.0, np.zeros_like(counted())
 
     def get(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         if key in self._kept:
             self._seconds_saved += self._kept[key][1]
+            self._work_saved += self._kept[key][2]
         else:
-            start = time.thread_time()
-            self._kept[key] = compute(), time.thread_time() - start
+            start, before = time.thread_time(), counted()
+            self._kept[key] = compute(), time.thread_time() - start, counted() - before
         return self._kept[key][0]
 
     def clock(self) -> float:
         """This thread's CPU seconds, had it reused nothing."""
         return time.thread_time() + self._seconds_saved
 
+    def counted(self) -> NDArray[np.int64]:
+        """Likewise, the work that its decoders have done."""
+        return counted() + self._work_saved
+
     def clear(self) -> None:
         self._kept.clear()
 
 
-class _ReusingDecoder(IntegerDecoder):
+class _ReusingDecoder(MeteredDecoder):
     def __init__(self, owner: "ReusingRecognizer") -> None:
         super().__init__(owner.image, owner.description.phones)
         self._shelf = owner.shelf
@@ -83,6 +94,7 @@ class _ReusingDecoder(IntegerDecoder):
     def _listen(self, frames: Codes) -> Listened:
         stages = Stages(self.image)
         stages.narrowband = self.narrowband
+        lib.fv_trace_watch_stages(stages.state)
         return stages.listen(frames, live=False, scored=True)
 
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from fixvox.evaluation import Figure, Run, labelled_by, score
 from fixvox.formats.lists import Item
+from fixvox.lab.cost import Cost, price
+from fixvox.lab.decision import FALSE_ACCEPTS, Loss
 from fixvox.lab.sweep.jobs import Measurement
 from fixvox.lab.sweep.points import FLOAT64, Point
 from fixvox.plan import Plan
 from fixvox.results import Result, Word
 
-FALSE_ACCEPTS = ("misheard", "wrongly_accepted", "false_alarms")
 _WORDS_OF_CONTEXT = 3
 
 
@@ -47,10 +49,22 @@ class Row:
     cpu_seconds: float
     first_parting: Parting | None
     counts: dict[str, Figure] = field(repr=False, compare=False)  # `figures`, by recording
+    losses: list[Loss] = field(repr=False, compare=False)  # the main figure's, then false accepts'
+    work: dict[str, int] = field(repr=False)
+    audio_seconds: float
 
     @property
     def plan(self) -> Plan:
         return self.point.plan
+
+    @cached_property
+    def cost(self) -> Cost | None:
+        """For a second of audio. The references have none."""
+        return price(self.work, self.plan, self.audio_seconds) if self.image_bytes else None
+
+    @property
+    def bit_operations(self) -> int | None:
+        return self.cost.bit_operations if self.cost else None
 
 
 class Judge:
@@ -95,6 +109,13 @@ class Judge:
             measurement.cpu_seconds,
             _parting(*changed[0]) if changed else None,
             figures,
+            [  # accepting more is no way to find more
+                Loss(figure.minus(self._baseline[name]))
+                for n, (name, figure) in enumerate(figures.items())
+                if n == 0 or name in FALSE_ACCEPTS
+            ],
+            measurement.work,
+            sum(self._seconds),
         )
 
     def _changes(self, measurement: Measurement) -> dict[str, Figure]:

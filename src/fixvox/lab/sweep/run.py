@@ -13,26 +13,33 @@ from fixvox.audio import holds_cepstra
 from fixvox.base.cache import fingerprint
 from fixvox.base.progress import progress_bar
 from fixvox.errors import FixvoxError, PlanError
+from fixvox.evaluation import Condition
 from fixvox.formats.lists import Item, read_list
 from fixvox.lab.sweep import folder as files
-from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice, Descent, halves, ladders
-from fixvox.lab.sweep.page import write_report
+from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice, Descent, halves
+from fixvox.lab.sweep.page import report_text
 from fixvox.lab.sweep.points import (
     GAIN,
     INTEGER,
+    NOISE,
     Q19_12,
+    SNR,
     Axes,
+    Noise,
     Point,
     anchored,
     check_size,
     checked_axes,
+    conditions_of,
     grid,
+    without_noise,
 )
 from fixvox.lab.sweep.rows import Row
 from fixvox.lab.sweep.study import ALL, Study, Subject
 from fixvox.lab.sweep.tables import Sweep
+from fixvox.lab.sweep.trials import PlanTrials, ladders
 from fixvox.lab.sweep.workers import checked_jobs, executor_for
-from fixvox.plan import PlanSource, load_plan
+from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike
 from fixvox.recognizer import Recognizer
 
@@ -44,6 +51,7 @@ def sweep(
     vary: Mapping[str, Any],
     *,
     each: bool = False,
+    noise: Noise = None,
     output: PathLike | None = None,
     overwrite: bool = False,
     live: bool = False,
@@ -55,16 +63,17 @@ def sweep(
 ) -> Sweep:
     """Measures every combination of the values in `vary` or, with `each`, one key at a time.
 
-    `task` holds arguments of `Recognizer`. docs/guide/sweeps.md is the reference.
+    `noise` is the file or files that `snr_db` mixes in, and `task` holds arguments of `Recognizer`.
+    docs/guide/sweeps.md is the reference.
     """
     axes, jobs = checked_axes(vary), checked_jobs(jobs)
-    check_size(axes, each)
-    run = _Run(recordings, axes, {"vary": axes, "each": each}, live, plan=plan, **task)
-    base = run.subject.plan
-    points = grid(base, axes, each) or [Point(base)]
+    conditions = conditions_of(axes, noise)
+    check_size(axes, each, len(conditions))
+    run = _Run(recordings, axes, conditions, {"vary": axes, "each": each}, live, plan=plan, **task)
+    points = grid(run.subject.plan, axes, each, conditions)
     with run.started(output, overwrite, jobs, executor, scheduler, points) as study:
         study.add(points, ALL)
-        study.add([Point(base, arithmetic=Q19_12)], ALL)
+        study.add([run.rounded_reference()], ALL)
         return run.finish(None)
 
 
@@ -74,6 +83,7 @@ def minimize(
     *,
     cost: str = "bits",
     vary: Mapping[str, Any] | None = None,
+    noise: Noise = None,
     output: PathLike | None = None,
     overwrite: bool = False,
     live: bool = False,
@@ -86,19 +96,25 @@ def minimize(
     """Searches half of the recordings for the cheapest plan that loses at most `max_loss` against
     float64, and confirms it on the rest. The result's `plan` is None if there is none.
 
-    `vary` limits the search to those keys and values. The other arguments are `sweep`'s.
+    `vary` limits the search to those keys and values; the plan must hold at each `snr_db` in it.
+    The other arguments are `sweep`'s.
     """
     if not (isinstance(max_loss, int | float) and 0 <= max_loss < math.inf):
         raise PlanError(f"the loss must be a number of points from 0 up, not {max_loss!r}")
     jobs = checked_jobs(jobs)
-    rungs = ladders(anchored(load_plan(plan)), checked_axes(vary or {}), cost)
-    request = {"vary": rungs, "cost": cost, "max_loss": float(max_loss)}
-    run = _Run(recordings, rungs, request, live, plan=plan, **task)
+    axes = checked_axes(vary or {})
+    conditions = conditions_of(axes, noise)
+    rungs = ladders(anchored(load_plan(plan)), without_noise(axes), cost)
+    axes = axes | rungs
+    request = {"vary": axes, "cost": cost, "max_loss": float(max_loss)}
+    run = _Run(recordings, axes, conditions, request, live, plan=plan, **task)
+    start = run.subject.plan.replace(**{key: values[0] for key, values in rungs.items()})
     seen, unseen = halves(run.subject.items, run.subject.counted())
     with run.started(output, overwrite, jobs, executor, scheduler, None) as study:
         study.parts |= {SEARCH: seen, HELD_OUT: unseen}
-        choice = Descent(study, rungs, cost, max_loss).choose()
-        study.add([Point(run.subject.plan, arithmetic=Q19_12)], HELD_OUT)
+        trials = PlanTrials(study, start, cost, max_loss)
+        choice = Descent(trials, start, rungs, cost, max_loss).choose()
+        study.add([run.rounded_reference()], HELD_OUT)
         return run.finish(choice)
 
 
@@ -109,19 +125,24 @@ class _Run:
         self,
         recordings: Recordings,
         axes: Axes,
+        conditions: Sequence[Condition],
         request: dict[str, Any],
         live: bool,
         **settings: Any,
     ) -> None:
         self._name, items = _read(recordings)
-        if GAIN in axes and (kept := [i for i in items if holds_cepstra(i.audio)]):
-            raise FixvoxError(f"{kept[0].audio}: holds cepstra, so its level cannot be varied")
+        if axes.keys() & {GAIN, SNR} and (kept := [i for i in items if holds_cepstra(i.audio)]):
+            raise FixvoxError(
+                f"{kept[0].audio}: holds cepstra, so its level or noise cannot be varied"
+            )
         subject = self.subject = Subject(
-            Recognizer(**settings), items, live, axes.get("network", ())
+            Recognizer(**settings), items, live, axes.get("network", ()), conditions
         )
+        noises = list(dict.fromkeys(str(each.noise) for each in conditions if each.noise))
+        request |= {NOISE: noises} if noises else {}
         rejects = subject.task != "dictation" and subject.setup.threshold != 0
         about = subject.task, live, rejects, subject.labelled, len(items), sum(subject.seconds)
-        self._empty = Sweep(*about, subject.plan, list(axes), [])
+        self._empty = Sweep(*about, subject.plan, [*axes, *[NOISE] * (len(noises) > 1)], [])
         labels = [(item.speaker, item.text, item.slots) for item in items]
         self._record = {
             "id": fingerprint(subject.setup.key, labels, subject.plan, request),
@@ -136,6 +157,9 @@ class _Run:
         }
         self._folder: files.Folder | None = None
         self._rows_due = 0
+
+    def rounded_reference(self) -> Point:
+        return Point(self.subject.plan, arithmetic=Q19_12, condition=self.subject.conditions[0])
 
     @contextmanager
     def started(
@@ -154,20 +178,26 @@ class _Run:
             if output is not None:
                 claim = files.claimed(Path(output), self._record, points is None, overwrite)
                 self._folder = stack.enter_context(claim)
-            total = len(points) + 2 if points else None
+            total = len(points) + len(self.subject.conditions) + 1 if points else None
             report = stack.enter_context(progress_bar("sweeping", total, "points"))
             self._study = Study(self.subject, workers, jobs, self._folder, report, self._keep)
             yield self._study
 
-    def finish(self, choice: Choice | None) -> Sweep:
+    def finish(self, choice: Choice[Plan] | None) -> Sweep:
         result = self._so_far(choice)
         if folder := self._folder:
             folder.write(files.TABLE, result.csv())
             if result.plan:
-                notes = "".join(f"# {line}\n" for line in result.verdict()[1:])
+                notes = "".join(f"# {' '.join(line.split())}\n" for line in result.verdict()[1:])
                 folder.write_plan(files.PLAN, notes + result.plan.to_toml())
-            write_report(folder.path / files.PAGE, result, "/".join(Path(self._name).parts[-2:]))
-            outcome = {"finished": True, "choice": choice and dataclasses.asdict(choice)}
+            formats = self.subject.formats(result.advice.about.plan)
+            name = "/".join(Path(self._name).parts[-2:])
+            folder.write(files.PAGE, report_text(result, name, formats))
+            outcome: dict[str, Any] = {
+                "finished": True,
+                "choice": choice and dataclasses.asdict(choice),
+            }
+            outcome |= {"decision": result.verdict(), "formats": formats}
             parts = {
                 part: [str(self.subject.items[n].audio) for n in self._study.parts[part]]
                 for part in dict.fromkeys(row.part for row in result.rows)
@@ -184,7 +214,7 @@ class _Run:
             self._folder.write(files.TABLE, self._so_far(None).csv())
             self._rows_due = rows + rows // 50  # which keeps a long sweep's writing linear
 
-    def _so_far(self, choice: Choice | None) -> Sweep:
+    def _so_far(self, choice: Choice[Plan] | None) -> Sweep:
         def place(row: Row) -> tuple[Any, ...]:
             return (
                 row.part == HELD_OUT,

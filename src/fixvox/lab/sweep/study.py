@@ -11,11 +11,13 @@ from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import task_key
 from fixvox.compiler.version import compiler_version
 from fixvox.errors import FixvoxError
-from fixvox.evaluation import Run, check_labels, score, seconds_of
+from fixvox.evaluation import Condition, Run, check_labels, score, seconds_of
 from fixvox.formats.lists import Item
+from fixvox.lab.cost import Work
+from fixvox.lab.datapath import Format, formats, path_unit
 from fixvox.lab.sweep.folder import Folder
 from fixvox.lab.sweep.jobs import Job, Measurement, Setup, code_version
-from fixvox.lab.sweep.points import FLOAT64, Point, anchored
+from fixvox.lab.sweep.points import FLOAT64, QUIET, Point, anchored
 from fixvox.lab.sweep.reuse import scorer_key
 from fixvox.lab.sweep.rows import Judge, Row
 from fixvox.lab.sweep.workers import run_jobs
@@ -27,7 +29,8 @@ ALL, NOTHING = "all", "nothing"
 
 
 class Subject:
-    """A task, a starting plan and a list, all checked, with any other `networks` to be tried."""
+    """A task, a starting plan, a list and its conditions, all checked, with any other `networks`
+    to be tried."""
 
     def __init__(
         self,
@@ -35,6 +38,7 @@ class Subject:
         items: Sequence[Item],
         live: bool,
         networks: Sequence[str] = (),
+        conditions: Sequence[Condition] = (QUIET,),
     ) -> None:
         if not recognizer.recipe:
             raise FixvoxError(
@@ -50,11 +54,13 @@ class Subject:
         self.items = [replace(item, audio=item.audio.absolute()) for item in items]
         self.task, self.keywords = recognizer.task, recognizer.keywords
         self.plan = anchored(recognizer.plan)
-        sources = Sources(recognizer.recipe)
+        self.conditions, self._words = conditions, recognizer.info()["words"]
+        sources = self._sources = Sources(recognizer.recipe)
         if not sources.network(self.plan):  # another model's sweep has no network widths to save
             self.plan = self.plan.replace(network="none")
         plans = [self.plan, *(Plan(network=network) for network in networks)]
-        self._network_files = [plan.network_file for plan in plans if plan.network_file]
+        self._other_files = [plan.network_file for plan in plans if plan.network_file]
+        self._other_files += dict.fromkeys(each.noise for each in conditions if each.noise)
         for plan in plans:
             sources.network(plan)  # a bad file is refused before any work
         setup = Setup("", code_version(), recognizer.recipe, recognizer.threshold, live)
@@ -69,13 +75,16 @@ class Subject:
         main = next(iter(score(self.task, self.items, silence, self.keywords).values()))
         return [bool(total) for total in main.totals]
 
+    def formats(self, plan: Plan) -> list[Format]:
+        return formats(self._sources, plan, path_unit(self.task, plan, self._words))
+
     def check_unchanged(self) -> None:
         if self._key(self.setup) != self.setup.key:
             raise FixvoxError("a recording, or a file of the task, changed during the sweep")
 
     def _key(self, setup: Setup) -> str:
         task = setup.recipe.model, *task_key(setup.recipe), setup.threshold, setup.live
-        files = *self._network_files, *(item.audio for item in self.items)
+        files = *self._other_files, *(item.audio for item in self.items)
         return fingerprint(setup.code, compiler_version(), *task, *files)
 
 
@@ -95,20 +104,21 @@ class Study:
         self._report, self._on_row, self._done = report, on_row, 0.0
         self.parts: dict[str, Sequence[int]] = {ALL: range(len(subject.items)), NOTHING: []}
         self.rows: dict[tuple[Point, str], Row] = {}
-        self._judges: dict[str, Judge] = {}
+        self._judges: dict[tuple[Condition, str], Judge] = {}
         self.resumed = 0
 
-    def _add_reference(self, part: str) -> None:
-        point = Point(self.subject.plan, arithmetic=FLOAT64)
+    def _add_reference(self, condition: Condition, part: str) -> None:
+        point = Point(self.subject.plan, arithmetic=FLOAT64, condition=condition)
         ((_, reference),) = self.measure([point], part)
         task, keywords = self.subject.task, self.subject.keywords
-        self._judges[part] = Judge(task, keywords, self._recordings(part), reference)
+        self._judges[condition, part] = Judge(task, keywords, self._recordings(part), reference)
         self._add_row(point, part, reference)
 
     def add(self, points: Sequence[Point], part: str) -> None:
         """Makes a row of each point that has none, as it finishes."""
-        if part not in self._judges:
-            self._add_reference(part)
+        for point in points:
+            if (point.condition, part) not in self._judges:
+                self._add_reference(point.condition, part)
         new = [point for point in points if (point, part) not in self.rows]
         with closing(self.measure(new, part)) as measured:  # an interrupt then cancels the jobs
             for point, measurement in measured:
@@ -176,7 +186,8 @@ class Study:
         return fingerprint(self.subject.setup.key, point, self.parts[part])
 
     def _add_row(self, point: Point, part: str, measurement: Measurement) -> None:
-        row = self.rows[point, part] = self._judges[part].row(point, part, measurement)
+        judge = self._judges[point.condition, part]
+        row = self.rows[point, part] = judge.row(point, part, measurement)
         self._on_row(row)
 
     def _advance(self, points: float, part: str) -> None:
@@ -189,4 +200,5 @@ def _joined(pieces: Sequence[Measurement]) -> Measurement:
         pieces[0],
         results=[result for piece in pieces for result in piece.results],
         cpu_seconds=sum(piece.cpu_seconds for piece in pieces),
+        work=dict(sum((Work(piece.work) for piece in pieces), Work())),
     )

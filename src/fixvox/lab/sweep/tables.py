@@ -2,27 +2,23 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from fixvox.base.cache import fingerprint
-from fixvox.lab.report import Table
-from fixvox.lab.sweep.descent import HELD_OUT, Choice, worst_loss
+from fixvox.lab.decision import FALSE_ACCEPTS, title_of
+from fixvox.lab.report import Table, rounded
+from fixvox.lab.sweep.descent import HELD_OUT, Choice
 from fixvox.lab.sweep.folder import PLANS
-from fixvox.lab.sweep.points import GAIN, INTEGER, total_bits
-from fixvox.lab.sweep.rows import FALSE_ACCEPTS, Estimate, Row
+from fixvox.lab.sweep.points import GAIN, INTEGER, NOISE, SNR, total_bits
+from fixvox.lab.sweep.rows import Estimate, Row
+from fixvox.lab.sweep.verdict import Advice, advice_of_search, advice_of_sweep
 from fixvox.plan import Plan
 
-_TITLES = {
-    "wer": "WER %",
-    "right": "right %",
-    "slots_right": "all slots right %",
-    "found": "keywords found %",
-    "misheard": "misheard %",
-    "wrongly_accepted": "wrongly accepted %",
-    "false_alarms": "false alarms an hour",
-}
-_COST_UNITS = {"bits": "bits", "flash": "image bytes", "ram": "arena bytes"}
+_COST_COLUMNS = ("bit_operations", "multiplies", "adds", "table_bytes", "memory_bytes")
 _MOST_KEYS_IN_A_NAME = 3
 
 
@@ -40,33 +36,42 @@ class Sweep:
     keys: list[str]
     rows: list[Row]
     resumed: int = 0  # points that were found in the output folder
-    choice: Choice | None = None
+    choice: Choice[Plan] | None = None
 
     @property
     def plan(self) -> Plan | None:
         """What `minimize` chose."""
         return self.choice.plan if self.choice else None
 
-    def changes(self, row: Row) -> dict[str, Any]:
-        """The keys in which a row differs from the base plan."""
-        base = self.base.as_dict() | {GAIN: 0}
-        own = row.plan.as_dict() | {GAIN: row.point.gain_db}
-        return {key: row.point.value(key) for key in self.keys if own[key] != base[key]}
+    def changes(self, plan: Plan) -> dict[str, Any]:
+        """The keys in which a plan differs from the base plan."""
+        base, own = self.base.as_dict(), plan.as_dict()
+        changed = [key for key in self.keys if own.get(key) != base.get(key)]
+        return {key: "auto" if own[key] is None else own[key] for key in changed}
 
-    def label(self, row: Row) -> str:
+    def plan_name(self, plan: Plan) -> str:
+        return _named(self.changes(plan)) or "the base plan"
+
+    def label(self, row: Row, keys: Sequence[str] | None = None) -> str:
+        """By some of the keys, or all. Of many, those that are as in the base plan are left out."""
+        shown = {key: row.point.value(key) for key in (self.keys if keys is None else keys)}
+        heard = {key: shown.pop(key) for key in (NOISE, SNR) if key in shown}
+        heard |= {NOISE: Path(heard[NOISE]).stem} if NOISE in heard else {}
         if row.point.arithmetic != INTEGER:
-            return row.point.arithmetic
-        shown = {key: row.point.value(key) for key in self.keys}
-        shown = shown if len(shown) <= _MOST_KEYS_IN_A_NAME else self.changes(row)
-        return " ".join(f"{key}={value}" for key, value in shown.items()) or "base plan"
+            return f"{row.point.arithmetic} {_named(heard)}".strip()
+        if len(shown) > _MOST_KEYS_IN_A_NAME:
+            changed = [*self.changes(row.plan), *[GAIN] * bool(row.point.gain_db)]
+            shown = {key: value for key, value in shown.items() if key in changed}
+        return _named(shown | heard) or "base plan"
 
     def plan_file(self, row: Row) -> str | None:
-        """Within the output folder. Rows that differ in gain alone share one."""
+        """Within the output folder. Rows that differ in gain or noise alone share one."""
         if row.point.arithmetic != INTEGER:
             return None
-        parts = [f"{key}-{value}" for key, value in self.changes(row).items() if key != GAIN]
+        changes = self.changes(row.plan)
+        parts = [f"{key}-{value}" for key, value in changes.items()]
         nameable = len(parts) <= _MOST_KEYS_IN_A_NAME and not (
-            row.plan.network_file and "network" in self.changes(row)
+            row.plan.network_file and "network" in changes
         )
         name = "_".join(parts) if nameable else fingerprint(row.plan)[:12]
         return f"{PLANS}/{name or 'base'}.toml"
@@ -78,10 +83,14 @@ class Sweep:
 
     def _record(self, row: Row, figures: list[str]) -> dict[str, Any]:
         point, is_integer = row.point, row.point.arithmetic == INTEGER
-        record = {key: point.value(key) if is_integer else point.arithmetic for key in self.keys}
+        record = {
+            key: point.value(key) if is_integer or key in (NOISE, SNR) else point.arithmetic
+            for key in self.keys
+        }
         record |= _columns("wer", row.figures.get("wer")) | {"image_bytes": row.image_bytes}
         record["arena_bytes"] = row.arena_bytes
         record["bits"] = total_bits(row.plan) if is_integer else None
+        record |= _cost_columns(row)
         for name in figures[1:]:
             record |= _columns(name, row.figures.get(name))
         return record | {
@@ -95,7 +104,7 @@ class Sweep:
         }
 
     def csv(self) -> str:
-        """A user's only text is a network's whole path, which a spreadsheet does not run."""
+        """A user's only text is a file's whole path, which a spreadsheet does not run."""
         records, text = self.records(), io.StringIO()
         writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
         writer.writeheader()
@@ -109,7 +118,7 @@ class Sweep:
         names = list(rows[0].figures)
         others = [name for name in names[1:] if name in FALSE_ACCEPTS]
         header = ["point", title_of(names[0]), "change", "95 % interval", *map(title_of, others)]
-        header += ["changed %", "moved %", "bits", "image B", "arena B", "CPU s"]
+        header += ["changed %", "moved %", "bit ops/s", "bits", "image B", "arena B", "CPU s"]
         return Table(header, [self._cells(row, names[0], others) for row in rows])
 
     def _cells(self, row: Row, main: str, others: list[str]) -> list[str]:
@@ -118,53 +127,39 @@ class Sweep:
         label = self.label(row)
         if self.choice and row.part == HELD_OUT and bits:
             label = "chosen" if row.plan == self.plan else "lost too much"
+            label += f", {row.point.condition}" * (SNR in self.keys)
         return [
             label,
-            *(f"{value:.2f}", f"{delta:+.2f}", f"{low:+.2f} to {high:+.2f}"),
+            *(f"{value:.2f}", f"{delta:+z.2f}", f"{low:+z.2f} to {high:+z.2f}"),
             *(f"{row.figures[name].value:.1f}" for name in others),
             *("" if n is None else f"{n:.1f}" for n in (row.words_changed, row.words_moved)),
+            rounded(row.cost.bit_operations) if row.cost else "",
             *("" if n is None else f"{n:,}" for n in (bits, row.image_bytes, row.arena_bytes)),
             f"{row.cpu_seconds:.2f}",
         ]
 
+    @cached_property
+    def advice(self) -> Advice:
+        """The plan to use, also where there was no search, and the reasons in sentences."""
+        rows = [row for row in self.rows if row.point.arithmetic == INTEGER]
+        if self.choice:
+            return advice_of_search(rows, self.choice, self.plan_name, self.rejects)
+        return advice_of_sweep(rows, self.base, self.plan_name, self.rejects)
+
     def verdict(self) -> list[str]:
-        """What a search found, in sentences."""
-        if not (choice := self.choice):
-            return []
-        losses = (
-            f"{choice.search_loss:.2f} on the half of the list that the search saw, and "
-            f"{choice.held_out_loss:.2f} on the held-out half; the limit is {choice.max_loss:g}."
-        )
-        if not choice.plan:
-            return [f"No plan stays within the loss. The search's first and safest loses {losses}"]
-        chosen = next(row for row in self.rows if row.plan == choice.plan and row.image_bytes)
-        changes = " ".join(f"{key}={value}" for key, value in self.changes(chosen).items())
-        lines = [
-            f"Chosen: {changes or 'the base plan'}",
-            f"It takes {choice.end_cost:,} {_COST_UNITS[choice.cost]}, from {choice.start_cost:,}.",
-            f"Against float64 it loses {losses}",
-        ]
-        held_out = next(r for r in self.rows if r.point == chosen.point and r.part == HELD_OUT)
-        if (worst := worst_loss(held_out)) > choice.max_loss:
-            lines.append(f"That half is too small to rule out a loss of {worst:.2f}.")
-        if self.rejects and not {"wrongly_accepted", "false_alarms"} & set(held_out.figures):
-            lines.append(
-                "The list holds nothing to reject, so the plan's false accepts are not known: "
-                "add other speech, with empty text."
-            )
-        if failed := choice.tried_on_held_out - 1:
-            lines.append(
-                f"Cheaper plans that the held-out half refused first: {failed}. "
-                "That makes its figure a little hopeful."
-            )
-        return lines
+        labels = "The list has no labels, so a loss here is any change from float64's words."
+        return self.advice.lines + [labels] * (not self.labelled)
 
     def __str__(self) -> str:
-        return "".join([self.table().render(), *(f"{line}\n" for line in self.verdict())])
+        return "".join([*(f"{line}\n" for line in self.verdict()), "\n", self.table().render()])
 
 
-def title_of(figure: str) -> str:
-    return _TITLES.get(figure, figure)
+def _named(keys: dict[str, Any]) -> str:
+    return " ".join(f"{key}={value}" for key, value in keys.items())
+
+
+def _cost_columns(row: Row) -> dict[str, int | None]:
+    return {name: row.cost.total(name) if row.cost else None for name in _COST_COLUMNS}
 
 
 def _columns(name: str, estimate: Estimate | None) -> dict[str, float | None]:

@@ -1,0 +1,118 @@
+"""Counts the work that the core does. Its kernels report their own; what lies between them is the
+same for each frame or step, and follows from the image."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox.core.decoder import IntegerDecoder
+from fixvox.core.native import Image, dtype_of, ffi, lib
+from fixvox.lab.cost.prices import Work
+
+Counts = NDArray[np.int64]
+"""The fields of fv_work."""
+
+_FIELDS = dtype_of("fv_work").names or ()
+
+
+class MeteredDecoder(IntegerDecoder):
+    """Adds its work to `counted`, on the thread that last reset it."""
+
+    def reset(self, *arguments: Any, **options: Any) -> None:
+        super().reset(*arguments, **options)
+        lib.fv_trace_watch(self.state)
+
+
+def counted() -> Counts:
+    """By all the metered decoders of this thread so far."""
+    return np.frombuffer(ffi.buffer(lib.fv_trace_work()), np.int64).copy()
+
+
+def work_of(image: Image, counts: Counts, live: bool) -> Work:
+    """From what one recording added to `counted`."""
+    work = Counter(dict(zip(_FIELDS, counts.tolist(), strict=True)))
+    has_network = "epar" in image.sections
+    work.update(_between_frontend_kernels(image, work["frames"], work["bands"], has_network))
+    steps = work.pop("normalizations") // len(image.array("sstr", "uint16_t"))
+    work.update(_in_features(image, work, steps, live))
+    work.update(_in_scorer(image, work, steps))
+    if has_network:
+        columns = len(image.array("scol", "uint16_t"))
+        work.update(enhanced_bands=work["bands"], joined_senones=work["senones"])
+        work.update(joined_columns=steps * columns)
+    return +work
+
+
+def frontend_work(image: Image, frames: int) -> Work:
+    """Of stages 1 to 4 alone, which do the same work in every frame."""
+    parameters = image.struct("fpar", "fv_frontend_parameters")
+    bands = frames * parameters.filters
+    work = Counter(
+        frames=frames,
+        bands=bands,
+        filter_bins=frames * len(image.array("fwgt", "uint16_t")),
+        dct_rows=frames * parameters.cepstra,
+        dct_products=frames * len(image.array("fdct", "int16_t")),
+    )
+    work.update(_between_frontend_kernels(image, frames, bands, has_network=False))
+    return +work
+
+
+def _between_frontend_kernels(
+    image: Image, frames: int, bands: int, has_network: bool
+) -> dict[str, int]:
+    parameters = image.struct("fpar", "fv_frontend_parameters")
+    windowed = frames * len(image.array("fwin", "int16_t"))
+    points = parameters.fft_size // 2
+    passes = points.bit_length() - 1
+    return {
+        "samples": frames * parameters.frame_shift,
+        "windowed_samples": windowed,
+        "centred_samples" if parameters.remove_dc or has_network else "plain_samples": windowed,
+        "butterflies": frames * passes * points // 2,
+        "split_pairs": frames * points // 2,
+        "levels": windowed // 2 + frames * passes * points,
+        "narrowed_points": frames * (passes + 2) * points * (parameters.fft_bits < 16),
+        "suppressed_bands": bands * (parameters.remove_noise and not has_network),
+    }
+
+
+def _in_features(image: Image, work: Work, steps: int, live: bool) -> dict[str, int]:
+    features = image.struct("ffea", "fv_features_parameters")
+    events = {
+        "cepstra": work["frames"] * features.cepstra,
+        "differences": steps * features.cepstra,
+        "lda_products": steps * features.dimensions * features.terms * ("flda" in image.sections),
+    }
+    if "fada" not in image.sections:
+        return events
+    adaptation, observed = image.struct("fada", "fv_adaptation_parameters"), work["observations"]
+    if live:
+        loud, period = observed, adaptation.period
+        fits = max(loud // period - (adaptation.least_frames - 1) // period, 0)
+    else:
+        loud = observed // lib.FV_FITTING_PASSES
+        fits = lib.FV_FITTING_PASSES * (loud >= adaptation.least_frames)
+    warps, row = len(image.sections["fwar"]) // ffi.sizeof("fv_warp"), lib.FV_ADAPTED
+    moments = (2 * observed * features.cepstra + loud * warps) * row
+    gradient = (3 * features.cepstra**2 + row) * row
+    return events | {"adaptation_products": moments + fits * adaptation.steps * gradient}
+
+
+def _in_scorer(image: Image, work: Work, steps: int) -> dict[str, int]:
+    scorer, lengths = image.struct("spar", "fv_scorer_params"), image.array("sstr", "uint16_t")
+    dimensions, streams = int(lengths.sum()), len(lengths)
+    events = {
+        "points": steps * dimensions,
+        "stream_scores": work["senones"] * streams,
+        "log_adds": work["weights"] - work["senones"] * streams,
+        "narrowed_senones": work["senones"] * bool(scorer.acoustic_gain),
+        "constants": work["gaussians"] * (not scorer.compression),
+        "scaled_distances": work["distances"] * (scorer.distance == lib.FV_DISTANCE_SCALED),
+    }
+    if scorer.distance == lib.FV_DISTANCE_LOG:  # which has no kernel
+        rows = steps * scorer.prototypes if scorer.compression else work["gaussians"] // streams
+        events["log_distances"] = rows * dimensions
+    return events

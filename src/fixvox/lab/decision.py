@@ -1,0 +1,122 @@
+"""The sentences that open a report: what a plan saves, what it loses, and how sure that is."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fixvox.evaluation import Figure
+
+FALSE_ACCEPTS = ("misheard", "wrongly_accepted", "false_alarms")
+USUAL_LIMIT = 1.0
+"""Points that a plan may lose, where the user names no limit."""
+
+_MOST_RECORDINGS = 100_000  # past which no count is given
+_TITLES = {
+    "wer": "WER %",
+    "right": "right %",
+    "slots_right": "all slots right %",
+    "found": "keywords found %",
+    "misheard": "misheard %",
+    "wrongly_accepted": "wrongly accepted %",
+    "false_alarms": "false alarms an hour",
+}
+_SUBJECTS = {
+    "wer": "word error rate",
+    "right": "share of right answers",
+    "slots_right": "share with all slots right",
+    "found": "share of keywords found",
+    "misheard": "share misheard",
+    "wrongly_accepted": "share wrongly accepted",
+    "false_alarms": "rate of false alarms",
+}
+
+
+def title_of(figure: str) -> str:
+    return _TITLES.get(figure, figure)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A figure's change from float64, by recording, read so that more is worse."""
+
+    change: Figure
+
+    @property
+    def points(self) -> float:
+        return self._worse(self.change.value)
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        low, high = sorted(map(self._worse, self.change.interval()))
+        return low, high
+
+    def _worse(self, points: float) -> float:
+        return 0 - points if self.change.higher_is_better else points
+
+    def sentence(self, where: str = "") -> str:
+        """Never a loss below zero: a gain is called one."""
+        subject = _SUBJECTS.get(self.change.name, self.change.name)
+        unit = "points" if self.change.unit == "%" else self.change.unit
+        low, high = self.interval
+        if round(self.points, 2) > 0:
+            start = f"It loses {self.points:.2f} {unit} in its {subject} against float64{where}"
+        elif round(self.points, 2) < 0:
+            start = (
+                f"It loses nothing against float64{where}: "
+                f"its {subject} is better by {-self.points:.2f} {unit}"
+            )
+        else:
+            start = f"It loses nothing against float64{where}: its {subject} is the same"
+        return f"{start} (95 % interval: {loss_in_words(low)} to {loss_in_words(high)})."
+
+    def sufficiency(self, limit: float) -> str:
+        """Whether the recordings tell on which side of the limit the loss lies."""
+        count, (low, high) = len(self.change.counts), self.interval
+        these = f"The {count:,} recordings are" if count > 1 else "One recording is"
+        bound = f"a loss of more than {limit:g} point{'s' * (limit != 1)}"
+        if high <= limit:
+            return f"{these} enough to rule out {bound}."
+        if low > limit:
+            return f"{these} enough to show {bound}."
+        needed = self.recordings_needed(limit)
+        remedy = f"; at this rate it would take about {needed:,}" if needed else ""
+        return (
+            f"{these} too few to {'rule out' if self.points <= limit else 'show'} {bound}{remedy}."
+        )
+
+    def recordings_needed(self, limit: float) -> int | None:
+        """Of the same kind and with the same results, for the interval to clear the limit."""
+        counts, totals = self.change.counts, self.change.totals
+
+        def decides(copies: int) -> bool:
+            more = replace(
+                self.change, counts=np.tile(counts, copies), totals=np.tile(totals, copies)
+            )
+            low, high = Loss(more).interval
+            return high <= limit or low > limit
+
+        copies = range(1, _MOST_RECORDINGS // len(counts) + 1)
+        if (at := bisect_left(copies, True, key=decides)) == len(copies):
+            return None
+        needed = copies[at] * len(counts)
+        return int(round(needed, 2 - len(str(needed))))
+
+
+def loss_in_words(points: float) -> str:
+    if not round(points, 2):
+        return "no loss"
+    return f"a {'loss' if points > 0 else 'gain'} of {abs(points):.2f}"
+
+
+def change_in_words(after: float, before: float) -> str:
+    """As it follows an amount: "31 % less than", "2.5 times", "the same as"."""
+    if after == before or not before:
+        return "the same as"
+    ratio = after / before
+    if ratio >= 2:
+        return f"{ratio:.1f} times"
+    share = 100 * abs(1 - ratio)
+    shown = "under 0.1" if share < 0.1 else f"{share:.0f}" if 10 <= share < 99 else f"{share:.1f}"
+    return f"{shown} % {'less' if ratio < 1 else 'more'} than"
