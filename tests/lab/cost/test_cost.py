@@ -58,8 +58,7 @@ def test_the_model_has_the_multiplies_that_the_core_executes(core, plan):
         real = sum(n for file, n in executed.items() if any(part in file for part in parts))
         own = sum(modelled.get(stage, 0) for stage in stages)
         print(plan, parts, real, own)
-        # How many densities the selection scales depends on the order of the Gaussians.
-        assert own == approx(real, rel=0.03 if "scorer" in parts else 0.01), parts
+        assert own == approx(real, rel=0.02), parts
     assert sum(modelled.values()) == approx(executed.total(), rel=0.01)
 
 

@@ -18,6 +18,7 @@ from click.testing import CliRunner
 
 import fixvox
 from fixvox import FixvoxError, FixvoxWarning, Plan
+from fixvox.base import workers
 from fixvox.base.bundled import MODELS
 from fixvox.cli import main
 from fixvox.compiler.build import Compiler
@@ -136,10 +137,13 @@ def test_shared_stages_run_once_and_change_no_bit(an4, tmp_path, monkeypatch, ne
     )
     recordings = list(zip(items, subject.seconds, strict=True))
     job = jobs.Job(subject.setup, list(map(Point, plans)), recordings)
+    works = []
     for plan, measurement in zip(plans, jobs.run_job(job), strict=True):
         assert measurement.results == run_list(fixvox.Recognizer(plan=plan, **task), items).results
+        alone = jobs.run_job(replace(job, points=[Point(plan)], recordings=recordings[:1]))
+        works.append(alone[0].work)
     scored.clear()
-    jobs.run_job(replace(job, recordings=recordings[:1]))
+    assert [m.work for m in jobs.run_job(replace(job, recordings=recordings[:1]))] == works
     assert len(scored) == 2  # once for the first three plans, and once in path=6's coarser unit
 
 
@@ -304,7 +308,7 @@ def test_stale_points_are_never_used(clips, tmp_path, monkeypatch, change):
     elif change == "grammar":
         grammar.write_text(grammar.read_text().replace("yes", "yet"))
     elif change == "code":
-        for module in (study, jobs):
+        for module in (study, workers):
             monkeypatch.setattr(module, "code_version", lambda: "another")
     else:
         options[change] = {"live": True, "threshold": 0.9}[change]
@@ -334,6 +338,40 @@ def test_a_folder_keeps_earlier_results_and_reuses_their_points(clips, tmp_path)
     assert float(rows_in(out / "earlier-1")[-2]["wer"]) > float(rows_in(out)[-2]["wer"]) == 0
     record = json.loads((out / "sweep.json").read_text())
     assert (record["format"], record["finished"], len(record["rows"])) == (1, True, 4)
+
+
+@pytest.mark.parametrize("name", ["sweep.csv", "report.html"])
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_rerun_keeps_what_the_user_edited(clips, tmp_path, monkeypatch, name, finished):
+    out = tmp_path / "out"
+    sweep(clips, {"mfcc": [8]}, output=out, **TASK)
+    if not finished:
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(study.Subject, "formats", lambda *_: 1 / 0)
+            sweep(clips, {"mfcc": [8]}, output=out, **TASK)
+    ours = (out / name).read_bytes()
+    (out / name).write_bytes(edited := ours + b"my note\n")
+    for _ in range(2):
+        with pytest.raises(FixvoxError, match=f"{name}: was edited"):
+            sweep(clips, {"mfcc": [8]}, output=out, **TASK)
+    assert (out / name).read_bytes() == edited
+    (out / name).write_bytes(ours.replace(b"\n", b"\r\n") if finished else edited)
+    sweep(clips, {"mfcc": [8]}, output=out, overwrite=not finished, **TASK)
+    assert (out / name).read_bytes() == ours
+
+
+def test_a_table_that_is_edited_during_a_sweep_stops_it(clips, tmp_path):
+    table = tmp_path / "out/sweep.csv"
+
+    class Editing(Counting):
+        def submit(self, function, job):
+            if table.exists():
+                table.write_text("mine")
+            return super().submit(function, job)
+
+    with Editing() as executor, pytest.raises(FixvoxError, match="was edited"):
+        sweep(clips, {"mfcc": [8]}, output=table.parent, executor=executor, **TASK)
+    assert table.read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -372,6 +410,10 @@ def test_users_text_stays_text(tmp_path):
         ("--vary mfcc=1..4", "2 to 16"),
         ("--vary distance=lg", "linear, log"),
         ("--vary gain_db=nan", "-100 to 100"),
+        ("--vary snr_db=6", "needs a recording of noise"),
+        ("--vary snr_db=loud", "-100 to 100, or clean"),
+        ("--vary snr_db=6 --noise gone.wav", "gone.wav"),
+        ("--vary mfcc=8 --noise any.wav", "--vary snr_db="),
         ("--vary mfcc", "as in mfcc=4,6,8"),
         ("--vary mfcc=", "no values"),
         ("--vary beam=10..9000", "limit is 5,000"),

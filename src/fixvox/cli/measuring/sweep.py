@@ -15,6 +15,7 @@ from fixvox.cli.options import (
     live_option,
     overwrite_option,
     recognizer_options,
+    scheduler_option,
 )
 from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.lab import sweep as sweeps
@@ -50,7 +51,7 @@ from fixvox.lab.sweep.trials import COSTS
 @overwrite_option
 @live_option
 @jobs_option()
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@scheduler_option
 @recognizer_options(*ONE_TASK)
 def command(
     list_path: Path,

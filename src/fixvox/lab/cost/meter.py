@@ -112,6 +112,10 @@ def _in_scorer(image: Image, work: Work, steps: int) -> dict[str, int]:
         "constants": work["gaussians"] * (not scorer.compression),
         "scaled_distances": work["distances"] * (scorer.distance == lib.FV_DISTANCE_SCALED),
     }
+    if selections := work["picks"] // scorer.top_n:
+        # In a random order, the nth Gaussian is among the best so far with this chance.
+        chances = scorer.top_n / np.arange(scorer.top_n + 1, work["gaussians"] // selections + 1)
+        events["displaced_picks"] = round(selections * chances.sum())
     if scorer.distance == lib.FV_DISTANCE_LOG:  # which has no kernel
         rows = steps * scorer.prototypes if scorer.compression else work["gaussians"] // streams
         events["log_distances"] = rows * dimensions

@@ -114,6 +114,7 @@ def _scorer(plan: Plan) -> dict[str, list[Price]]:
             Price("table_entries", [], [16], 8, 16),
             Price("gaussians", [], [16], 0, 32),
             Price("picks", [(16, 16)], [16] + [density] * plan.top_n, 0, density + 8),
+            Price("displaced_picks", spare=1),
         ],
         "normalized": [
             Price("picks", [(plan.normalized, 16)], [density], 0, density + 8, spare=1),

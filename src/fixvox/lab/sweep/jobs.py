@@ -3,17 +3,14 @@
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 
-import fixvox
 from fixvox import reference, tuning
 from fixvox.audio import AudioSource, holds_cepstra
-from fixvox.base.cache import fingerprint
+from fixvox.base.workers import check_version
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image
-from fixvox.errors import FixvoxError
 from fixvox.evaluation import amplified, decode_source
 from fixvox.formats.lists import Item
 from fixvox.lab.cost import Work, work_of
@@ -58,12 +55,6 @@ class Measurement:
     work: dict[str, int] = field(default_factory=dict)
 
 
-@cache
-def code_version() -> str:
-    """Of the Python code, and the same wherever it is installed."""
-    return fingerprint(*sorted(Path(fixvox.__file__).parent.rglob("*.py")))
-
-
 class _Workshop:
     """Compiles for all the threads of a process, and keeps what they are still using."""
 
@@ -94,8 +85,7 @@ release_memory = _workshop.cache_clear
 
 
 def run_job(job: Job) -> list[Measurement]:
-    if job.setup.code != code_version():
-        raise FixvoxError("a worker runs another version of fixvox; install the same everywhere")
+    check_version(job.setup.code)
     shelf, twins = Shelf(), Counter(map(scorer_key, job.points))
     with _compiling:
         workshop = _workshop(job.setup)

@@ -12,11 +12,13 @@ from typing import Any
 from fixvox.audio import holds_cepstra
 from fixvox.base.cache import fingerprint
 from fixvox.base.progress import progress_bar
+from fixvox.base.workers import checked_jobs, executor_for
 from fixvox.errors import FixvoxError, PlanError
 from fixvox.evaluation import Condition
 from fixvox.formats.lists import Item, read_list
 from fixvox.lab.sweep import folder as files
 from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice, Descent, halves
+from fixvox.lab.sweep.jobs import release_memory
 from fixvox.lab.sweep.page import report_text
 from fixvox.lab.sweep.points import (
     GAIN,
@@ -38,7 +40,6 @@ from fixvox.lab.sweep.rows import Row
 from fixvox.lab.sweep.study import ALL, Study, Subject
 from fixvox.lab.sweep.tables import Sweep
 from fixvox.lab.sweep.trials import PlanTrials, ladders
-from fixvox.lab.sweep.workers import checked_jobs, executor_for
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike
 from fixvox.recognizer import Recognizer
@@ -174,6 +175,7 @@ class _Run:
         """`points` is None for a search, which does not know them yet."""
         self._order = {point: n for n, point in enumerate(points or ())}
         with ExitStack() as stack:
+            stack.callback(release_memory)
             workers = stack.enter_context(executor_for(jobs, executor, scheduler))
             if output is not None:
                 claim = files.claimed(Path(output), self._record, points is None, overwrite)

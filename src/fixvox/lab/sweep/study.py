@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from fixvox import tuning
 from fixvox.base.cache import fingerprint
+from fixvox.base.workers import code_version, run_jobs
 from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import task_key
 from fixvox.compiler.version import compiler_version
@@ -16,11 +17,10 @@ from fixvox.formats.lists import Item
 from fixvox.lab.cost import Work
 from fixvox.lab.datapath import Format, formats, path_unit
 from fixvox.lab.sweep.folder import Folder
-from fixvox.lab.sweep.jobs import Job, Measurement, Setup, code_version
+from fixvox.lab.sweep.jobs import Job, Measurement, Setup, run_job
 from fixvox.lab.sweep.points import FLOAT64, QUIET, Point, anchored
 from fixvox.lab.sweep.reuse import scorer_key
 from fixvox.lab.sweep.rows import Judge, Row
-from fixvox.lab.sweep.workers import run_jobs
 from fixvox.plan import Plan
 from fixvox.recognizer import Recognizer
 from fixvox.results import Result
@@ -155,7 +155,7 @@ class Study:
             for b, batch in enumerate(batches)
         )
         pieces: dict[int, dict[int, list[Measurement]]] = {}
-        with closing(run_jobs(self._executor, jobs)) as outcomes:
+        with closing(run_jobs(self._executor, run_job, jobs)) as outcomes:
             for (g, b), measurements in outcomes:
                 pieces.setdefault(g, {})[b] = measurements
                 self._advance(len(measurements) / len(batches), part)
