@@ -41,8 +41,8 @@ size_t fv_trace_analyse(fv_stages *s, const int16_t *pcm, size_t count, int16_t 
 /* From analysed frames to [frame][codebook]: 1 where the network would have it scored. */
 void fv_trace_plausible(fv_stages *s, const int16_t *frames, size_t count, uint8_t *wanted);
 
-/* From analysed frames to what the search sees of the presence of speech, to features and, unless
- * `scores` is NULL, to the search's scores. With `live`, the mean and the energy VAD are causal. */
+/* From analysed frames to what the search sees of the presence of speech, and to features and the
+ * search's scores, unless NULL. With `live`, the mean and the energy VAD are causal. */
 void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live, int8_t *presence,
                      int16_t *features, uint16_t *scores);
 

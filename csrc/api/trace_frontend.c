@@ -108,8 +108,8 @@ void fv_trace_listen(fv_stages *s, const int16_t *frames, size_t count, int live
             surveyed += fv_features_survey(f, frames, count - t, stride);
         if (t < count) push_frame(s, frames, scores != NULL);
         f->ended = t == count;
-        for (; fv_features_pop(f, presence); presence++, features += f->dimensions) {
-            fv_features_compute(f, features);
+        for (; fv_features_pop(f, presence); presence++) {
+            if (features) fv_features_compute(f, features), features += f->dimensions;
             if (scores) fv_listener_score(s, NULL, *presence, scores), scores += s->scorer.columns;
         }
     }

@@ -57,8 +57,7 @@ def test_the_model_has_the_multiplies_that_the_core_executes(core, plan):
     for stages, parts in GROUPS.items():
         real = sum(n for file, n in executed.items() if any(part in file for part in parts))
         own = sum(modelled.get(stage, 0) for stage in stages)
-        print(plan, parts, real, own)
-        assert own == approx(real, rel=0.02), parts
+        assert own == approx(real, rel=0.01), parts
     assert sum(modelled.values()) == approx(executed.total(), rel=0.01)
 
 

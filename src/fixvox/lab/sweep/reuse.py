@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.core.decoder import Decoder
-from fixvox.core.native import Image, lib
-from fixvox.core.stages import Codes, Listened, Stages
+from fixvox.core.native import Image, ffi, lib, pointer
+from fixvox.core.stages import Codes, Stages
 from fixvox.lab.cost import MeteredDecoder, counted
 from fixvox.lab.sweep.points import Point
 from fixvox.plan import SCORER_WIDTHS
@@ -89,13 +89,17 @@ class _ReusingDecoder(MeteredDecoder):
             return super()._whole_frames(frames)
         heard = self._shelf.get((self._scorer_key, first), lambda: self._listen(frames))
         self.hold_utterance()
-        return self.finish(self.feed_scores(heard.scores, heard.presence))
+        return self.finish(self.feed_scores(*heard))
 
-    def _listen(self, frames: Codes) -> Listened:
-        stages = Stages(self.image)
-        stages.narrowband = self.narrowband
+    def _listen(self, frames: Codes) -> tuple[NDArray[np.uint16], NDArray[np.int8]]:
+        """Scores and presence. `Stages.listen` would compute, and count, the features twice."""
+        stages, presence = Stages(self.image), np.empty(len(frames), np.int8)
+        lib.fv_stages_reset(stages.state, self.narrowband)
         lib.fv_trace_watch_stages(stages.state)
-        return stages.listen(frames, live=False, scored=True)
+        scores = stages.empty_scores(len(frames))
+        outputs = pointer(presence, "int8"), ffi.NULL, pointer(scores, "uint16")
+        lib.fv_trace_listen(stages.state, pointer(frames), len(frames), False, *outputs)
+        return scores, presence
 
 
 class ReusingRecognizer(Recognizer):
