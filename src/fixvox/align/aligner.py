@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +45,9 @@ class Aligner:
         self.sources.lexicon  # noqa: B018 (a missing dictionary is told once, before any text)
         self._idle: list[Decoder] = []
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.sources.recipe, self.plan)
+
     def _prepare(self) -> TextTasks:
         self._image = cached_image(
             self.sources.recipe,
@@ -77,9 +81,10 @@ class Aligner:
         tokens: list[str],
         sample_rate: int | None = None,
         channel: int | None = None,
+        progress: Callable[[float], object] | None = None,
     ) -> Result:
         """For a caller that reports guesses and mismatches in its own way."""
-        return self._align(source, tokens, sample_rate, channel, None)[1]
+        return self._align(source, tokens, sample_rate, channel, progress)[1]
 
     def tokens(self, text: str) -> list[str]:
         tokens = _tokens_of(text)

@@ -20,14 +20,14 @@ from fixvox.compiler.scorer.garbage import Garbage, fit_garbage, garbage_size
 from fixvox.compiler.version import compiler_version
 from fixvox.errors import FormatError
 from fixvox.formats.companions import companions
-from fixvox.formats.default_model import check_default_model
+from fixvox.formats.default_model import check_default_model, default_file
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.network import Network
 from fixvox.formats.notices import notice_for
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.formats.sphinx.folder import read_acoustic_model
 from fixvox.plan import Plan
-from fixvox.recipe import Recipe, default_file
+from fixvox.recipe import Recipe
 from fixvox.text.g2p import Rules, learn_rules
 from fixvox.text.lexicon import Lexicon
 

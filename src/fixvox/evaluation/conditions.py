@@ -46,6 +46,11 @@ class Condition:
             parts.append(f"room {room}")
         return ", ".join(parts) or "clean"
 
+    def absolute(self) -> "Condition":
+        """For a process with another working directory."""
+        room = self.room.absolute() if isinstance(self.room, Path) else self.room
+        return Condition(self.noise and self.noise.absolute(), self.snr_db, room)
+
     def heard(self, path: Path) -> tuple[Samples, int]:
         """A recording in this condition, and its own sample rate.
 

@@ -4,13 +4,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fixvox.audio import AudioSource, holds_cepstra, read_blocks
-from fixvox.base.threads import map_in_order
+from fixvox.base.workers import map_on_workers
 from fixvox.errors import FixvoxError
 from fixvox.evaluation.conditions import Condition
 from fixvox.evaluation.figures import Figure
@@ -37,25 +38,38 @@ def run_list(
     *,
     live: bool = False,
     jobs: int = 1,
+    scheduler: str | None = None,
     gain_db: float = 0,
     condition: Condition | None = None,
     progress: Callable[[int], object] = lambda done: None,
 ) -> Run:
     """Decodes each item whole or, if `live`, through a fresh stream. Times include reading,
     and mixing where there is a `condition`."""
-
-    def decode(item: Item) -> Result:
-        if not gain_db and condition in (None, Condition()):
-            return decode_source(recognizer, item.audio, None, live)
-        return decode_source(recognizer, *amplified(item, gain_db, condition), live)
-
+    if scheduler is not None:
+        items = [replace(item, audio=item.audio.absolute()) for item in items]
+        condition = condition and condition.absolute()
     seconds = [seconds_of(item) for item in items]
     results: list[Result] = []
-    cpu, wall = time.process_time(), time.perf_counter()
-    for result in map_in_order(decode, items, jobs):
+    cpu, wall, remote_cpu = time.process_time(), time.perf_counter(), 0.0
+    decode = partial(_decode_item, recognizer, live, gain_db, condition)
+    for result, spent in map_on_workers(decode, items, jobs, scheduler):
         results.append(result)
+        remote_cpu += spent
         progress(len(results))
-    return Run(results, seconds, time.process_time() - cpu, time.perf_counter() - wall)
+    cpu = time.process_time() - cpu if scheduler is None else remote_cpu
+    return Run(results, seconds, cpu, time.perf_counter() - wall)
+
+
+def _decode_item(
+    recognizer: Any, live: bool, gain_db: float, condition: Condition | None, item: Item
+) -> tuple[Result, float]:
+    """With the CPU time that it took."""
+    start = time.thread_time()
+    if not gain_db and condition in (None, Condition()):
+        result = decode_source(recognizer, item.audio, None, live)
+    else:
+        result = decode_source(recognizer, *amplified(item, gain_db, condition), live)
+    return result, time.thread_time() - start
 
 
 def decode_source(recognizer: Any, source: AudioSource, rate: int | None, live: bool) -> Result:

@@ -1,4 +1,4 @@
-"""Lists of recordings with their labels: tables, LibriSpeech folders, and audio beside .txt."""
+"""Lists of recordings with their labels: tables, LibriSpeech folders, and audio beside text."""
 
 import csv
 import io
@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fixvox.audio import AUDIO_SUFFIXES
+from fixvox.base.doubts import doubt
 from fixvox.errors import FormatError
+from fixvox.formats.dictionary import fold
 from fixvox.formats.text import read_text
 from fixvox.formats.transcript import read_transcript
 
@@ -26,6 +28,10 @@ _COLUMNS = {
 _SEPARATORS = "\t,;|"
 _TABBED_CELL = re.compile(r'(?: *"((?:[^"\t]|"")*+|(?:[^"\n]|"")*+)" *|([^\t\n]*))([\t\n])')
 _MAX_TITLE_LINES = 20
+_TRANSCRIPT_SUFFIXES = ".lab", ".txt", ".textgrid"  # in the Montreal Forced Aligner's order
+_NO_TRANSCRIPT = re.compile(
+    r"(readme.*|licen[cs]e|speakers|chapters|books|lexicon|dict(ionary)?|.*\.trans)\.txt$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,10 @@ def read_list(path: str | os.PathLike[str]) -> list[Item]:
 
 def audio_files(folder: Path) -> list[Path]:
     """The audio in and below a folder, in order of name. Hidden files are left out."""
+    return [path for path in _files(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
 
+
+def _files(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise FormatError(f"{error.filename}: cannot be read: {error.strerror}")
 
@@ -63,20 +72,41 @@ def audio_files(folder: Path) -> list[Path]:
     for parent, subfolders, names in os.walk(folder, onerror=refuse):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if path.suffix.lower() in AUDIO_SUFFIXES)
+    return sorted(found)
+
+
+def paired_files(folder: Path) -> tuple[dict[Path, Path | None], list[Path]]:
+    """Each recording with the transcript of its name, and the transcripts that have no audio."""
+    paths = _files(folder)
+    texts: dict[tuple[Path, str], list[Path]] = {}
+    for suffix in _TRANSCRIPT_SUFFIXES:
+        for path in (path for path in paths if path.suffix.lower() == suffix):
+            texts.setdefault((path.parent, fold(path.stem)), []).append(path)
+    pairs, unused = {}, dict(texts)
+    for audio in (path for path in paths if path.suffix.lower() in AUDIO_SUFFIXES):
+        keys = [(audio.parent, fold(name)) for name in (audio.stem, audio.name)]
+        found = [path for key in keys for path in texts.get(key, ())]
+        exact = [path for path in found if path.stem in (audio.stem, audio.name)]
+        pairs[audio] = next(iter(exact or found), None)
+        for key in keys:
+            unused.pop(key, None)
+    return pairs, sorted(own[0] for own in unused.values() if not _NO_TRANSCRIPT.match(own[0].name))
 
 
 def _read_folder(folder: Path) -> list[Item]:
-    recordings = audio_files(folder)
-    chapters = {parent: _chapter_texts(parent) for parent in {path.parent for path in recordings}}
-    items = [_folder_item(audio, chapters[audio.parent]) for audio in recordings]
+    pairs, strays = paired_files(folder)
+    chapters = {parent: chapter_texts(parent) for parent in {path.parent for path in pairs}}
+    items = [_folder_item(audio, text, chapters[audio.parent]) for audio, text in pairs.items()]
     unlabelled = [item for item in items if not item.labelled]
     if 0 < len(unlabelled) < len(items):
         raise FormatError(f"{unlabelled[0].audio}: has no transcript, though others in {folder} do")
+    if strays and not (items and unlabelled):
+        more = f", and so are {len(strays) - 1} more" * (len(strays) > 1)
+        doubt(strays[0], f"is a transcript without audio{more}")
     return items
 
 
-def _chapter_texts(folder: Path) -> dict[str, str]:
+def chapter_texts(folder: Path) -> dict[str, str]:
     """LibriSpeech keeps "utterance TEXT" lines in one file for each chapter."""
     lines = (
         line for path in folder.glob("[!.]*.trans.txt") for line in read_text(path).split("\n")
@@ -84,13 +114,10 @@ def _chapter_texts(folder: Path) -> dict[str, str]:
     return {words[0]: " ".join(words[1:]) for words in map(str.split, lines) if words}
 
 
-def _folder_item(audio: Path, chapter: dict[str, str]) -> Item:
+def _folder_item(audio: Path, transcript: Path | None, chapter: dict[str, str]) -> Item:
     if audio.stem in chapter:
         return Item(audio, audio.stem.partition("-")[0], chapter[audio.stem])
-    for name in (f"{audio.stem}.txt", f"{audio.stem}.TXT", f"{audio.name}.txt"):
-        if os.path.isfile(transcript := audio.with_name(name)):
-            return Item(audio, text=" ".join(read_transcript(transcript).split()))
-    return Item(audio)
+    return Item(audio, text=" ".join(read_transcript(transcript).split()) if transcript else None)
 
 
 def _read_table(path: Path) -> list[Item]:

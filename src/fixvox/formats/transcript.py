@@ -1,11 +1,13 @@
-"""What was said in a recording, from plain text or from subtitles."""
+"""What was said in a recording, from plain text, subtitles or a TextGrid."""
 
 import html
 import re
+from itertools import chain
 from pathlib import Path
 
 from fixvox.errors import FormatError
 from fixvox.formats.text import read_text
+from fixvox.formats.textgrid import is_textgrid, read_textgrid
 
 _TIME = r"(?:\d{1,3}:)?\d{1,2}:\d\d(?:[.,]\d{1,3})?"
 _CUE_TIMES = re.compile(rf"^(?:\d+[ \t]*\n)?[ \t]*{_TIME} *--> *{_TIME}.*$", re.MULTILINE)
@@ -16,6 +18,8 @@ _DOCUMENTS = {"{\\rtf": "RTF", 'File type = "ooTextFile': "a Praat file"}
 
 def read_transcript(path: Path) -> str:
     """Without cue numbers, times and markup, which would be taken for words that were said."""
+    if is_textgrid(path):
+        return " ".join(turn.text for turn in sorted(chain(*read_textgrid(path).values())))
     text = read_text(path)
     for start, kind in _DOCUMENTS.items():
         if text.startswith(start):

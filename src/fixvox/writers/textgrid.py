@@ -1,6 +1,6 @@
 """Praat's TextGrid, in its long text form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from fixvox.results import Phone, Result, Word
 
@@ -10,9 +10,26 @@ _Interval = tuple[int, int, str]
 
 def to_textgrid(result: Result, seconds: float | None = None) -> str:
     """A tier of words, and one of phones after alignment."""
-    tiers = {"words": _intervals(result.words)}
-    if phones := [phone for word in result.words for phone in word.phones]:
-        tiers["phones"] = _intervals(phones)
+    tiers = _tiers_of(result.words)
+    return _grid(tiers if tiers["phones"] else {"words": tiers["words"]}, seconds)
+
+
+def speakers_to_textgrid(speakers: Mapping[str, Sequence[Word]], seconds: float | None) -> str:
+    """Both tiers for each speaker, named as the Montreal Forced Aligner names them."""
+    tiers = {
+        f"{speaker} - {name}" if len(speakers) > 1 else name: tier
+        for speaker, words in speakers.items()
+        for name, tier in _tiers_of(words).items()
+    }
+    return _grid(tiers, seconds)
+
+
+def _tiers_of(words: Sequence[Word]) -> dict[str, list[_Interval]]:
+    phones = [phone for word in words for phone in word.phones]
+    return {"words": _intervals(words), "phones": _intervals(phones)}
+
+
+def _grid(tiers: dict[str, list[_Interval]], seconds: float | None) -> str:
     end = max(1, round((seconds or 0) * 1000), *(tier[-1][1] for tier in tiers.values() if tier))
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *_extent(0, end, "")]
     lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
@@ -42,11 +59,14 @@ def _extent(start: int, end: int, indent: str) -> list[str]:
 def _tier_lines(number: int, name: str, intervals: list[_Interval]) -> Iterator[str]:
     yield f"    item [{number}]:"
     yield '        class = "IntervalTier"'
-    yield f'        name = "{name}"'
+    yield f"        name = {_quoted(name)}"
     yield from _extent(0, intervals[-1][1], " " * 8)
     yield f"        intervals: size = {len(intervals)}"
     for index, (start, end, text) in enumerate(intervals, 1):
-        quoted = text.replace('"', '""')
         yield f"        intervals [{index}]:"
         yield from _extent(start, end, " " * 12)
-        yield f'            text = "{quoted}"'
+        yield f"            text = {_quoted(text)}"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

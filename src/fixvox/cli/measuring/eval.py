@@ -12,7 +12,7 @@ import fixvox
 from fixvox.base.progress import progress_bar
 from fixvox.cli.conditions import SeveralValues, condition_options
 from fixvox.cli.console import emit, say
-from fixvox.cli.options import PATH, jobs_option, live_option, recognizer_options
+from fixvox.cli.options import PATH, jobs_option, live_option, recognizer_options, scheduler_option
 from fixvox.evaluation import Condition, Figure, Run, check_labels, mean_figures, run_list, score
 from fixvox.formats.lists import read_list
 
@@ -32,6 +32,7 @@ Figures = dict[str, Figure]
 )
 @live_option
 @jobs_option(default=1)
+@scheduler_option
 @condition_options
 @recognizer_options()
 def command(
@@ -39,6 +40,7 @@ def command(
     format: str,
     live: bool,
     jobs: int,
+    scheduler: str | None,
     conditions: list[Condition],
     settings: dict[str, Any],
 ) -> None:
@@ -59,7 +61,13 @@ def command(
         with progress_bar(label, len(items), "files") as report:
             runs.append(
                 run_list(
-                    recognizer, items, live=live, jobs=jobs, condition=condition, progress=report
+                    recognizer,
+                    items,
+                    live=live,
+                    jobs=jobs,
+                    scheduler=scheduler,
+                    condition=condition,
+                    progress=report,
                 )
             )
     scores = [

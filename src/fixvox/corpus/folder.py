@@ -1,0 +1,96 @@
+"""The output folder, with a journal of what was written there and from what."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from fixvox.base.files import check_replaceable, write_atomically
+from fixvox.corpus.recording import Doubt
+from fixvox.errors import FixvoxError
+
+TABLE, GUESSES = "doubtful.csv", "guessed.dict"
+_JOURNAL = ".fixvox-align.jsonl"
+
+
+class Entry(NamedTuple):
+    """What goes with one file. `key` changes with anything that could change the file."""
+
+    key: str
+    seconds: float
+    doubts: list[Doubt]
+    guessed: dict[str, str]
+
+
+class Folder:
+    """A file is entered before it is written, so a kill at any point leaves none unknown."""
+
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        self.path, self._overwrite = path, overwrite
+        self._entries: dict[str, dict[str, Entry]] = {}  # by name and digest, the newest last
+        if os.path.lexists(path) and not os.path.isdir(path):
+            raise FixvoxError(f"{path}: is a file, and a corpus needs a folder for its output")
+        with suppress(OSError), (path / _JOURNAL).open("rb") as journal:
+            for line in journal:
+                with suppress(ValueError, TypeError):  # a line that a kill cut short
+                    name, digest, key, seconds, doubts, guessed = json.loads(line)
+                    self._note(
+                        name, digest, Entry(key, seconds, [Doubt(*d) for d in doubts], guessed)
+                    )
+        for name in TABLE, GUESSES:
+            self.check_free(name)
+
+    def finished(self, name: str, key: str) -> Entry | None:
+        """A file that the user has corrected since stays finished, unless it is to be replaced."""
+        if not (known := self._entries.get(name)) or not (digest := _digest_of(self.path / name)):
+            return None
+        entry = known.get(digest) or (None if self._overwrite else next(reversed(known.values())))
+        return entry if entry and entry.key == key else None
+
+    def check_free(self, name: str) -> None:
+        known = self._entries.get(name, {})
+        check_replaceable(self.path / name, self._overwrite, lambda path: _digest_of(path) in known)
+
+    def write(self, name: str, text: str, entry: Entry) -> None:
+        self.check_free(name)
+        data = text.encode("utf-8", "backslashreplace")
+        digest = hashlib.sha256(data).hexdigest()
+        with write_atomically(self.path / name) as file:
+            file.write(data)
+            if self._entries.get(name, {}).get(digest) != entry:
+                with (self.path / _JOURNAL).open("a", encoding="ascii") as journal:
+                    journal.write(f"\n{json.dumps([name, digest, *entry])}")
+        self._note(name, digest, entry)
+
+    def write_lists(self, doubts: Iterable[tuple[str, Doubt]], guessed: Mapping[str, str]) -> None:
+        table = csv.writer(text := io.StringIO(), lineterminator="\n")
+        table.writerow(["file", "problem", "speaker", "start", "end", "detail"])
+        for file, (problem, detail, speaker, *span) in doubts:
+            times = ["" if seconds is None else f"{seconds:.2f}" for seconds in span]
+            table.writerow([_as_text(file), problem, _as_text(speaker), *times, _as_text(detail)])
+        lines = (f"{word} {guessed[word]}\n" for word in sorted(guessed) if " " not in word)
+        for name, content in (TABLE, text.getvalue()), (GUESSES, "".join(lines)):
+            self.write(name, content, Entry("", 0, [], {}))
+
+    def _note(self, name: str, digest: str, entry: Entry) -> None:
+        known = self._entries.setdefault(name, {})
+        known.pop(digest, None)
+        known[digest] = entry
+
+
+def _digest_of(path: Path) -> str | None:
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return None
+    return hashlib.sha256(data).hexdigest() if data else None
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.startswith(tuple("=+-@\t\r")) else cell
