@@ -9,7 +9,9 @@ from cffi import FFI
 ROOT = Path("csrc")
 # All that Python sees of the core.
 HEADERS = ("include/fixvox.h", "base/format.h", "base/tuning.h", "api/host.h", "api/trace.h")
-OPTIMISE = ["/O2"] if sys.platform == "win32" else ["-O3", "-std=c99", "-fvisibility=hidden"]
+OPTIMISE = (
+    ["/O2", "/utf-8"] if sys.platform == "win32" else ["-O3", "-std=c99", "-fvisibility=hidden"]
+)
 
 COSTS = re.compile(r"^#ifndef FV_FLOAT_COSTS\n(.*?)^#else\n(.*?)^#endif", re.DOTALL | re.MULTILINE)
 FOR_THE_COMPILER = re.compile(
@@ -21,9 +23,9 @@ PROTOTYPE = re.compile(r"^\w[\w *]*\b(fv_\w+)\([^;]*\);", re.MULTILINE)
 def extension(name: str, patterns: list[str], macros: list[str]) -> FFI:
     """It declares the functions that its sources define."""
     sources = sorted({path for pattern in patterns for path in ROOT.glob(pattern)})
-    code = "".join(source.read_text() for source in sources)
+    code = "".join(source.read_text("utf-8") for source in sources)
     defined = set(re.findall(r"^\w[\w *]*\b(fv_\w+)\(", code, re.MULTILINE))
-    text = "".join((ROOT / header).read_text() for header in HEADERS)
+    text = "".join((ROOT / header).read_text("utf-8") for header in HEADERS)
     text = COSTS.sub(r"\2" if "FV_FLOAT_COSTS" in macros else r"\1", text)
     text = FOR_THE_COMPILER.sub("", text)
     ffi = FFI()

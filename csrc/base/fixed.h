@@ -27,13 +27,19 @@ void *memset(void *to, int value, size_t bytes);
 #define FV_CHECK(condition) ((void)0)
 #endif
 
-#ifdef __GNUC__
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+#endif
+
+#if defined(__GNUC__) || defined(__clang__)
 /* Without the empty statement, GCC drops a function that does nothing but prefetch. */
 #define FV_PREFETCH(address)                                                                       \
     do {                                                                                           \
         __builtin_prefetch(address);                                                               \
         __asm__ volatile("");                                                                      \
     } while (0)
+#elif defined(_M_X64)
+#define FV_PREFETCH(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 #else
 #define FV_PREFETCH(address) ((void)(address))
 #endif
@@ -99,8 +105,12 @@ static inline uint32_t fv_magnitude_bits(int32_t x) { return (uint32_t)(x ^ (x >
 /* The position of the highest set bit of x, which is not 0. */
 static inline int fv_top_bit(uint64_t x) {
     FV_CHECK(x != 0);
-#ifdef __GNUC__
+#if defined(__GNUC__) || defined(__clang__)
     return 63 - __builtin_clzll(x);
+#elif defined(_M_X64) || defined(_M_ARM64)
+    unsigned long top;
+    _BitScanReverse64(&top, x);
+    return (int)top;
 #else
     int top = 0;
     while (x >>= 1) top++;

@@ -215,7 +215,8 @@ def test_threshold_and_narrowband_calls(workshop):
 
 
 def test_a_big_endian_cpu_refuses(workshop):
-    found = workshop.replay("commands", "powerpc", "-O0")
+    """At run time, where the compiler does not tell its byte order."""
+    found = workshop.replay("commands", "powerpc", "-O0", "-U__BYTE_ORDER__")
     assert found.figures["status"] == lib.FV_ERROR_BYTE_ORDER
     assert found.figures["arena"] == 0
 

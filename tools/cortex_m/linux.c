@@ -1,9 +1,20 @@
-/* platform.h for Linux programs. Debian's 32-bit RISC-V compiler has no C library, so there this
- * file is one, and shows how little the core needs. */
+/* platform.h for Linux programs. Debian's compilers for 32-bit RISC-V and for Xtensa have no C
+ * library, so there this file is one, and shows how little the core needs. */
 #include "platform.h"
 
 #if __STDC_HOSTED__
 #include <unistd.h>
+#else
+#ifdef __xtensa__
+enum { LINUX_READ = 12, LINUX_WRITE = 13, LINUX_EXIT = 118 };
+
+static long system_call(long number, long first, const void *second, size_t third) {
+    register long a2 __asm__("a2") = number, a6 __asm__("a6") = first;
+    register const void *a3 __asm__("a3") = second;
+    register size_t a4 __asm__("a4") = third;
+    __asm__ volatile("syscall" : "+r"(a2) : "r"(a6), "r"(a3), "r"(a4) : "memory");
+    return a2;
+}
 #else
 enum { LINUX_READ = 63, LINUX_WRITE = 64, LINUX_EXIT = 93 };
 
@@ -14,6 +25,7 @@ static long system_call(long number, long first, const void *second, size_t thir
     __asm__ volatile("ecall" : "+r"(a0) : "r"(a1), "r"(a2), "r"(a7) : "memory");
     return a0;
 }
+#endif
 
 #define read(file, to, bytes) system_call(LINUX_READ, file, to, bytes)
 #define write(file, from, bytes) system_call(LINUX_WRITE, file, from, bytes)

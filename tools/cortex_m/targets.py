@@ -63,6 +63,12 @@ TARGETS = {
         (*_STATIC, "-nostdlib", "-lgcc", "-Wl,--no-relax,--no-warn-rwx-segments"),
         ("qemu-riscv32",),
     ),
+    "xtensa": Target(
+        "xtensa-lx106-elf-gcc",
+        ("-ffreestanding", "-mlongcalls"),
+        (*_STATIC, str(HERE / "xtensa_rom.c"), "-nostdlib", "-lgcc"),
+        ("qemu-xtensa", "-cpu", "lx106"),
+    ),
     "powerpc": Target("powerpc-linux-gnu-gcc", (), _STATIC, ("qemu-ppc",)),
     **CORTEX_M,
     **{f"{cpu}-clang": replace(CORTEX_M[cpu], core_compiler=_CLANG) for cpu in ("m4", "m55")},

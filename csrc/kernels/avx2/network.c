@@ -5,9 +5,8 @@
 
 /* A tile is two vectors, in which each row has two lanes. Two products of a weight and an input
  * fit 16 bits, so pmaddubsw never saturates. Inlined with constant `steps`. */
-FV_AVX2 __attribute__((always_inline)) static inline void
-dense_steps_avx2(const int8_t *weights, size_t rows, size_t columns, const uint8_t *inputs,
-                 int32_t *sums, size_t steps) {
+FV_AVX2 FV_ALWAYS_INLINE void dense_steps_avx2(const int8_t *weights, size_t rows, size_t columns,
+                                               const uint8_t *inputs, int32_t *sums, size_t steps) {
     __m256i ones = _mm256_set1_epi16(1), totals[FV_MAX_BATCH_STEPS][2];
     for (size_t row = 0; row < rows; row += FV_TILE) {
         size_t at = 0;

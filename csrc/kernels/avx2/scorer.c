@@ -7,7 +7,7 @@
  */
 FV_AVX2 static inline __m256i add_square_avx2(__m256i sum, __m256i x, const uint16_t *row) {
     __m256i words = _mm256_loadu_si256((const __m256i *)row), low = _mm256_set1_epi16(255), z;
-    __asm__("" : "+x"(words)); /* one load, where the compiler would fold in two */
+    FV_IN_REGISTER(words);
     z = _mm256_mulhrs_epi16(_mm256_andnot_si256(low, _mm256_subs_epi8(x, words)),
                             _mm256_and_si256(words, low));
     return _mm256_adds_epu16(sum, _mm256_mullo_epi16(z, z));

@@ -3,9 +3,14 @@
 #if defined(FV_HAVE_X86) && !defined(FV_OMIT_NETWORK)
 #include <immintrin.h>
 
+#if defined(__GNUC__) || defined(__clang__)
 /* With the intrinsics, GCC copies each total to another register and back. */
 #define ADD_PRODUCTS_AVX512(instruction, total, a, b)                                              \
-    __asm__(instruction " %2, %1, %0" : "+v"(total) : "v"(a), "v"(b))
+    __asm__("vp" #instruction " %2, %1, %0" : "+v"(total) : "v"(a), "v"(b))
+#else
+#define ADD_PRODUCTS_AVX512(instruction, total, a, b)                                              \
+    total = _mm512_##instruction##_epi32(total, a, b)
+#endif
 
 /* The sums of the rows of two tiles, in each of which a row has two lanes. */
 FV_AVX512 static inline __m512i row_sums_avx512(__m512i first, __m512i second) {
@@ -16,9 +21,9 @@ FV_AVX512 static inline __m512i row_sums_avx512(__m512i first, __m512i second) {
 }
 
 /* A tile is one vector. Inlined with constant `tiles` and `steps`. */
-FV_AVX512 __attribute__((always_inline)) static inline void
-dense_rows_avx512(const int8_t *weights, size_t rows, size_t columns, const uint8_t *inputs,
-                  int32_t *sums, size_t tiles, size_t steps) {
+FV_AVX512 FV_ALWAYS_INLINE void dense_rows_avx512(const int8_t *weights, size_t rows,
+                                                  size_t columns, const uint8_t *inputs,
+                                                  int32_t *sums, size_t tiles, size_t steps) {
     __m512i totals[8][FV_MAX_BATCH_STEPS];
     size_t at = 0;
     for (size_t t = 0; t < tiles; t++)
@@ -31,7 +36,7 @@ dense_rows_avx512(const int8_t *weights, size_t rows, size_t columns, const uint
         for (size_t t = 0; t < tiles; t++) {
             __m512i tile = _mm512_loadu_si512(weights + (t * columns + at) * FV_TILE);
             for (size_t s = 0; s < steps; s++)
-                ADD_PRODUCTS_AVX512("vpdpbusd", totals[t][s], in[s], tile);
+                ADD_PRODUCTS_AVX512(dpbusd, totals[t][s], in[s], tile);
         }
     } while ((at += FV_TILE) < columns);
     for (size_t s = 0; s < steps; s++)
@@ -40,9 +45,9 @@ dense_rows_avx512(const int8_t *weights, size_t rows, size_t columns, const uint
                                      row_sums_avx512(totals[t][s], totals[t + (tiles > 1)][s]));
 }
 
-FV_AVX512 __attribute__((always_inline)) static inline void
-dense_steps_avx512(const int8_t *weights, size_t rows, size_t columns, const uint8_t *inputs,
-                   int32_t *sums, size_t steps) {
+FV_AVX512 FV_ALWAYS_INLINE void dense_steps_avx512(const int8_t *weights, size_t rows,
+                                                   size_t columns, const uint8_t *inputs,
+                                                   int32_t *sums, size_t steps) {
     size_t row = 0;
     for (; steps == 1 && row + 8 * FV_TILE <= rows; row += 8 * FV_TILE)
         dense_rows_avx512(weights + row * columns, rows, columns, inputs, sums + row, 8, 1);
@@ -62,9 +67,9 @@ FV_AVX512 static void dense_avx512(const int8_t *weights, uint32_t rows, uint32_
 }
 
 /* Even and odd channels are summed apart, each with the other's inputs masked out. */
-FV_AVX512 __attribute__((always_inline)) static inline void
-channels_avx512(const int8_t *weights, size_t width, size_t taps, const int16_t *const *inputs,
-                int32_t *sums, size_t first, size_t vectors, __mmask32 lanes) {
+FV_AVX512 FV_ALWAYS_INLINE void channels_avx512(const int8_t *weights, size_t width, size_t taps,
+                                                const int16_t *const *inputs, int32_t *sums,
+                                                size_t first, size_t vectors, __mmask32 lanes) {
     __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
     __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8)), even[4], odd[4];
     for (size_t v = 0; v < vectors; v++) even[v] = odd[v] = _mm512_setzero_si512();
@@ -72,8 +77,8 @@ channels_avx512(const int8_t *weights, size_t width, size_t taps, const int16_t 
         for (size_t v = 0, i = first; v < vectors; v++, i += 32) {
             __m512i w = _mm512_cvtepi8_epi16(_mm256_maskz_loadu_epi8(lanes, weights + i));
             __m512i in = _mm512_maskz_loadu_epi16(lanes, *inputs + i);
-            ADD_PRODUCTS_AVX512("vpdpwssd", even[v], _mm512_maskz_mov_epi16(0x55555555, in), w);
-            ADD_PRODUCTS_AVX512("vpdpwssd", odd[v], _mm512_maskz_mov_epi16(0xaaaaaaaa, in), w);
+            ADD_PRODUCTS_AVX512(dpwssd, even[v], _mm512_maskz_mov_epi16(0x55555555, in), w);
+            ADD_PRODUCTS_AVX512(dpwssd, odd[v], _mm512_maskz_mov_epi16(0xaaaaaaaa, in), w);
         }
         weights += width, inputs++;
     } while (--taps);

@@ -7,7 +7,7 @@
  */
 FV_AVX512 static inline __m512i add_square_avx512(__m512i sum, __m512i x, const uint16_t *row) {
     __m512i words = _mm512_loadu_si512(row), difference, z;
-    __asm__("" : "+v"(words)); /* one load, where the compiler would fold in two */
+    FV_IN_REGISTER(words);
     difference = _mm512_maskz_subs_epi8(0xaaaaaaaaaaaaaaaa, x, words);
     z = _mm512_mulhrs_epi16(difference, _mm512_and_si512(words, _mm512_set1_epi16(255)));
     return _mm512_adds_epu16(sum, _mm512_mullo_epi16(z, z));

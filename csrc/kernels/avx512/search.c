@@ -12,12 +12,16 @@ FV_AVX512 static inline __m512i in_high_halves512(fv_cost cost) {
     return _mm512_slli_epi32(_mm512_set1_epi32(cost), 16);
 }
 
+#ifdef __GNUC__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wsign-conversion" /* inside GCC's own macro, at -O0 */
+#endif
 FV_AVX512 static inline __m512i gather_scores512(const fv_score *scores, __m512i columns) {
     return _mm512_i32gather_epi32(_mm512_and_si512(columns, LOW_HALVES_512), scores, 4);
 }
+#ifdef __GNUC__
 #pragma GCC diagnostic pop
+#endif
 
 /* Four rows. Returns their lanes' keys in the high halves. */
 FV_AVX512 static inline __m512i advance_four512(fv_token *tokens, const fv_state *states,

@@ -9,7 +9,9 @@ static inline void add_tiles_neon(int32x4_t *totals, const int8_t *tile, const u
     int8x16_t in = vreinterpretq_s8_u8(vcombine_u8(vld1_u8(inputs), vld1_u8(inputs)));
     if (both) inputs += FV_TILE;
     int8x16_t next = vreinterpretq_s8_u8(vcombine_u8(vld1_u8(inputs), vld1_u8(inputs)));
+#ifdef __GNUC__
 #pragma GCC unroll 4
+#endif
     for (int row = 0; row < FV_TILE; row += 2) {
         int8x16_t w = vld1q_s8(tile + row * FV_TILE);
         int16x8_t even = vmull_s8(vget_low_s8(w), vget_low_s8(in)), odd = vmull_high_s8(w, in);
