@@ -45,4 +45,28 @@ fv_status fv_feed_scores(fv_decoder *d, const fv_cost *scores, size_t count, siz
 /* Before the rows that a model would score only once the audio is over. */
 void fv_hold_last_frames(fv_decoder *d);
 
+/* A link of a lattice. Nodes are numbered in order of time, with gaps. */
+typedef struct {
+    uint32_t source, target; /* 0 is the start, and the end comes after every exit */
+    uint32_t start, end;     /* frames, modulo 2^32 */
+    uint32_t label;          /* of the arc that ends at the target; 0 for the end */
+    int32_t cost, language;  /* the second is part of the first */
+    int32_t slack;           /* by which the best path through it loses */
+} fv_link;
+
+/* From a reset to the next: keeps the exits of the latest utterance in `memory`, which is aligned
+ * as an arena is and has 256 bytes at least. */
+void fv_keep_exits(fv_decoder *d, void *memory, size_t bytes);
+
+/* The bytes that those exits need. With more than there were, there is no lattice. */
+size_t fv_exit_bytes(const fv_decoder *d);
+
+/* At an utterance's event: writes the links of the paths within `beam` of the best, the latest
+ * first, and returns how many; 0 if they pass `capacity`. See fv_find_links for `misfit`. */
+size_t fv_get_links(fv_decoder *d, int32_t beam, int32_t misfit, fv_link *links, size_t capacity);
+
+/* A word of the task by its number, and the first slot from `slot` on that it fills. */
+const char *fv_vocabulary_word(const fv_decoder *d, uint32_t word);
+uint32_t fv_vocabulary_slot(const fv_decoder *d, uint32_t word, uint32_t slot);
+
 #endif

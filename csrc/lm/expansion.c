@@ -279,6 +279,33 @@ void fv_expand(fv_expander *cache, const fv_fork *forks, uint32_t count, fv_cost
     }
 }
 
+#ifdef FV_HOSTED
+fv_ngram_exit fv_exit_of(fv_expander *cache, uint32_t arc) {
+    const fv_ngram *model = &cache->model;
+    fv_list_key key = key_of_list_with(cache, arc);
+    fv_ngram_exit exit = fv_sentence_start(model);
+    uint32_t hmm = cache->cells[arc].arc.hmm;
+    if (kind_of(key) == FAN_OUT) {
+        const fv_fan_out *fan_out =
+            model->fan_outs +
+            fan_out_of(model, model->tree + item_of(key), left_of(key) != 0, left_of(key) - 1);
+        exit.variant = fan_out[0].first;
+        while (exit.variant + 1 < fan_out[1].first && model->variants[exit.variant].hmm != hmm)
+            exit.variant++;
+        exit.kind = FV_EXIT_WORD, exit.item = item_of(key), exit.target = key.where;
+        exit.state = state_after(model, key), exit.phone = (uint8_t)fan_out->phone;
+        exit.charged = fv_token_cost(cache->tests[arc]);
+    } else {
+        while (exit.item + 1 < model->filler_count && model->fillers[exit.item].hmm != hmm)
+            exit.item++;
+        exit.kind = kind_of(key) == RESTART ? FV_EXIT_RESTART : FV_EXIT_PAUSE;
+        exit.state = key.where;
+        exit.charged = fv_lm_lookaheads_of(cache, key.where)[model->params->phones + ANYTHING].cost;
+    }
+    return exit;
+}
+#endif
+
 int fv_expander_make_room(fv_expander *cache, uint32_t *arcs, uint32_t count) {
     if (!fuller_than(cache, FV_CACHE_FULL_EIGHTHS)) return 0;
     for (uint32_t row = 0; row < count; row++) {

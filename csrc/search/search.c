@@ -3,27 +3,22 @@
 /* For a frame whose scores are not known yet: static graphs probe column 0. */
 static const fv_score NO_HEURISTIC[1] = {{0, 0}};
 
-static fv_backpointer backpointer_at(const fv_search *search, fv_token token, uint32_t label) {
-    fv_total cost = search->cost + fv_token_cost(token) - search->garbage;
-    fv_sum gap = (fv_sum)fv_token_cost(token) - search->best.cost;
-    uint8_t coarse_gap = (uint8_t)fv_clamp((int32_t)gap >> FV_GAP_SHIFT, 0, UINT8_MAX);
-    return FV_VALUE(fv_backpointer, (uint32_t)search->frame, (uint32_t)(int64_t)cost, label,
-                    fv_token_tag(token), coarse_gap, 0);
-}
-
 void fv_search_restart(fv_search *search) {
     for (uint32_t row = 0; row < search->rows.count; row++)
         search->graph.arc_rows[search->rows.arcs[row]] = FV_NO_ROW;
     search->rows.count = 0;
     search->best = FV_VALUE(fv_best, 0, 0);
     search->final = FV_DEAD_TOKEN;
-    fv_backpointer root = backpointer_at(search, fv_token_of(0, 0), 0);
+    fv_backpointer root = fv_backpointer_at(search, fv_token_of(0, 0), 0);
     fv_history_reset(&search->history, &root);
 }
 
 void fv_search_reset(fv_search *search, uint64_t frame) {
     search->cost = search->garbage = 0;
     search->frame = frame;
+#ifdef FV_HOSTED
+    search->observer = NULL;
+#endif
     search->rows.count = 0;
     memset(search->graph.arc_rows, 0xFF, search->static_arcs * sizeof *search->graph.arc_rows);
     memset(search->fork_index, 0, (search->fork_mask + 1) * sizeof *search->fork_index);
@@ -101,6 +96,9 @@ static void expand_passed(fv_search *search, uint32_t count, fv_cost word_limit)
 static void leave_with_backpointers(fv_search *search, uint32_t count, fv_cost word_limit) {
     fv_history *history = &search->history;
     expand_passed(search, count, word_limit);
+#ifdef FV_HOSTED
+    if (search->observer) search->observer->see(search->observer, search, count, word_limit);
+#endif
     for (uint32_t i = 0; i < count; i++) {
         fv_token token = search->passed[i].token;
         const fv_arc *arc = search->graph.arcs + search->passed[i].place;
@@ -108,7 +106,7 @@ static void leave_with_backpointers(fv_search *search, uint32_t count, fv_cost w
         if (arc->label) {
             if (history->count == history->capacity) continue;
             if (arc->label >> FV_LABEL_WORD_SHIFT && fv_token_cost(token) > word_limit) continue;
-            history->backpointers[history->count] = backpointer_at(search, token, arc->label);
+            history->backpointers[history->count] = fv_backpointer_at(search, token, arc->label);
             token = fv_token_of(fv_token_cost(token), (uint16_t)history->count++);
         }
         search->forks[search->fork_count++] = FV_VALUE(fv_fork, token, list_after(arc));

@@ -14,7 +14,15 @@ typedef struct {
     fv_cost least_first;    /* of the heuristics of first states */
 } fv_ahead;
 
-typedef struct {
+typedef struct fv_search fv_search;
+
+/* Is shown the first `count` exits in `passed`, which include all that get a back-pointer. */
+typedef struct fv_exit_observer {
+    void (*see)(struct fv_exit_observer *self, fv_search *search, uint32_t count,
+                fv_cost word_limit);
+} fv_exit_observer;
+
+struct fv_search {
     fv_total cost;    /* taken off all tokens so far */
     fv_total garbage; /* the garbage model's cost so far */
     uint64_t frame;   /* frames advanced */
@@ -33,7 +41,20 @@ typedef struct {
 #ifndef FV_OMIT_NGRAM
     fv_expander cache;
 #endif
-} fv_search;
+#ifdef FV_HOSTED
+    fv_exit_observer *observer; /* may be NULL, as it is after a reset */
+#endif
+};
+
+/* What is kept of a token that leaves an arc in this frame. */
+static inline fv_backpointer fv_backpointer_at(const fv_search *search, fv_token token,
+                                               uint32_t label) {
+    fv_total cost = search->cost + fv_token_cost(token) - search->garbage;
+    fv_sum gap = (fv_sum)fv_token_cost(token) - search->best.cost;
+    uint8_t coarse_gap = (uint8_t)fv_clamp((int32_t)gap >> FV_GAP_SHIFT, 0, UINT8_MAX);
+    return FV_VALUE(fv_backpointer, (uint32_t)search->frame, (uint32_t)(int64_t)cost, label,
+                    fv_token_tag(token), coarse_gap, 0);
+}
 
 fv_status fv_search_open(fv_search *search, const fv_image *image, uint32_t words, fv_arena *arena);
 

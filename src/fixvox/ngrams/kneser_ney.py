@@ -70,7 +70,11 @@ def discounts(adjusted: Numbers) -> NDArray[np.float64]:
 def _count(corpus: Corpus, order: int) -> list[_Counted]:
     text, size = corpus.words, len(corpus.vocabulary)
     root = np.zeros(size, np.int32)
-    counted = [_Counted(np.arange(size, dtype=np.int32)[:, None], root, root, np.bincount(text))]
+    counted = [
+        _Counted(
+            np.arange(size, dtype=np.int32)[:, None], root, root, np.bincount(text, minlength=size)
+        )
+    ]
     ending = text  # by place: the row of the n-gram that ends there, or -1
     for _ in range(1, order):
         inside = (ending[:-1] >= 0) & (text[1:] != START_WORD)

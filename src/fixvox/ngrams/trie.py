@@ -25,21 +25,21 @@ def distinct(keys: Numbers) -> tuple[Numbers, Numbers]:
 
 class Trie:
     """Every given n-gram and every prefix of one, level by level. Node 0 is the empty history, and
-    node 1 + w the word w. `tables` are [n-gram, position]."""
+    node 1 + w the word w. `tables` are [n-gram, position], and `nodes` has each row's node."""
 
     def __init__(self, tables: Sequence[Numbers], words: int) -> None:
         self.words = words
         self.starts = [0, 1, 1 + words]  # of each level, and the end of the last
-        self._nodes: list[Numbers] = [table[:, 0] + 1 for table in tables]
+        self.nodes: list[Numbers] = [table[:, 0] + 1 for table in tables]
         keys: list[Numbers] = [np.arange(-1, words)]
         for depth in range(1, max(table.shape[1] for table in tables)):
             longer = [n for n, table in enumerate(tables) if table.shape[1] > depth]
             level, which = distinct(
-                np.concatenate([self._key(self._nodes[n], tables[n][:, depth]) for n in longer])
+                np.concatenate([self._key(self.nodes[n], tables[n][:, depth]) for n in longer])
             )
             which += self.starts[-1]
             for n in longer:
-                self._nodes[n], which = np.split(which, [len(tables[n])])
+                self.nodes[n], which = np.split(which, [len(tables[n])])
             keys.append(level)
             self.starts.append(self.starts[-1] + len(level))
         self._keys = np.concatenate(keys)  # ascending, as parents are
@@ -57,7 +57,7 @@ class Trie:
     def weights(self, orders: Sequence[Ngrams], first: int = 0) -> tuple[Nats, Nats]:
         """Each node's cost, or NaN, and back-off, in a model whose tables start at `first`."""
         cost, backoff = np.full(len(self), np.nan, np.float32), np.zeros(len(self), np.float32)
-        for order, nodes in zip(orders, self._nodes[first:], strict=False):
+        for order, nodes in zip(orders, self.nodes[first:], strict=False):
             cost[nodes], backoff[nodes] = order.cost, order.backoff
         return cost, backoff
 

@@ -14,11 +14,14 @@ FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # for counts of 1, 2 and more, in too litt
 
 # Mixing. Higher weights recognise the user's words more often, and other speech less well.
 
-DOMAIN_WEIGHT = 0.2  # among the unigrams
-DOMAIN_START_WEIGHT = 0.5  # at the start of a sentence
-HISTORY_EXPONENT = 0.5  # how far a history's odds of being the domain's move that weight
+# Among the unigrams, and at the start of a sentence: for a text that deserves no weight, and all.
+DOMAIN_WEIGHTS = ((0.02, 0.2), (0.2, 0.6))
+MODEL_MERIT = 0.5  # what a domain deserves that comes as a model, with no text to hold out
+HOLD_OUT_EVERY = 5  # sentences, to find what a text deserves
+WEIGHING_WORDS, WEIGHING_ROUNDS = 500_000, 20  # of the text, and of EM: precision against time
+HISTORY_EXPONENT = 0.6  # how far a history's odds of being the domain's move those weights
 MOST_WEIGHT = 0.9  # after any history
 DOMAIN_NEW_WORDS = 5000  # the commonest that need a guess are kept: compile time against coverage
-BOOST_PROBABILITY = 1e-3  # of each boosted phrase
+BOOST_PROBABILITY = 5e-4  # of each boosted phrase
 BOOST_MOST_WEIGHT = 0.05  # of all of them together
 BOOST_GOES_ON = 0.9  # the chance that a phrase's next word follows

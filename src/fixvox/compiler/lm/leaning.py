@@ -15,9 +15,11 @@ from fixvox.formats.language_model import holds_language_model, read_language_mo
 from fixvox.formats.lm.model import NgramModel, Ngrams
 from fixvox.formats.lm.sources import Source
 from fixvox.ngrams import tuning
+from fixvox.ngrams.corpus import Corpus
 from fixvox.ngrams.kneser_ney import estimate
 from fixvox.ngrams.making import read_corpus
 from fixvox.ngrams.mixing import Weights, mix
+from fixvox.ngrams.scoring import deserved_weight, renumbered
 from fixvox.text.lexicon import Lexicon
 from fixvox.text.marks import refuse_marks
 from fixvox.text.normalising import split_phrase
@@ -27,20 +29,23 @@ def leaning_model(
     path: Path, domain: Sequence[Source], boost: Sequence[str], lexicon: Lexicon
 ) -> NgramModel:
     """The model in the file, as it is if there is no domain and nothing to boost."""
-    guest = _domain_model(domain) if domain else None  # first, as it is likelier to be refused
+    text = _read_domain(domain) if domain else None  # first, as it is likelier to be refused
     phrases = [_words_of(phrase, lexicon) for phrase in boost]
     model = read_language_model(path)
-    if guest:
-        weights = tuning.DOMAIN_WEIGHT, tuning.DOMAIN_START_WEIGHT, tuning.HISTORY_EXPONENT
-        model = mix(model, _with_few_guesses(guest, lexicon), Weights(*weights))
+    if text:
+        guest = estimate(text) if isinstance(text, Corpus) else text
+        merit = deserved_weight(text, model) if isinstance(text, Corpus) else tuning.MODEL_MERIT
+        unigrams, start = (np.interp(merit, (0, 1), ends) for ends in tuning.DOMAIN_WEIGHTS)
+        weights = Weights(float(unigrams), float(start), tuning.HISTORY_EXPONENT)
+        model = mix(model, _with_few_guesses(guest, lexicon), weights)
     return _boosted(model, phrases) if phrases else model
 
 
-def _domain_model(domain: Sequence[Source]) -> NgramModel:
+def _read_domain(domain: Sequence[Source]) -> Corpus | NgramModel:
     models = [part for part in domain if isinstance(part, Path) and holds_language_model(part)]
     if models and len(domain) > 1:
         raise FormatError(f"{models[0]}: is a language model, so it must be the only domain")
-    return read_language_model(models[0]) if models else estimate(read_corpus(domain))
+    return read_language_model(models[0]) if models else read_corpus(domain)
 
 
 def _with_few_guesses(model: NgramModel, lexicon: Lexicon) -> NgramModel:
@@ -57,10 +62,7 @@ def _with_few_guesses(model: NgramModel, lexicon: Lexicon) -> NgramModel:
     )
     kept = np.ones(len(model.vocabulary), bool)
     kept[dropped] = False
-    numbers, orders = np.cumsum(kept, dtype=np.int32) - 1, []
-    for order in model.orders:
-        rows = kept[order.words].all(1)
-        orders.append(Ngrams(numbers[order.words[rows]], order.cost[rows], order.backoff[rows]))
+    orders = renumbered(model, np.where(kept, np.cumsum(kept) - 1, -1))
     return NgramModel([model.vocabulary[n] for n in np.flatnonzero(kept)], orders)
 
 

@@ -65,12 +65,10 @@ class NgramGraph:
         ]
         self.hmms = HmmSet(model, used[used >= 0])
 
-    def sections(
-        self, columns: NDArray[np.integer], costs: Costs, plan: Plan | None = None
-    ) -> Sections:
+    def sections(self, columns: NDArray[np.integer], costs: Costs, plan: Plan) -> Sections:
         probes = columns[self.hmms.hmm_senones[:, 0]]
         return {
-            **self._language_sections(costs, plan or Plan()),
+            **self._language_sections(costs, plan),
             **self._fan_out_sections(probes),
             **self._onset_sections(probes, costs),
             "lrun": self.hmms.runs(columns, costs),

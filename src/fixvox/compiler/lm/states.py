@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixvox.formats.lm.model import NgramModel, Ngrams
+from fixvox.ngrams.scoring import renumbered
 from fixvox.ngrams.trie import Nats, Numbers, Trie
 
 
@@ -25,13 +26,12 @@ class NgramStates:
 
 def _usable(model: NgramModel, numbers: Numbers, start: int, end: int) -> list[Ngrams]:
     """The n-grams that can be said, with their words renumbered."""
-    orders, numbers = [], numbers.astype(np.int32)
-    for order in model.orders:
-        words = numbers[order.words]
-        keep = (words >= 0).all(1) & (words[:, 1:] != start).all(1) & (words[:, :-1] != end).all(1)
-        words = words[keep]
-        goes_on = (words[:, -1] != end) & (order is not model.orders[-1])
-        orders.append(Ngrams(words, order.cost[keep], order.backoff[keep] * goes_on))
+    orders = renumbered(model, numbers)
+    for n, order in enumerate(orders):
+        keep = (order.words[:, 1:] != start).all(1) & (order.words[:, :-1] != end).all(1)
+        words = order.words[keep]
+        goes_on = (words[:, -1] != end) & (n + 1 < len(orders))
+        orders[n] = Ngrams(words, order.cost[keep], order.backoff[keep] * goes_on)
     return orders
 
 
