@@ -1,0 +1,147 @@
+"""Decoding that keeps lattices, and the alternatives and confidences that come of them."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, pairwise
+from numbers import Integral
+
+from fixvox.core.decoder import Decoder
+from fixvox.core.exits import ExitLog
+from fixvox.core.native import Image
+from fixvox.core.reader import ResultReader
+from fixvox.errors import FixvoxError
+from fixvox.lattices import tuning
+from fixvox.lattices.confidence import combined, odds, word_shares
+from fixvox.lattices.lattice import Lattice, Scales, joined, spoken_words
+from fixvox.lattices.sentences import best_combinations, best_sentences
+from fixvox.plan import COST_UNIT, Plan
+from fixvox.recognizer.decoding import Borrow, Decoding
+from fixvox.results import Result, Word, merge_results
+
+MAX_ALTERNATIVES = 1000
+_UNIT_ONE = 1 << 12  # of fv_confidence_params
+
+_SentenceMaker = Callable[[list[tuple[Word, int]], float, int], Result]
+
+
+class LatticeDecoding(Decoding):
+    """Gives `count` alternatives, and the lattice itself if it `keeps` that."""
+
+    def __init__(self, image: Image, plan: Plan, task: str, count: object, keeps: bool) -> None:
+        if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_ALTERNATIVES:
+            raise FixvoxError(
+                f"alternatives must be a whole number from 0 to {MAX_ALTERNATIVES:,}, not {count!r}"
+            )
+        if task == "keywords":
+            raise FixvoxError("keywords make no sentences, so they have no alternatives or lattice")
+        self._dictates, self._count, self._keeps = task == "dictation", int(count), keeps
+        unit = max(COST_UNIT, image.struct("tcon", "fv_confidence_params").unit / _UNIT_ONE)
+        weights = (plan.language_weight, plan.word_penalty) if self._dictates else (1, 0)
+        self._scales = Scales(unit, *weights)
+
+    def search(self, borrow: Borrow, hear: Callable[[Decoder], Result]) -> Result:
+        """Hears the piece again if its exits did not fit."""
+        size = tuning.EXIT_BYTES
+        while True:
+            with borrow() as decoder:
+                log = ExitLog(decoder.image, decoder.state, self._scales, size)
+                decoder.reader.watcher = partial(self._with_lattice, log, decoder.reader)
+                result = hear(decoder)
+                decoder.reset(None)  # lets go of the log
+            if log.needed <= size:
+                return result
+            size = log.needed
+
+    def finish(self, result: Result, pieces: Iterable[Result]) -> Result:
+        heard = [part for piece in pieces for part in piece.utterances if part.words] or [result]
+        lattice = joined([part.lattice for part in heard if part.lattice], self._scales)
+        parts, spans = [], _spans([part for part in result.utterances if part.words])
+        for part in result.utterances:
+            others = part.alternatives
+            if self._dictates and part.words:  # its utterances were searched as one
+                others = self._alternatives(part, lattice, next(spans), _plain_sentence)
+            parts.append(replace(part, alternatives=others, lattice=None))
+        accepted, others = [part for part in parts if part.words], result.alternatives
+        if accepted:
+            others = list(islice(_combinations(result, accepted), self._count))
+        return replace(
+            result,
+            parts=tuple(parts) if result.parts else (),
+            alternatives=others,
+            lattice=lattice if self._keeps else None,
+        )
+
+    def _with_lattice(self, log: ExitLog, reader: ResultReader, result: Result) -> Result:
+        """As each utterance ends, while the reader can still tell what its words mean."""
+        words = (result.best or result).words
+        if not words or not (
+            lattice := log.lattice(words, reader.first_frame, reader.frame_seconds)
+        ):
+            return result
+        if self._dictates and result.words:
+            return replace(_with_surer_words(result, lattice), lattice=lattice)
+        others = self._alternatives(result, lattice, (-math.inf, math.inf), reader.sentence)
+        return replace(result, lattice=lattice, alternatives=others)
+
+    def _alternatives(
+        self, utterance: Result, lattice: Lattice, span: tuple[float, float], make: _SentenceMaker
+    ) -> list[Result]:
+        best = utterance.best or utterance
+        found = list(islice(_other_sentences(lattice, span, best.text), self._count))
+        known = {(word.text, word.start, word.end): word for word in best.words}
+        if new := list({word for _, said in found for word, _ in said} - known.keys()):
+            trust = 1.0 if self._dictates else best.confidence  # that the grammar has the sentence
+            shares = (trust * word_shares(lattice, new)).tolist()
+            known |= {word: Word(*word, share) for word, share in zip(new, shares, strict=True)}
+        others = []
+        for loss, said in found:
+            words = [(known[word], number) for word, number in said]
+            if self._dictates:
+                confidence = sum(word.confidence for word, _ in words) / len(words)
+            else:
+                confidence = best.confidence * float(odds(lattice, loss))
+            others.append(make(words, confidence, utterance.score + loss))
+        return others
+
+
+def _plain_sentence(words: list[tuple[Word, int]], confidence: float, score: int) -> Result:
+    return Result([word for word, _ in words], confidence, score)
+
+
+def _other_sentences(
+    lattice: Lattice, span: tuple[float, float], text: str
+) -> Iterator[tuple[int, list[tuple[tuple[str, float, float], int]]]]:
+    """Each one's loss, and its words with their numbers. Silence is no sentence."""
+    spoken = spoken_words(text)
+    for loss, said in best_sentences(lattice, *span):
+        if said and tuple(chain(*(entry.spoken for entry, _, _ in said))) != spoken:
+            yield loss, [((entry.text, start, end), entry.number) for entry, start, end in said]
+
+
+def _with_surer_words(result: Result, lattice: Lattice) -> Result:
+    shares = word_shares(lattice, [(w.text, w.start, w.end) for w in result.words])
+    chances = combined([word.confidence for word in result.words], shares).tolist()
+    words = [replace(word, confidence=c) for word, c in zip(result.words, chances, strict=True)]
+    return replace(result, words=words, confidence=sum(chances) / len(chances))
+
+
+def _spans(utterances: Sequence[Result]) -> Iterator[tuple[float, float]]:
+    """Each reaches to the middle of the pauses around it."""
+    cuts = [(a.words[-1].end + b.words[0].start) / 2 for a, b in pairwise(utterances)]
+    return pairwise([-math.inf, *cuts, math.inf])
+
+
+def _combinations(whole: Result, utterances: Sequence[Result]) -> Iterator[Result]:
+    """The whole, with alternatives in place of some of its utterances."""
+    losses = [[other.score - own.score for other in own.alternatives] for own in utterances]
+    plain, seen = [replace(own, alternatives=[]) for own in utterances], {spoken_words(whole.text)}
+    for loss, picks in best_combinations(losses):
+        parts = plain.copy()
+        for n, choice in picks.items():
+            parts[n] = utterances[n].alternatives[choice]
+        other = merge_results(parts)
+        if (said := spoken_words(other.text)) not in seen:
+            seen.add(said)
+            yield replace(other, score=whole.score + loss)
