@@ -201,9 +201,8 @@ FV_AVX2 static inline __m128i row_sums_avx2(__m256i a, __m256i b, __m256i c, __m
     return _mm_add_epi32(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
 }
 
-FV_AVX2 __attribute__((always_inline)) static inline void
-multiply_rows_avx2(const int16_t *matrix, const int16_t *vector, size_t width, size_t rows,
-                   int32_t *sums) {
+FV_AVX2 FV_ALWAYS_INLINE void multiply_rows_avx2(const int16_t *matrix, const int16_t *vector,
+                                                 size_t width, size_t rows, int32_t *sums) {
     for (; rows >= 4; rows -= 4, matrix += 4 * width, sums += 4)
         _mm_storeu_si128((__m128i *)sums,
                          row_sums_avx2(row_products_avx2(matrix, vector, width),
