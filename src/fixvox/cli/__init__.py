@@ -24,6 +24,7 @@ COMMANDS = {
     "bits": "measuring",
     "sweep": "measuring",
     "lm": "making",
+    "adapt": "making",
     "train": "making",
     "compile": "making",
     "export": "making",
