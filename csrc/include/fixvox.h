@@ -2,8 +2,13 @@
 #ifndef FIXVOX_H
 #define FIXVOX_H
 
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#if UINT_MAX < 0xFFFFFFFF
+#error "fixvox needs a 32-bit CPU: a 16-bit int cannot hold the product of two 16-bit values"
+#endif
 
 #ifdef __cplusplus
 extern "C" {
