@@ -28,7 +28,7 @@ LAYERS = """
     core
     audio
     base results _core _core64
-    errors tuning
+    errors tuning lattices
 """
 DEPTH = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}
 # Each folder of the core may include those that it leads to, in any number of steps.

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fixvox.lattices.lattice import Lattice
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +64,10 @@ class Result:
     """The words that fill each slot."""
     parts: tuple["Result", ...] = field(default=(), compare=False, repr=False)
     """The utterances that were merged into this one; see `utterances`."""
+    alternatives: list["Result"] = field(default_factory=list, compare=False, repr=False)
+    """Other sentences, best first, after decode(alternatives=N)."""
+    lattice: "Lattice | None" = field(default=None, compare=False, repr=False)
+    """After decode(lattice=True)."""
 
     @property
     def text(self) -> str:

@@ -19,7 +19,7 @@ from fixvox.writers.ctm import recording_id
 _FORMAT_OF_SUFFIX = {format.suffix.lower(): name for name, format in FORMATS.items()}
 
 
-def output_options(default: str) -> Callable[[Command], Command]:
+def output_options(default: str, lattices: bool = False) -> Callable[[Command], Command]:
     def decorate(function: Command) -> Command:
         function = overwrite_option(function)
         function = click.option(
@@ -31,7 +31,9 @@ def output_options(default: str) -> Callable[[Command], Command]:
         return click.option(
             "-f",
             "--format",
-            type=click.Choice(list(FORMATS), case_sensitive=False),
+            type=click.Choice(
+                [name for name in FORMATS if lattices or name != "slf"], case_sensitive=False
+            ),
             help=f"[default: by the suffix of --output, else {default}]",
         )(function)
 
@@ -80,7 +82,7 @@ class Output:
             with write_atomically(target) as file:
                 file.write(encoded(text))
         elif self._several and self.format == "text":
-            emit(f"{one_line(origin.file)}\t{text}")
+            emit("".join(f"{one_line(origin.file)}\t{line}\n" for line in text.split("\n")[:-1]))
         else:
             emit(text)
 

@@ -59,6 +59,10 @@ class ScoreDecoder:
         if threshold is not None:
             self._lib.fv_set_threshold(self.state, round(threshold * lib.FV_CERTAIN))
 
+    @property
+    def reader(self) -> ResultReader:
+        return self._reader
+
     def hold_utterance(self) -> None:
         self._lib.fv_hold_utterance(self.state)
 

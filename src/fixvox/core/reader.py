@@ -1,6 +1,6 @@
 """Reads a decoder's results through the public C API."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from fixvox.core.native import Image, lib
@@ -25,6 +25,8 @@ class ResultReader:
     def begin(self, first_frame: int) -> None:
         self.first_frame = first_frame
         self._earlier: _Tagged = []
+        self.watcher: Callable[[Result], Result] = lambda result: result
+        """May add to each result while the core still holds its utterance."""
 
     def take(self) -> list[Result]:
         """After FV_EVENT: the utterance, if it has ended and was not silence."""
@@ -32,15 +34,22 @@ class ResultReader:
         self._earlier = words if self._result.continues else []
         if self._result.continues or not (words or self._result.rejected):
             return []
-        return [self._result_of(words)]
+        return [self.watcher(self._result_of(words))]
 
     def current(self) -> Result:
-        return self._result_of(self._words())
+        return self.watcher(self._result_of(self._words()))
+
+    def sentence(self, words: list[tuple[Word, int]], confidence: float, score: int) -> Result:
+        """Of any words of the current task, each with its number, as a lattice gives them."""
+        tagged = [(word, self._slots_of(n, self._lib.fv_vocabulary_slot)) for word, n in words]
+        return _tagged_result(tagged, confidence, score)
 
     def _words(self) -> _Tagged:
         self._lib.fv_get_result(self._decoder, self._result)
         own = range(self._result.words)
-        return self._earlier + [(self._word_at(n), self._slots_of(n)) for n in own]
+        return self._earlier + [
+            (self._word_at(n), self._slots_of(n, self._lib.fv_word_slot)) for n in own
+        ]
 
     def _word_at(self, index: int) -> Word:
         word = self._word
@@ -54,9 +63,9 @@ class ResultReader:
         self._lib.fv_get_phone(self._decoder, word, index, self._phone)
         return Phone("".join(self._phones[self._phone.number :][:1]), *self._times(self._phone))
 
-    def _slots_of(self, word: int) -> list[str]:
+    def _slots_of(self, word: int, next_slot: Any) -> list[str]:
         names, slot, count = [], -1, self._lib.fv_slot_count(self._decoder)
-        while count and (slot := self._lib.fv_word_slot(self._decoder, word, slot + 1)) < count:
+        while count and (slot := next_slot(self._decoder, word, slot + 1)) < count:
             names.append(self._text(self._lib.fv_slot_name(self._decoder, slot)))
         return names
 
@@ -71,16 +80,20 @@ class ResultReader:
         return spelling.decode(errors="replace")
 
     def _result_of(self, tagged: _Tagged) -> Result:
-        filled: dict[str, list[Word]] = {}
-        for word, names in tagged:
-            for name in names:
-                filled.setdefault(name, []).append(word)
         result = self._result
-        best = Result(
-            [word for word, _ in tagged],
-            result.confidence / lib.FV_CERTAIN,
-            result.score,
-            {name: " ".join(word.text for word in own) for name, own in filled.items()},
-            slot_words={name: tuple(own) for name, own in filled.items()},
-        )
+        best = _tagged_result(tagged, result.confidence / lib.FV_CERTAIN, result.score)
         return Result([], best.confidence, best.score, {}, best) if result.rejected else best
+
+
+def _tagged_result(tagged: _Tagged, confidence: float, score: int) -> Result:
+    filled: dict[str, list[Word]] = {}
+    for word, names in tagged:
+        for name in names:
+            filled.setdefault(name, []).append(word)
+    return Result(
+        [word for word, _ in tagged],
+        confidence,
+        score,
+        {name: " ".join(word.text for word in own) for name, own in filled.items()},
+        slot_words={name: tuple(own) for name, own in filled.items()},
+    )

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,6 +38,7 @@ from fixvox.formats.lm.sources import TextLike
 from fixvox.formats.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
+from fixvox.recognizer.decoding import Decoding
 from fixvox.recognizer.stream import Stream
 from fixvox.results import Result, merge_results, split_at_pauses
 from fixvox.text.guesses import tell_guesses
@@ -128,12 +129,21 @@ class Recognizer:
         channel: int | None = None,
         jobs: int = 1,
         progress: Callable[[float], object] | None = None,
+        alternatives: int = 0,
+        lattice: bool = False,
     ) -> Result:
         """Decodes a path, a file object or an array. Long audio is cut at pauses, and `jobs`
-        threads share the pieces. `progress` is told how many seconds are done."""
+        threads share the pieces. `progress` is told how many seconds are done. The result
+        gets up to so many `alternatives`, and its `lattice` if that is asked for."""
         _check_jobs(jobs)
+        decoding = Decoding()
+        if alternatives or lattice:
+            from fixvox.recognizer.alternatives import LatticeDecoding  # noqa: PLC0415 (rarely used)
+
+            decoding = LatticeDecoding(self.image, self.plan, self.task, alternatives, lattice)
         if isinstance(source, str | os.PathLike) and holds_cepstra(source):
-            return self._in_utterances(self._decode_cepstra(Path(source)))
+            whole = self._decode_cepstra(Path(source), decoding)
+            return decoding.finish(self._in_utterances(whole), [whole])
         audio = read_blocks(source, self.sample_rate, sample_rate=sample_rate, channel=channel)
 
         def vad(samples: Samples) -> NDArray[np.float64]:
@@ -142,8 +152,8 @@ class Recognizer:
 
         def decode_piece(piece: tuple[int, Samples]) -> tuple[int, Result]:
             start, samples = unpadded(*piece, self._frame_shift)
-            with self._borrowed(audio.source_rate, start // self._frame_shift) as decoder:
-                return start + len(samples), decoder.whole(samples)
+            borrow = partial(self._borrowed, audio.source_rate, start // self._frame_shift)
+            return start + len(samples), decoding.search(borrow, lambda d: d.whole(samples))
 
         pieces = cut_at_pauses(audio, self.sample_rate, self._frame_shift, vad)
         results = []
@@ -151,10 +161,17 @@ class Recognizer:
             results.append(result)
             if progress:
                 progress(done / self.sample_rate)
-        return self._in_utterances(results[0] if len(results) == 1 else merge_results(results))
+        whole = results[0] if len(results) == 1 else merge_results(results)
+        return decoding.finish(self._in_utterances(whole), results)
 
     def decode_many(
-        self, sources: Iterable[AudioSource], jobs: int = 1, *, sample_rate: int | None = None
+        self,
+        sources: Iterable[AudioSource],
+        jobs: int = 1,
+        *,
+        sample_rate: int | None = None,
+        alternatives: int = 0,
+        lattice: bool = False,
     ) -> list[Result]:
         """Decodes each source, on `jobs` threads. If some cannot be read, the rest are still
         decoded, and a BatchError then holds every outcome."""
@@ -164,7 +181,7 @@ class Recognizer:
 
         def attempt(source: AudioSource) -> Result | FixvoxError:
             try:
-                return self.decode(source, sample_rate)
+                return self.decode(source, sample_rate, alternatives=alternatives, lattice=lattice)
             except FixvoxError as error:
                 return error
 
@@ -266,10 +283,12 @@ class Recognizer:
         pause = min(max(rule.quiet_seconds, rule.wordless_seconds) for rule in rules)
         return split_at_pauses(result, pause)
 
-    def _decode_cepstra(self, path: Path) -> Result:
-        with self._without_network._borrowed(self.sample_rate) as decoder:
+    def _decode_cepstra(self, path: Path, decoding: Decoding) -> Result:
+        def hear(decoder: Decoder) -> Result:
             decoder.set_threshold(self.threshold)
             return decoder.whole_cepstra(read_mfc(path, decoder.coefficients))
+
+        return decoding.search(partial(self._without_network._borrowed, self.sample_rate), hear)
 
     @cached_property
     def _without_network(self) -> "Recognizer":
