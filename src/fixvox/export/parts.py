@@ -17,6 +17,7 @@ PARTS = {
     "ADAPTATION": 2450,
     "LDA": 150,
     "NARROW_FFT": 250,
+    "OWN_FRONT_END": 4500,
     "SCALED_DISTANCE": 400,
     "LOG_DISTANCE": 450,
     "QHMM": 750,
@@ -28,7 +29,8 @@ _FRONT_END_STACK = 384
 
 def needed_parts(image: Image) -> list[str]:
     sections = image.sections
-    needs = {"NARROW_FFT": image.struct("fpar", "fv_frontend_parameters").fft_bits < 16}
+    narrow = image.struct("fpar", "fv_frontend_parameters").fft_bits < 16
+    needs = {"NARROW_FFT": narrow and "frad" not in sections, "OWN_FRONT_END": "fopt" in sections}
     if "spar" in sections:
         scorer = image.struct("spar", "fv_scorer_params")
         searches = [image.struct(key, "fv_search_params") for key in sections if key[:4] == "gpar"]
