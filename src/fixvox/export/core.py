@@ -12,7 +12,7 @@ _FRONT_END = (
     *("base/*.c", "api/stages.c", "kernels/*/frontend.c"),
     "csrc/frontend/*.c",
 )
-_HOSTS_ONLY = ("api/host*.c", "api/trace*.c")
+_HOSTS_ONLY = ("*/host*.c", "api/trace*.c")
 _PROTOTYPE = re.compile(r"^(?!static|typedef|extern)\w[\w *]*\bfv_\w+\([^;{]*\);", re.MULTILINE)
 _OPENING = """\
 /* The whole fixvox core. It leaves out the parts that the images in this folder do not use, and
