@@ -41,14 +41,21 @@ class Level:
             raise AudioError(f"{self._name}: samples reach {self._peak:.3g}; floats are in -1..1")
         self._whole_at = [scale for scale in self._whole_at if _is_whole(block * np.float32(scale))]
 
-    def scale(self) -> float:
-        unit = FULL_SCALE if self._peak <= tuning.MAX_FLOAT_PEAK else 1
+    @property
+    def unit(self) -> int:
+        """The scale that would leave the level as it is."""
+        return FULL_SCALE if self._peak <= tuning.MAX_FLOAT_PEAK else 1
+
+    def scale(self, headroom: int) -> float:
+        unit = self.unit
         peak = self._peak * unit
         if peak > FULL_SCALE:
             return unit / 2.0 ** math.ceil(math.log2(peak / FULL_SCALE))
         if peak >= tuning.QUIET_PEAK or unit in self._whole_at:
             return unit
-        return unit * 2.0 ** int(min(math.log2(FULL_SCALE / 2 / peak), tuning.MAX_BOOST_BITS))
+        return unit * 2.0 ** int(
+            min(math.log2(FULL_SCALE / headroom / peak), tuning.MAX_BOOST_BITS)
+        )
 
 
 def _is_whole(values: Block) -> bool:

@@ -26,6 +26,8 @@ class Audio:
         self.name = recording.name
         self.source_rate, self.source_channels = recording.rate, recording.channels
         self.rate = rate or recording.rate
+        self.headroom = 2  # raised audio stays this many times below full scale, for resampling
+        self.gain = 1.0  # by which fine audio was scaled; known with the first block
         self.seconds = None if recording.frames is None else recording.frames / recording.rate
         if channel is not None and channel not in range(recording.channels):
             choices = " or ".join(map(str, range(recording.channels)))
@@ -82,7 +84,8 @@ class Audio:
         for block in self._blocks():
             if block.dtype.kind == "f":
                 level.add(block)
-                scale = level.scale()
+                scale = level.scale(self.headroom)
+                self.gain = scale / level.unit
             if self._channels > 1:
                 balance.add(block)
             if (size := size + block.size) <= tuning.AUDIO_KEPT_SAMPLES:

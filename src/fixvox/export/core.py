@@ -9,7 +9,7 @@ from fixvox.export.c_source import with_includes
 from fixvox.export.parts import PARTS
 
 _FRONT_END = (
-    *("base/*.c", "api/stages.c", "kernels/*/frontend.c"),
+    *("base/*.c", "api/stages.c", "kernels/*/frontend.c", "kernels/*/wide.c"),
     "csrc/frontend/*.c",
 )
 _HOSTS_ONLY = ("*/host*.c", "api/trace*.c")
