@@ -15,7 +15,7 @@ import numpy as np
 import pocketsphinx
 
 from fixvox.formats.dictionary import Pronunciation, read_dictionary
-from fixvox.text.g2p import Rules, guess, rules_from
+from fixvox.text.g2p import Rules, guess, plain_entries, rules_from
 
 PARTS = 20
 ENGLISH = Path(pocketsphinx.get_model_path()) / "en-us/cmudict-en-us.dict"
@@ -44,7 +44,7 @@ def main(dictionary: Path, part: int) -> None:
     entries = read_dictionary(dictionary).entries()
     held = {w: p for w, p in entries.items() if zlib.crc32(w.encode()) % PARTS == part}
     start = time.process_time()
-    rules = rules_from((w, p) for w, listed in entries.items() if w not in held for p in listed)
+    rules = rules_from(plain_entries({w: p for w, p in entries.items() if w not in held}))
     print(f"learning from {len(entries) - len(held):,} words: {time.process_time() - start:.1f} s")
     report_loading(rules)
     start = time.process_time()

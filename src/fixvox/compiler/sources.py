@@ -19,7 +19,7 @@ from fixvox.compiler.network import chosen_network
 from fixvox.compiler.scorer.garbage import Garbage, fit_garbage, garbage_size
 from fixvox.compiler.version import compiler_version
 from fixvox.errors import FormatError
-from fixvox.formats.companions import companions
+from fixvox.formats.companions import NoLanguageModel, companions
 from fixvox.formats.default_model import check_default_model, default_file
 from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.network import Network
@@ -66,13 +66,14 @@ class Sources:
         """The default's English file may stand in for a model that is English too."""
         folder, name = self.recipe.model, _PART_NAMES[part]
         remedy = f"give one with --{part} ({part}=)" + ", or a grammar or keywords" * (part == "lm")
+        error = NoLanguageModel if part == "lm" else FormatError
         if found := companions(folder, part, default_file("model")):
             names = ", ".join(path.name for path in found)
-            raise FormatError(f"{folder}: has more than one {name} ({names}); {remedy}")
+            raise error(f"{folder}: has more than one {name} ({names}); {remedy}")
         if not lexicon.foreign_phones and lexicon.language == "en":
             doubt(folder, f"has no {name} of its own, so the default English one is used")
         elif part == "lm" or not self.recipe.words:
-            raise FormatError(
+            raise error(
                 f"{folder}: has no {name} of its own, and the English one does not fit; {remedy}"
             )
 

@@ -5,10 +5,16 @@ import os
 import re
 from pathlib import Path
 
+from fixvox.errors import FormatError
+
 _NAMES = {
     "dictionary": r"(?!noise|filler).+\.dict?|(cmu)?dict(ionary)?(\.txt)?|lexicon\.txt",
     "lm": r"(?!.*[-_.]phones?\.)(.+\.(lm|lm\.bin|dmp|arpa)|lm\.bin)(\.(gz|bz2|xz))?",
 }
+
+
+class NoLanguageModel(FormatError):
+    """Dictation is asked of a model that has none of its own."""
 
 
 def companions(model: Path, part: str, default_model: Path) -> list[Path]:

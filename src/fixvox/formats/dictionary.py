@@ -63,10 +63,6 @@ class Dictionary:
             words.setdefault(fold(line[0]), []).append(line)
         return {w: _in_order(own) if len(own) > 1 else [own[0][1]] for w, own in words.items()}
 
-    def spelled_entries(self) -> Iterator[tuple[str, Pronunciation]]:
-        """Each line's word, as the file spells it, and its phones."""
-        return (line[:2] for line in self._parse(enumerate(self._text.split("\n"))))
-
     def sample(self, count: int) -> list[Pronunciation]:
         """From about so many lines, spread over the file."""
         with keeping_doubts([]):

@@ -8,7 +8,7 @@ exactly, so every CPU learns the same rules and makes the same guesses.
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.formats.dictionary import Dictionary, fold
+from fixvox.formats.dictionary import Dictionary, Pronunciation, fold
 from fixvox.text.g2p_alignment import Aligned, Batch, Integers, align
 from fixvox.text.normalising import romanized
 
@@ -39,7 +39,17 @@ class Rules(NamedTuple):
 
 
 def learn_rules(dictionary: Dictionary) -> Rules:
-    return rules_from(dictionary.spelled_entries())
+    return rules_from(plain_entries(dictionary.entries()))
+
+
+def plain_entries(
+    entries: Mapping[str, list[Pronunciation]],
+) -> Iterator[tuple[str, Pronunciation]]:
+    """Less those that only add to the end of another, as French liaison does."""
+    for word, listed in entries.items():
+        for phones in listed:
+            if len(listed) == 1 or not any(p != phones and p == phones[: len(p)] for p in listed):
+                yield word, phones
 
 
 def rules_from(entries: Iterable[tuple[str, Sequence[str]]]) -> Rules:

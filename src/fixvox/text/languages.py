@@ -23,16 +23,20 @@ _PROBES = [*range(21), *range(30, 101, 10), 1000]
 _LEAST_PROBES = 8  # that a large dictionary must have words for
 _SURELY_ENGLISH = "zero eight eleven twelve thirteen fourteen nineteen forty ninety thousand"
 
-_SYMBOLS = "%", "€", "$", "£", "&", "+", "°", "h"  # "h" only after a number
+_SYMBOLS = "%€$£&+°#@h"  # "h" only after an hour
 _SYMBOL_NAMES = {
     language: dict(zip(_SYMBOLS, names.split(","), strict=True))
     for language, names in {
-        "de": "prozent,euro,dollar,pfund,und,plus,grad,uhr",
-        "es": "por ciento,euros|euro,dólares|dólar,libras|libra,y,más,grados|grado,horas|",
-        "fr": "pour cent,euros|euro,dollars|dollar,livres|livre,et,plus,degrés|degré,heures|heure",
-        "it": "per cento,euro,dollari|dollaro,sterline|sterlina,e,più,gradi|grado,e|",
-        "nl": "procent,euro,dollar,pond,en,plus,graden|graad,uur",
-        "pt": "por cento,euros|euro,dólares|dólar,libras|libra,e,mais,graus|grau,horas|e",
+        "de": "prozent,euro,dollar,pfund,und,plus,grad,nummer|raute,at,uhr",
+        "es": "por ciento,euros|euro,dólares|dólar,libras|libra,y,más,grados|grado,"
+        "número|almohadilla,arroba,|horas|y",
+        "fr": "pour cent,euros|euro,dollars|dollar,livres|livre,et,plus,degrés|degré,"
+        "numéro|dièse,arobase,heures|heure",
+        "it": "per cento,euro,dollari|dollaro,sterline|sterlina,e,più,gradi|grado,"
+        "numero|cancelletto,chiocciola,e|",
+        "nl": "procent,euro,dollar,pond,en,plus,graden|graad,nummer|hekje,apenstaartje,uur",
+        "pt": "por cento,euros|euro,dólares|dólar,libras|libra,e,mais,graus|grau,"
+        "número,arroba,horas|e",
     }.items()
 }
 _ORDINAL_ENDINGS = "e|è|ème|eme|er|ère|re|es|èmes|ers|o|a|de|ste|te|й|я|е|го"  # noqa: RUF001
@@ -137,7 +141,9 @@ class _Reader:
         if digits.startswith("0") or len(digits) > MAX_DIGITS:
             return [each]
         years = self._spelt(digits, "numbering-year") if len(digits) == 4 else []
-        return self._sayable([*self._spelt(digits)[: MAX_FORMS - 2], *years, each])
+        forms = self._spelt(digits)[: MAX_FORMS - 2]
+        is_code = len(digits) > 2 or not _has_words(forms[0], self._known)
+        return self._sayable([*forms, *years, *[each] * is_code])
 
     def _word_in(self, number: str) -> str:
         """What is said for the sign or the point of a number made of twos."""
