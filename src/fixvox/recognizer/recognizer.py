@@ -34,6 +34,7 @@ from fixvox.compiler.stored import (
 from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image, integer_core, section_key
 from fixvox.errors import BatchError, FixvoxError
+from fixvox.formats.companions import NoLanguageModel
 from fixvox.formats.lm.sources import TextLike
 from fixvox.formats.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
@@ -90,7 +91,11 @@ class Recognizer:
             self.image, self.recipe = model
         else:
             self.recipe = model if isinstance(model, Recipe) else make_recipe(model=model, **parts)
-            self.image = self._compile(self.recipe, load_plan(plan))
+            try:
+                self.image = self._compile(self.recipe, load_plan(plan))
+            except NoLanguageModel as error:
+                self.plan, self._lack = load_plan(plan), str(error)
+                return
         self.description = describe(self.image)
         self.plan, self.guessed = self.description.plan, self.description.guessed
         self.tasks = tuple(task.name for task in self.description.tasks)
@@ -105,6 +110,14 @@ class Recognizer:
         if self.recipe and not isinstance(model, Recipe | Compiled):
             tell_doubts(self.description.doubts, stacklevel=3)
             tell_guesses(self.guessed, self.description.guessed_count, stacklevel=3)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """A model without a language model can align, so all else fails only on use."""
+            if "_lack" in vars(self) and not name.startswith("__"):
+                raise FixvoxError(self._lack)
+            raise AttributeError(f"'Recognizer' object has no attribute {name!r}")
 
     @property
     def threshold(self) -> float | None:
