@@ -6,7 +6,7 @@ import os
 import re
 import reprlib
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -185,7 +185,7 @@ def load_plan(source: PlanSource) -> Plan:
     if not os.path.exists(path):
         raise PlanError(f"{source}: no such plan file; named plans are default, {', '.join(named)}")
     try:
-        keys = _keys_of(_read_toml(path))
+        keys = _keys_of(read_table(path))
         if _names_a_file(keys.get("network")):
             keys["network"] = path.parent / keys["network"]
         return Plan(**keys)
@@ -193,17 +193,19 @@ def load_plan(source: PlanSource) -> Plan:
         raise PlanError(f"{path}: {error}") from None
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_table(path: Path) -> dict[str, Any]:
+    """A small TOML file, with its keys in lower case."""
     try:
-        return tomllib.loads(read_text(path, MAX_FILE_BYTES).replace("\N{NO-BREAK SPACE}", " "))
+        table = tomllib.loads(read_text(path, MAX_FILE_BYTES).replace("\N{NO-BREAK SPACE}", " "))
     except (ValueError, RecursionError) as error:
         raise PlanError(f"not valid TOML: {str(error)[-200:]}") from None
-
-
-def _keys_of(table: Mapping[str, Any]) -> dict[str, Any]:
     keys = {key.lower(): value for key, value in table.items()}
     if len(keys) < len(table):
         raise PlanError("a key is given twice, in different letter case")
+    return keys
+
+
+def _keys_of(keys: dict[str, Any]) -> dict[str, Any]:
     if (version := keys.pop("format", FORMAT)) not in (1, FORMAT):
         raise PlanError(f"plan format {_shown(version)} is not known to this fixvox")
     return {"network": "none"} | keys if version == 1 else keys  # which knew no network
