@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,14 @@ from fixvox.base.progress import progress_bar, progress_shows
 from fixvox.base.threads import map_in_order
 from fixvox.cli.console import Failures
 from fixvox.cli.inputs import all_recordings, distinct_labels, is_pipe, seconds_of, source_of
-from fixvox.cli.options import PATH, audio_options, jobs_option, live_option, recognizer_options
+from fixvox.cli.options import (
+    PATH,
+    audio_options,
+    jobs_option,
+    live_option,
+    recognizer_options,
+    scheduler_option,
+)
 from fixvox.cli.output import Output, output_options
 from fixvox.errors import FixvoxError
 from fixvox.recognizer.stream import decode_live
@@ -30,6 +38,7 @@ _Report = Callable[[float], object]
 @audio_options
 @live_option
 @jobs_option(default=1)
+@scheduler_option
 @recognizer_options()
 def command(
     files: tuple[Path, ...],
@@ -40,19 +49,24 @@ def command(
     channel: int | None,
     live: bool,
     jobs: int,
+    scheduler: str | None,
     settings: dict[str, Any],
 ) -> None:
     """Transcribe audio files, folders of them, or standard input (-)."""
     failures = Failures()
     paths = all_recordings(files, failures)
     sink = Output(format, "text", output, overwrite, several=len(files) > 1 or paths != list(files))
+    if scheduler is not None and (pipes := list(filter(is_pipe, paths))):
+        raise FixvoxError(f"{pipes[0]}: a scheduler's workers cannot read a pipe")
     origins, english = [], "model" not in settings
     for path, label in zip(paths, distinct_labels(paths, files), strict=True):
         with failures:
             sink.check_free(origin := Origin(str(path), label, channel, None, english))
             origins.append(origin)
     if origins:
-        _Batch(fixvox.Recognizer(**settings), rate, live, sink, failures).run(origins, jobs)
+        recognizer = fixvox.Recognizer(**settings)
+        recognizer.task  # noqa: B018 (one that can only align says so once, not for each file)
+        _Batch(recognizer, rate, live, sink, failures).run(origins, jobs, scheduler)
     if failures.count:
         raise SystemExit(1)
 
@@ -65,7 +79,7 @@ class _Batch:
     sink: Output
     failures: Failures
 
-    def run(self, origins: list[Origin], jobs: int) -> None:
+    def run(self, origins: list[Origin], jobs: int, scheduler: str | None) -> None:
         first, alone = origins[0], len(origins) == 1
         if alone and self.live and is_pipe(Path(first.file)) and self.sink.takes_utterances:
             self.sink.write_utterances(self._utterances(first, lambda seconds: None), first)
@@ -73,7 +87,10 @@ class _Batch:
         if progress_shows() or not FORMATS[self.sink.format].appendable:
             origins = [o._replace(seconds=seconds_of(Path(o.file), self.rate)) for o in origins]
         with progress_bar("decoding", sum(o.seconds or 0 for o in origins) or None, "s") as report:
-            outcomes = self._outcomes(origins, jobs, report)
+            if scheduler is None:
+                outcomes = self._outcomes(origins, jobs, report)
+            else:
+                outcomes = self._remote_outcomes(origins, scheduler, report)
             for origin, outcome in zip(origins, outcomes, strict=True):
                 with self.failures:
                     if isinstance(outcome, FixvoxError):
@@ -96,12 +113,28 @@ class _Batch:
                     total, reached = total + seconds - reached, seconds
                     report(total)
 
-            try:
-                return self._decode(origin, jobs_each, advance)
-            except FixvoxError as error:
-                return error
+            return self._attempt(origin, jobs_each, advance)
 
         return map_in_order(attempt, origins, min(jobs, len(origins)))
+
+    def _remote_outcomes(
+        self, origins: list[Origin], scheduler: str, report: _Report
+    ) -> Iterator[Result | FixvoxError]:
+        from fixvox.base.workers import map_on_workers  # noqa: PLC0415 (seldom needed)
+
+        places = [origin._replace(file=str(Path(origin.file).absolute())) for origin in origins]
+        done = accumulate(origin.seconds or 0 for origin in origins)
+        for outcome in map_on_workers(self._attempt, places, 1, scheduler):
+            report(next(done))
+            yield outcome
+
+    def _attempt(
+        self, origin: Origin, jobs: int = 1, report: _Report | None = None
+    ) -> Result | FixvoxError:
+        try:
+            return self._decode(origin, jobs, report or (lambda seconds: None))
+        except FixvoxError as error:
+            return error
 
     def _decode(self, origin: Origin, jobs: int, report: _Report) -> Result:
         if self.live:
