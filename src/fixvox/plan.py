@@ -49,6 +49,7 @@ CHOICES: dict[str, Sequence[Any]] = {
     "language_weight": range(1, 21),  # or anything between
     "word_penalty": range(51),  # likewise
     "gaussians": range(1, 4097),
+    "senones": ("auto", "used", "all"),
     "compression": ("none", "qhmm", "sdchmm"),
     "network": ("auto", "large", "small", "none"),  # or a file
     "network_weight": range(2, 9),
@@ -93,6 +94,7 @@ class Plan:
     language_weight: float = tuning.LANGUAGE_WEIGHT
     word_penalty: float = tuning.DICTATION_WORD_NATS
     gaussians: int | None = None
+    senones: str = "auto"
     compression: str = "none"
     network: str = "auto"
     network_weight: int = 8
