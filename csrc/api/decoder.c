@@ -3,7 +3,7 @@
 
 /* Room for the decoder's own struct with the widest pointers, so that sizes never differ. */
 #ifndef FV_FLOAT_COSTS
-enum { DECODER_BYTES = 2032 };
+enum { DECODER_BYTES = 2240 };
 #else
 enum { DECODER_BYTES = sizeof(fv_decoder) };
 #endif
@@ -14,33 +14,42 @@ FV_RARE fv_status fv_decoder_open_task(fv_decoder *d, const fv_image *task, fv_a
     return FV_SCORES_FIT(d) ? FV_OK : FV_ERROR_IMAGE;
 }
 
-/* The name of a task, or NULL. */
-FV_RARE static const char *find_task(const fv_decoder *d, uint32_t number, fv_image *task) {
+FV_RARE const char *fv_decoder_find_task(const fv_decoder *d, uint32_t number, fv_image *task) {
     const char *name = NULL;
-    if (number >= fv_task_count(d)) return NULL;
     *task = d->model;
     for (uint32_t i = 0; i <= number; i++) name = fv_image_next_task(task);
     return name;
 }
 
-FV_RARE static fv_status open_own_task(fv_decoder *d, uint32_t number, uint64_t *used) {
-    fv_image task;
+FV_RARE void fv_decoder_enter(fv_decoder *d, const fv_image *task, uint64_t frame) {
     fv_arena arena = d->task_arena;
-    find_task(d, number, &task);
-    FV_TRY(fv_decoder_open_task(d, &task, &arena));
-    *used = FV_MAX(*used, arena.used);
-    return FV_OK;
+    fv_decoder_open_task(d, task, &arena);
+    fv_transcriber_reset(&d->transcriber, frame);
+    d->listener.step_scores = NULL; /* they lay in the other task's memory */
 }
 
 FV_RARE fv_status fv_decoder_open(void *decoder, const fv_image *model, fv_arena *arena) {
     fv_decoder *d = (fv_decoder *)decoder;
-    fv_image task = d->model = *model;
+    uint32_t tasks = 0;
+    d->task = d->model = *model;
     fv_arena_take(arena, DECODER_BYTES, 1);
     FV_TRY(fv_listener_open(&d->listener, model, arena));
+    d->waker.params = FV_ARRAY(model, "wake", fv_wake_params, 1);
+    d->waker.behind = 0;
+    if (FV_WAKES(d) != (d->waker.params != NULL)) return FV_ERROR_UNSUPPORTED;
+    FV_TRY(FV_IF_WAKES(d, fv_waker_open(d, arena), FV_OK));
     d->task_arena = *arena;
-    for (d->tasks = 0; fv_image_next_task(&task);) d->tasks++;
+    while (fv_image_next_task(&d->task)) tasks++;
+    d->tasks = tasks - FV_WAKES(d);
     FV_REQUIRE(d->tasks >= 1 && d->tasks <= FV_MAX_TASKS);
-    for (uint32_t number = d->tasks; number-- > 0;) FV_TRY(open_own_task(d, number, &arena->used));
+    for (uint32_t number = tasks; number-- > 0;) {
+        fv_arena own = d->task_arena;
+        fv_decoder_find_task(d, number, &d->task);
+        FV_TRY(fv_decoder_open_task(d, &d->task, &own));
+        FV_REQUIRE(number < d->tasks || d->transcriber.params->mode == FV_SPOT);
+        arena->used = FV_MAX(arena->used, own.used);
+    }
+    d->arena_bytes = arena->used;
     return FV_OK;
 }
 
@@ -55,42 +64,86 @@ FV_RARE fv_status fv_decoder_init(fv_decoder **out, void *arena, size_t arena_by
     *out = NULL;
     FV_TRY(fv_place(fv_decoder_open, DECODER_BYTES, arena, arena_bytes, image, image_bytes));
     fv_reset(*out = (fv_decoder *)arena);
+    (*out)->arena_bytes = arena_bytes;
     return FV_OK;
 }
 
 FV_RARE void fv_reset(fv_decoder *d) {
     if (!d) return;
     fv_listener_reset(&d->listener);
+    d->waker.threshold = UINT32_MAX;
+    d->waker.behind = 0;
     fv_transcriber_reset(&d->transcriber, 0);
+    FV_IF_WAKES(d, fv_waker_sleep(d, 0), (void)0);
 }
 
 uint32_t fv_task_count(const fv_decoder *d) { return d ? d->tasks : 0; }
 
 FV_RARE const char *fv_task_name(const fv_decoder *d, uint32_t task) {
     fv_image found;
-    return find_task(d, task, &found);
+    return task < fv_task_count(d) ? fv_decoder_find_task(d, task, &found) : NULL;
 }
 
-FV_RARE fv_status fv_select_task(fv_decoder *d, uint32_t task) {
-    uint64_t used = 0;
-    if (task >= fv_task_count(d)) return FV_ERROR_ARGUMENT;
-    uint64_t scored = d->transcriber.search.frame + d->transcriber.lookahead.held;
-    FV_TRY(open_own_task(d, task, &used));
-    fv_transcriber_reset(&d->transcriber, scored);
-    d->listener.step_scores = NULL; /* they lay in the other task's memory */
+FV_RARE static fv_status start_selected(fv_decoder *d) {
+    d->waker.threshold = UINT32_MAX;
+    if (FV_SLEEPS(d)) return FV_OK;
+    fv_decoder_enter(d, &d->task, fv_decoder_now(d) - d->waker.behind);
     return FV_OK;
 }
 
+FV_RARE fv_status fv_select_task(fv_decoder *d, uint32_t task) {
+    if (task >= fv_task_count(d)) return FV_ERROR_ARGUMENT;
+    fv_decoder_find_task(d, task, &d->task);
+    return start_selected(d);
+}
+
+/* Checks a task of another image, and measures it, away from the decoder. */
+FV_RARE static fv_status try_task(const fv_decoder *d, const void *bytes, size_t size,
+                                  fv_image *task, fv_arena *needed) {
+    fv_transcriber trial;
+    if (!d) return FV_ERROR_ARGUMENT;
+    FV_TRY(fv_image_open(task, bytes, size));
+    const uint8_t *ours = FV_ARRAY(&d->model, "mdid", uint8_t, FV_MODEL_ID_BYTES);
+    const uint8_t *theirs = FV_ARRAY(task, "mdid", uint8_t, FV_MODEL_ID_BYTES);
+    for (unsigned i = 0; i < FV_MODEL_ID_BYTES; i++)
+        if (!ours || !theirs || ours[i] != theirs[i]) return FV_ERROR_MODEL;
+    FV_REQUIRE(fv_image_next_task(task));
+    task->isa = d->model.isa;
+    *needed = d->task_arena;
+    needed->base = NULL;
+    FV_TRY(fv_transcriber_open(&trial, task, needed));
+    FV_REQUIRE(trial.lookahead.columns == d->transcriber.lookahead.columns);
+    return FV_OK;
+}
+
+FV_RARE size_t fv_task_size(const fv_decoder *d, const void *task, size_t task_bytes) {
+    fv_image found;
+    fv_arena needed;
+    if (try_task(d, task, task_bytes, &found, &needed) != FV_OK) return 0;
+    return needed.used == (size_t)needed.used ? (size_t)needed.used : 0;
+}
+
+FV_RARE fv_status fv_load_task(fv_decoder *d, const void *task, size_t task_bytes) {
+    fv_image found;
+    fv_arena needed;
+    FV_TRY(try_task(d, task, task_bytes, &found, &needed));
+    if (needed.used > d->arena_bytes) return FV_ERROR_ARENA;
+    d->task = found;
+    return start_selected(d);
+}
+
 void fv_set_threshold(fv_decoder *d, uint32_t threshold) {
-    if (d) d->transcriber.threshold = threshold;
+    if (!d) return;
+    d->waker.threshold = FV_MIN(threshold, FV_CERTAIN + 1u);
+    if (!FV_SLEEPS(d)) d->transcriber.threshold = threshold;
 }
 
 FV_RARE fv_status fv_finish(fv_decoder *d) {
     if (!d) return FV_ERROR_ARGUMENT;
     FV_TRY(fv_decoder_flush(d));
-    return fv_transcriber_finish(&d->transcriber);
+    return FV_SLEEPS(d) ? FV_OK : fv_transcriber_finish(&d->transcriber);
 }
 
 FV_RARE void fv_partial(fv_decoder *d) {
-    if (d) fv_transcriber_partial(&d->transcriber);
+    if (d && !FV_SLEEPS(d)) fv_transcriber_partial(&d->transcriber);
 }

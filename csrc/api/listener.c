@@ -113,23 +113,31 @@ static void want_codebooks_of(fv_listener *l, const fv_rows *rows) {
         }
 }
 
-void fv_listener_score(fv_listener *l, const fv_rows *rows, int presence, uint16_t *scores) {
-    const uint8_t *embedding = NULL;
+void fv_listener_score_frame(fv_listener *l, const fv_rows *rows, const fv_frame *frame, int second,
+                             uint16_t *scores) {
     if (FV_HAS_NETWORK(l)) {
-        const uint16_t *same = l->popped % FV_STEP_FRAMES ? l->step_scores : NULL;
-        embedding = next_embedding(l, &l->popped);
+        const uint16_t *same = second ? l->step_scores : NULL;
         l->step_scores = scores;
         if (same && same != scores) memcpy(scores, same, l->scorer.columns * sizeof *scores);
         if (same) return;
     }
-    if (!fv_gate_is_shut(&l->gate, presence)) {
+    if (!fv_gate_is_shut(&l->gate, frame->presence)) {
         memset(l->wanted, !FV_HAS_NETWORK(l) && !rows, l->scorer.codebooks);
         if (!FV_HAS_NETWORK(l) && rows) want_codebooks_of(l, rows);
-        IF_NETWORK(l, fv_hybrid_choose(&l->hybrid, embedding, l->wanted));
-        fv_features_compute(&l->features, l->feature);
-        fv_scorer_run(&l->scorer, l->feature, l->wanted, scores);
+        IF_NETWORK(l, fv_hybrid_choose(&l->hybrid, frame->embedding, l->wanted));
+        if (!frame->cepstrum) fv_features_compute(&l->features, l->feature);
+        fv_scorer_run(&l->scorer, frame->cepstrum ? frame->cepstrum : l->feature, l->wanted,
+                      scores);
         IF_NETWORK(l, fv_hybrid_mix(&l->hybrid, l->wanted, scores));
     }
-    fv_gate_apply(&l->gate, presence, scores);
-    (void)embedding;
+    fv_gate_apply(&l->gate, frame->presence, scores);
+}
+
+const uint8_t *fv_listener_score(fv_listener *l, const fv_rows *rows, int presence,
+                                 uint16_t *scores) {
+    int second = l->popped % FV_STEP_FRAMES;
+    fv_frame frame = {NULL, FV_HAS_NETWORK(l) ? next_embedding(l, &l->popped) : NULL,
+                      (int8_t)presence};
+    fv_listener_score_frame(l, rows, &frame, second, scores);
+    return frame.embedding;
 }

@@ -53,8 +53,15 @@ int fv_listener_analyse(fv_listener *l, fv_frame *frame);
 /* After each push, pop the features until none is due, and score each. */
 void fv_listener_push(fv_listener *l, const fv_frame *frame);
 
-/* With `rows` and no network, only their columns and the garbage model's are scored. */
-void fv_listener_score(fv_listener *l, const fv_rows *rows, int presence, uint16_t *scores);
+/* With `rows` and no network, only their columns and the garbage model's are scored. Returns the
+ * frame's embedding. */
+const uint8_t *fv_listener_score(fv_listener *l, const fv_rows *rows, int presence,
+                                 uint16_t *scores);
+
+/* The same for an earlier frame, with its feature as `cepstrum`. It may be the `second` of a step.
+ */
+void fv_listener_score_frame(fv_listener *l, const fv_rows *rows, const fv_frame *frame, int second,
+                             uint16_t *scores);
 
 #ifdef FV_HOSTED
 /* Whole recordings, as rows of values: see fv_frame_values. */

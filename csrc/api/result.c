@@ -1,5 +1,8 @@
 /* Reads the decoder's current result. */
 #include "api/decoder.h"
+#ifdef FV_HOSTED
+#include "api/host.h"
+#endif
 
 enum { ALL_WORDS = -1 };
 
@@ -35,7 +38,7 @@ FV_RARE fv_status fv_get_word(const fv_decoder *d, uint32_t index, fv_word *out)
     if (!item || !out) return FV_ERROR_ARGUMENT;
     *out = FV_VALUE(fv_word, whole_frame(d, item->start), whole_frame(d, item->end),
                     fv_spelling(&d->transcriber.vocabulary, item->word - 1), item->confidence,
-                    (uint16_t)phones);
+                    (uint16_t)phones, item->word - 1);
     return FV_OK;
 }
 
@@ -62,11 +65,13 @@ static size_t append(char *out, size_t capacity, size_t length, const char *text
     return length;
 }
 
-static size_t write_words(const fv_decoder *d, int64_t slot, char *out, size_t capacity) {
+/* Of the items from `first` to `end`. */
+static size_t write_words(const fv_decoder *d, int64_t slot, uint32_t first, uint32_t end,
+                          char *out, size_t capacity) {
     const fv_transcriber *t = d ? &d->transcriber : NULL;
     size_t length = 0;
     if (!out) capacity = 0;
-    for (uint32_t i = 0; t && i < t->result.words && !t->result.rejected; i++) {
+    for (uint32_t i = first; t && i < FV_MIN(end, t->result.words) && !t->result.rejected; i++) {
         uint32_t word = t->transcript.items[i].word;
         if (word-- == 0) continue;
         if (slot != ALL_WORDS &&
@@ -80,7 +85,7 @@ static size_t write_words(const fv_decoder *d, int64_t slot, char *out, size_t c
 }
 
 FV_RARE size_t fv_text(const fv_decoder *d, char *out, size_t capacity) {
-    return write_words(d, ALL_WORDS, out, capacity);
+    return write_words(d, ALL_WORDS, 0, UINT32_MAX, out, capacity);
 }
 
 uint32_t fv_slot_count(const fv_decoder *d) { return d ? d->transcriber.vocabulary.slots : 0; }
@@ -91,5 +96,53 @@ const char *fv_slot_name(const fv_decoder *d, uint32_t slot) {
 }
 
 FV_RARE size_t fv_slot_text(const fv_decoder *d, uint32_t slot, char *out, size_t capacity) {
-    return write_words(d, slot, out, capacity);
+    return write_words(d, slot, 0, UINT32_MAX, out, capacity);
 }
+
+FV_RARE const char *fv_nearest_intent(const fv_decoder *d) {
+    if (!d) return NULL;
+    fv_sentence sentence = fv_result_sentence(&d->transcriber);
+    return fv_sentence_intent_name(&sentence);
+}
+
+const char *fv_intent(const fv_decoder *d) {
+    return d && d->transcriber.result.rejected ? NULL : fv_nearest_intent(d);
+}
+
+FV_RARE fv_status fv_get_entity(const fv_decoder *d, uint32_t index, fv_entity *out) {
+    if (!d || !out) return FV_ERROR_ARGUMENT;
+    fv_sentence sentence = fv_result_sentence(&d->transcriber);
+    FV_TRY(fv_sentence_entity(&sentence, index, out));
+    /* A fixed slot comes from the whole sentence. */
+    const fv_item *item = sentence.items + (out->words ? out->first_word : 0);
+    const fv_item *end = item + (out->words ? out->words : sentence.count);
+    out->start = whole_frame(d, item->start);
+    out->end = whole_frame(d, end[-1].end);
+    out->confidence = out->words ? (uint16_t)FV_CERTAIN : d->transcriber.result.confidence;
+    for (; out->words && item < end; item++)
+        out->confidence = FV_MIN(out->confidence, item->confidence);
+    return FV_OK;
+}
+
+FV_RARE size_t fv_entity_text(const fv_decoder *d, const fv_entity *entity, char *out,
+                              size_t capacity) {
+    uint32_t first = entity ? entity->first_word : 0;
+    return write_words(d, ALL_WORDS, first, entity ? first + entity->words : 0, out, capacity);
+}
+
+#ifdef FV_HOSTED
+static fv_sentence sentence_of(const fv_decoder *d, const uint32_t *words, uint32_t count) {
+    return FV_VALUE(fv_sentence, &d->transcriber.vocabulary, NULL, words, count, 0, 1);
+}
+
+const char *fv_intent_of(const fv_decoder *d, const uint32_t *words, uint32_t count) {
+    fv_sentence sentence = sentence_of(d, words, count);
+    return fv_sentence_intent_name(&sentence);
+}
+
+fv_status fv_entity_of(const fv_decoder *d, const uint32_t *words, uint32_t count, uint32_t index,
+                       fv_entity *out) {
+    fv_sentence sentence = sentence_of(d, words, count);
+    return fv_sentence_entity(&sentence, index, out);
+}
+#endif

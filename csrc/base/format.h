@@ -386,6 +386,43 @@ typedef struct {
     uint32_t state_cost, phone_cost; /* of moving on */
 } fv_lookahead_params;
 
+/* ---- Task: meaning ---- */
+
+/* A number is (total + group) * factor / 10^decimals. These start as 0, 0, 1 and 0. */
+typedef enum {
+    FV_MARK_BEGIN,    /* a new entity, though the word before fills the same slot */
+    FV_MARK_DIGIT,    /* group = group * a + b */
+    FV_MARK_UNIT,     /* group * a moves to the total */
+    FV_MARK_SCALE,    /* the total moves to the group; factor *= a; decimals += b */
+    FV_MARK_WRAP,     /* likewise, and the group is taken modulo a */
+    FV_MARK_TEXT,     /* the value is the text at a in "wtxt" */
+    FV_MARK_JSON,     /* likewise, for any value but text and a number */
+    FV_MARK_WILDCARD, /* the word stands for any speech */
+    FV_MARK_INTENT,   /* the sentence's intent is now the run that starts at mark a */
+    FV_MARK_NAME      /* starts such a run, with the name at a; its fixed slots follow */
+} fv_mark_kind;
+
+/* Section "wmar", in runs. The first is the intent that a sentence starts with. "wfir" has the
+ * first mark of each word, or 0 for none. */
+typedef struct {
+    uint16_t slot;
+    uint8_t kind, more; /* more: the run goes on */
+    int32_t a, b;
+} fv_mark;
+
+#define FV_NO_THRESHOLD 0xFFFF /* in "wthr", which has each keyword's own */
+
+/* ---- Model: waking ---- */
+
+/* Section "wake". The image's last task then spots the wake phrases, and any other waits for it. */
+typedef struct {
+    uint32_t timeout_frames; /* for a command to start in */
+    uint16_t decide_frames;  /* after a phrase, for a better path to overtake it in */
+    uint16_t recall_frames;  /* kept, to be searched again by the next task; a power of two */
+} fv_wake_params;
+
+#define FV_MODEL_ID_BYTES 8 /* section "mdid": equal where one task fits two models */
+
 /* ---- Task: utterances ---- */
 
 typedef enum {

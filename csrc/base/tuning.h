@@ -25,6 +25,9 @@
 #define FV_CACHE_FULL_EIGHTHS 7   /* at which the arc cache is emptied: less often, less headroom */
 #define FV_CACHE_REFILL_EIGHTHS 6 /* that active arcs may then take: fewer lost, emptied sooner */
 
+/* Utterances. */
+#define FV_WILDCARD_FRAMES 24 /* from which one is sure: more rejects short words, and breaths */
+
 /* Speech presence, in its steps. */
 #define FV_ENERGY_SPEECH 8          /* the energy VAD's for speech, which no gate holds back */
 #define FV_ENERGY_SILENCE 10        /* and below 0 for steady noise: how hard the gate is */

@@ -19,15 +19,16 @@ extern "C" {
 
 typedef enum {
     FV_OK = 0,
-    FV_EVENT = 1,             /* a result is ready */
-    FV_ERROR_ARGUMENT = -1,   /* a null pointer, or a value out of range */
-    FV_ERROR_ALIGNMENT = -2,  /* the image or the arena is not aligned to FV_ALIGN */
-    FV_ERROR_ARENA = -3,      /* the arena is too small */
-    FV_ERROR_IMAGE = -4,      /* not an image, cut short, or inconsistent */
-    FV_ERROR_CHECKSUM = -5,   /* the image is damaged */
-    FV_ERROR_VERSION = -6,    /* the image is of another format version */
-    FV_ERROR_BYTE_ORDER = -7, /* this CPU is big-endian */
-    FV_ERROR_UNSUPPORTED = -8 /* the image needs code that this build leaves out */
+    FV_EVENT = 1,              /* a result is ready */
+    FV_ERROR_ARGUMENT = -1,    /* a null pointer, or a value out of range */
+    FV_ERROR_ALIGNMENT = -2,   /* the image or the arena is not aligned to FV_ALIGN */
+    FV_ERROR_ARENA = -3,       /* the arena is too small */
+    FV_ERROR_IMAGE = -4,       /* not an image, cut short, or inconsistent */
+    FV_ERROR_CHECKSUM = -5,    /* the image is damaged */
+    FV_ERROR_VERSION = -6,     /* the image is of another format version */
+    FV_ERROR_BYTE_ORDER = -7,  /* this CPU is big-endian */
+    FV_ERROR_UNSUPPORTED = -8, /* the image needs code that this build leaves out */
+    FV_ERROR_MODEL = -9        /* the task was compiled for another model */
 } fv_status;
 
 /* Confidences and thresholds run from 0 to this. */
@@ -48,7 +49,25 @@ typedef struct {
     const char *text;    /* UTF-8, inside the image */
     uint16_t confidence;
     uint16_t phones; /* 0 unless the task is an alignment */
+    uint32_t number; /* in the task's vocabulary, which may have a spelling more than once */
 } fv_word;
+
+typedef enum {
+    FV_VALUE_WORDS,  /* what was said is the value: see fv_entity_text */
+    FV_VALUE_NUMBER, /* number / 10^decimals */
+    FV_VALUE_TEXT,   /* text */
+    FV_VALUE_JSON,   /* text, as JSON: true, false, null, a list, an object or a huge number */
+    FV_VALUE_NONE    /* a wildcard, which has only times */
+} fv_value_kind;
+
+typedef struct {
+    uint64_t start, end;
+    int64_t number;
+    const char *name, *text;    /* inside the image */
+    uint32_t first_word, words; /* a slot that the intent fixes has none */
+    uint16_t confidence;        /* of its least sure word */
+    uint8_t kind, decimals;     /* an fv_value_kind */
+} fv_entity;
 
 typedef struct {
     uint64_t start, end;
@@ -86,6 +105,17 @@ const char *fv_task_name(const fv_decoder *d, uint32_t task); /* NULL past the l
  * runs on, and what is known of the microphone and the speaker stays. */
 fv_status fv_select_task(fv_decoder *d, uint32_t task);
 
+/* As fv_select_task, for a task that was compiled apart, for this model. It must outlive its use.
+ * fv_task_size gives the arena that the decoder must have been given, or 0 for a bad task. After an
+ * error, the decoder goes on as it was. */
+size_t fv_task_size(const fv_decoder *d, const void *task, size_t task_bytes);
+fv_status fv_load_task(fv_decoder *d, const void *task, size_t task_bytes);
+
+/* With wake phrases, a decoder sleeps until it hears one, takes one command, and sleeps again. */
+int fv_is_awake(const fv_decoder *d); /* always, without wake phrases */
+void fv_wake(fv_decoder *d);          /* as by a button, or to hear the answer to a question */
+fv_status fv_get_wake_word(const fv_decoder *d, fv_word *out); /* an error unless one woke it */
+
 /* After a reset: the samples were made from 8 kHz audio. A model without a network then estimates
  * the missing band. */
 void fv_set_narrowband(fv_decoder *d);
@@ -118,6 +148,16 @@ size_t fv_slot_text(const fv_decoder *d, uint32_t slot, char *out, size_t capaci
 
 /* The first slot from `slot` on that a word fills, rejected or not; else fv_slot_count. */
 uint32_t fv_word_slot(const fv_decoder *d, uint32_t word, uint32_t slot);
+
+/* The name of the public rule or the intent. It is NULL without a grammar or words, and until an
+ * utterance's last result. fv_intent is also NULL for rejected speech. */
+const char *fv_intent(const fv_decoder *d);
+const char *fv_nearest_intent(const fv_decoder *d);
+
+/* Each filled slot, rejected or not: as they start, then those that the intent fixes. Past the
+ * last, it gives an error. */
+fv_status fv_get_entity(const fv_decoder *d, uint32_t index, fv_entity *out);
+size_t fv_entity_text(const fv_decoder *d, const fv_entity *entity, char *out, size_t capacity);
 
 /* The front end alone: samples to cepstra, before any mean is removed. */
 typedef struct fv_mfcc fv_mfcc;

@@ -41,6 +41,8 @@ int fv_is_endpoint(fv_endpointer *e, fv_leading_pause pause, const fv_search *se
                    const fv_transcript *transcript) {
     uint32_t wordless = pause.kind == FV_PAUSE_BEFORE ? e->heard_frames : pause.frames;
     uint32_t quiet = FV_MIN(wordless, e->quiet_frames);
+    if (wordless) wordless += e->lull_frames;
+    if (quiet) quiet += e->lull_frames;
     for (const fv_endpoint_rule *rule = e->rules; rule < e->rules + e->rule_count; rule++) {
         if (rule->pause != pause.kind || quiet < rule->quiet_frames ||
             wordless < rule->wordless_frames)

@@ -8,10 +8,14 @@ void fv_keywords_favour_quiet(fv_score *garbage, uint16_t bonus) {
 }
 
 uint16_t fv_keywords_sift(fv_transcript *transcript, uint32_t threshold) {
+    const uint16_t *own = transcript->vocabulary->thresholds;
     uint32_t kept = 0;
     uint16_t highest = 0;
     for (uint32_t i = 0; i < transcript->count; i++) {
-        if (transcript->items[i].confidence < threshold) continue;
+        uint32_t word = transcript->items[i].word;
+        uint32_t least =
+            own && word && own[word - 1] != FV_NO_THRESHOLD ? own[word - 1] : threshold;
+        if (transcript->items[i].confidence < least) continue;
         highest = FV_MAX(highest, transcript->items[i].confidence);
         transcript->items[kept++] = transcript->items[i];
     }

@@ -14,6 +14,7 @@ fv_status fv_transcriber_open(fv_transcriber *t, const fv_image *task, fv_arena 
     FV_REQUIRE(params->mode <= FV_SPOT);
     FV_TRY(fv_endpointer_open(&t->endpointer, task));
     FV_TRY(fv_vocabulary_open(&t->vocabulary, task));
+    FV_REQUIRE(params->mode == FV_MATCH || !t->vocabulary.marks);
     FV_TRY(fv_search_open(&t->search, task, t->vocabulary.words, arena));
     uint32_t columns = t->search.params->columns;
     FV_REQUIRE(columns >= 2); /* the garbage model's come last */
@@ -36,7 +37,7 @@ static void begin_utterance(fv_transcriber *t) {
     t->least = t->endpointer.needed;
     fv_endpointer_begin(&t->endpointer);
     t->opening_cost = t->search.cost;
-    t->unsettled_frames = 0;
+    t->unsettled_frames = t->intent = t->withheld = 0;
     t->phase = SEARCHING;
 }
 
@@ -44,6 +45,7 @@ void fv_transcriber_reset(fv_transcriber *t, uint64_t frame) {
     fv_search_reset(&t->search, frame);
     fv_lookahead_reset(&t->lookahead);
     fv_endpointer_begin(&t->endpointer);
+    t->endpointer.lull_frames = 0;
     begin_utterance(t);
     memset(&t->result, 0, sizeof t->result);
     t->threshold = t->params->threshold;
@@ -53,13 +55,29 @@ void fv_transcriber_reset(fv_transcriber *t, uint64_t frame) {
 }
 
 static fv_status deliver_part(fv_transcriber *t) {
+    if (FV_WORDS_HAVE_MARKS(&t->vocabulary)) {
+        t->result.words = t->transcript.count;
+        fv_sentence sentence = fv_result_sentence(t);
+        t->withheld = (uint16_t)(sentence.count - fv_sentence_cut(&sentence));
+        t->transcript.count -= t->withheld;
+    }
     fv_judge_part(t);
     t->delivered = PART_DELIVERED;
     return FV_EVENT;
 }
 
+static void forget_part(fv_transcriber *t) {
+    fv_item *items = t->transcript.items;
+    if (FV_WORDS_HAVE_MARKS(&t->vocabulary)) {
+        fv_sentence sentence = fv_result_sentence(t);
+        t->intent = fv_sentence_intent(&sentence);
+        memmove(items, items + t->transcript.count, t->withheld * sizeof *items);
+    }
+    t->transcript.count = t->withheld;
+}
+
 static void forget_delivered(fv_transcriber *t) {
-    if (t->delivered == PART_DELIVERED) t->transcript.count = 0;
+    if (t->delivered == PART_DELIVERED) forget_part(t);
     if (t->delivered == UTTERANCE_DELIVERED) begin_utterance(t);
     t->delivered = NOTHING_DELIVERED;
     memset(&t->result, 0, sizeof t->result);

@@ -4,7 +4,7 @@
 
 #include "search/lookahead.h"
 #include "utterance/endpoint.h"
-#include "utterance/vocabulary.h"
+#include "utterance/meaning.h"
 
 typedef struct {
     fv_search search;
@@ -17,10 +17,19 @@ typedef struct {
     const fv_transcriber_params *params;
     fv_token winner; /* while closing */
     uint32_t threshold, unsettled_frames;
-    uint8_t held;   /* no pause ends the utterance */
-    uint16_t least; /* confidence, whatever the threshold: see begin_utterance */
+    uint32_t intent;   /* as the parts that were delivered left it */
+    uint16_t withheld; /* items after those of a part, which the next part starts with */
+    uint8_t held;      /* no pause ends the utterance */
+    uint16_t least;    /* confidence, whatever the threshold: see begin_utterance */
     uint8_t phase, ended, complete, delivered;
 } fv_transcriber;
+
+/* The current result's words. */
+static inline fv_sentence fv_result_sentence(const fv_transcriber *t) {
+    return FV_VALUE(fv_sentence, &t->vocabulary, t->transcript.items, NULL,
+                    t->transcript.keep_phones ? 0 : t->result.words, t->intent,
+                    !t->result.continues);
+}
 
 static inline int fv_heard_speech(const fv_transcriber *t) {
     return t->transcript.utterance.voiced >= t->params->speech_frames;

@@ -44,8 +44,8 @@ static uint16_t weigh(const fv_transcript *transcript, const fv_evidence *eviden
     return fv_confidence(weights, features);
 }
 
-static void end_word(fv_transcript *transcript, uint32_t word, uint32_t frame) {
-    uint16_t confidence = weigh(transcript, &transcript->word, transcript->confidence->word);
+static void end_word(fv_transcript *transcript, uint32_t word, uint32_t frame,
+                     uint16_t confidence) {
     transcript->items[transcript->count++] =
         FV_VALUE(fv_item, transcript->word_start, frame, word, confidence, 0);
     transcript->confidence_sum += confidence;
@@ -68,16 +68,33 @@ static void add_speech(fv_transcript *transcript, const fv_backpointer *backpoin
     if (transcript->keep_phones && phone)
         transcript->items[transcript->count++] = FV_VALUE(
             fv_item, transcript->last.frame, backpointer->frame, 0, 0, (uint16_t)(phone - 1));
-    if (word) end_word(transcript, word, backpointer->frame);
+    if (word)
+        end_word(transcript, word, backpointer->frame,
+                 weigh(transcript, &transcript->word, transcript->confidence->word));
+}
+
+/* It is no evidence for or against its sentence. Each frame of it costs, so where nothing was said
+ * it is as short as it can be. */
+static void add_wildcard(fv_transcript *transcript, uint32_t word, uint32_t end) {
+    int32_t frames = (int32_t)FV_MIN(end - transcript->word_start, 1u << 20);
+    int32_t *voiced = &transcript->utterance.voiced;
+    *voiced = FV_MAX(*voiced - frames, FV_MIN(*voiced, FV_WILDCARD_FRAMES));
+    transcript->spoken = 1;
+    transcript->spoken_end = end;
+    end_word(transcript, word, end,
+             (uint16_t)(FV_MIN(frames, FV_WILDCARD_FRAMES) * FV_CERTAIN / FV_WILDCARD_FRAMES));
 }
 
 int fv_transcript_take(void *taker, const fv_backpointer *backpointer) {
     fv_transcript *transcript = (fv_transcript *)taker;
+    uint32_t word = backpointer->label >> FV_LABEL_WORD_SHIFT;
     if (transcript->capacity - transcript->count < 2) return 0;
     if (backpointer->label & FV_LABEL_FILLER) {
         fv_evidence_add_filler(&transcript->utterance, transcript->confidence, &transcript->last,
                                backpointer);
         begin_word(transcript, backpointer->frame);
+    } else if (word && fv_is_wildcard(transcript->vocabulary, word - 1)) {
+        add_wildcard(transcript, word, backpointer->frame);
     } else {
         add_speech(transcript, backpointer);
     }

@@ -13,6 +13,8 @@ PARTS = {
     "SENONE_HEAD": 500,
     "PLAIN_PATH": 1600,
     "NGRAM": 5900,
+    "MARKS": 900,
+    "WAKE": 1200,
     "SKIPS": 350,
     "ADAPTATION": 2450,
     "LDA": 150,
@@ -40,6 +42,11 @@ def needed_parts(image: Image) -> list[str]:
             "SENONE_HEAD": _has_senone_head(image),
             "PLAIN_PATH": "epar" not in sections,
             "NGRAM": any(key[:4] == "npar" for key in sections),
+            "MARKS": any(
+                key[:4] == "wmar" and len(data) > ffi.sizeof("fv_mark")
+                for key, data in sections.items()
+            ),
+            "WAKE": "wake" in sections,
             "SKIPS": any(search.lanes != lib.FV_PLAIN_LANES for search in searches),
             "ADAPTATION": "fada" in sections,
             "LDA": "flda" in sections,
