@@ -49,10 +49,11 @@ def check_replaceable(path: Path, overwrite: bool, is_ours: IsOurs | None = None
 
 
 @contextmanager
-def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def write_atomically(path: str | os.PathLike[str], sync: bool = True) -> Iterator[BinaryIO]:
     """Yields a binary file that takes the place of `path` once the block ends without error.
 
     Missing folders are made. A link is followed, and a replaced file keeps its permissions.
+    Without `sync` it does not wait for the disk, for a file that is checked before it is trusted.
     """
     target = Path(path)
     try:
@@ -60,14 +61,14 @@ def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             with target.open("wb") as file:
                 yield file
         else:
-            yield from _replace(Path(os.path.realpath(target)))
+            yield from _replace(Path(os.path.realpath(target)), sync)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise FixvoxError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
-def _replace(target: Path) -> Iterator[BinaryIO]:
+def _replace(target: Path, sync: bool) -> Iterator[BinaryIO]:
     if not target.parent.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
@@ -76,8 +77,9 @@ def _replace(target: Path) -> Iterator[BinaryIO]:
             with suppress(OSError):  # no earlier file, or a file system without permissions
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
