@@ -17,6 +17,12 @@ fv_status fv_decoder_create(fv_decoder **out, void *arena, uint64_t *arena_bytes
  * follow. With no arena, it only sets `arena_bytes`. */
 fv_status fv_adopt_task(fv_decoder *d, void *arena, uint64_t *arena_bytes, const void *image);
 
+/* As fv_nearest_intent and fv_get_entity, for any words of the current task, each by its `number`.
+ * An entity gets no times and no confidence. */
+const char *fv_intent_of(const fv_decoder *d, const uint32_t *words, uint32_t count);
+fv_status fv_entity_of(const fv_decoder *d, const uint32_t *words, uint32_t count, uint32_t index,
+                       fv_entity *out);
+
 /* After a reset: leaves speaker adaptation out. */
 void fv_skip_adaptation(fv_decoder *d);
 
