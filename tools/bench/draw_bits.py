@@ -1,8 +1,6 @@
 """Draws the README's chart from a bits.json: python tools/bench/draw_bits.py BITS.json OUT.svg"""
 
-import json
 import sys
-from pathlib import Path
 
 from fixvox.base.files import write_atomically
 from fixvox.lab import Bits
@@ -10,7 +8,5 @@ from fixvox.lab.measuring.page import pipeline_figure
 from fixvox.lab.report import svg
 
 source, target = sys.argv[1:]
-fields = json.loads(Path(source).read_text())
-del fields["format"]
 with write_atomically(target) as file:
-    file.write(svg(pipeline_figure(Bits(**fields))))
+    file.write(svg(pipeline_figure(Bits.load(source))))

@@ -118,7 +118,7 @@ def _scorer_formats(sources: Sources, plan: Plan, unit: float) -> list[Format]:
         _table("means", store.mean_bits, True, 1, "grid step", (-128, 127)),
         _table(
             *("precisions", store.variance_bits, False, 1 / (255 * grid.sigma_floor)),
-            *("sigma a grid step", (1, 255)),
+            *("per grid step", (1, 255)),
         ),
         *_distance_formats(scales, plan),
         _format(
@@ -245,10 +245,4 @@ def _step(step: float) -> str:
 
 
 def _end(value: float) -> str:
-    return (
-        f"{value:.5f}"
-        if 0.9995 < value < 1
-        else f"{value:,.0f}"
-        if abs(value) >= 1000
-        else f"{value:.4g}"
-    )
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.5g}"

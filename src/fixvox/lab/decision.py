@@ -3,10 +3,12 @@
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from fixvox.evaluation import Figure
+from fixvox.lab.report import rounded
 
 FALSE_ACCEPTS = ("misheard", "wrongly_accepted", "false_alarms")
 USUAL_LIMIT = 1.0
@@ -55,20 +57,20 @@ class Loss:
     def _worse(self, points: float) -> float:
         return 0 - points if self.change.higher_is_better else points
 
-    def sentence(self, where: str = "") -> str:
+    def sentence(self, where: str = "", against: str = "float64") -> str:
         """Never a loss below zero: a gain is called one."""
         subject = _SUBJECTS.get(self.change.name, self.change.name)
         unit = "points" if self.change.unit == "%" else self.change.unit
         low, high = self.interval
         if round(self.points, 2) > 0:
-            start = f"It loses {self.points:.2f} {unit} in its {subject} against float64{where}"
+            start = f"It loses {self.points:.2f} {unit} in its {subject} against {against}{where}"
         elif round(self.points, 2) < 0:
             start = (
-                f"It loses nothing against float64{where}: "
+                f"It loses nothing against {against}{where}: "
                 f"its {subject} is better by {-self.points:.2f} {unit}"
             )
         else:
-            start = f"It loses nothing against float64{where}: its {subject} is the same"
+            start = f"It loses nothing against {against}{where}: its {subject} is the same"
         return f"{start} (95 % interval: {loss_in_words(low)} to {loss_in_words(high)})."
 
     def sufficiency(self, limit: float) -> str:
@@ -102,6 +104,29 @@ class Loss:
             return None
         needed = copies[at] * len(counts)
         return int(round(needed, 2 - len(str(needed))))
+
+
+class Outlay(NamedTuple):
+    """What a plan takes."""
+
+    bit_operations: float
+    image_bytes: int
+    arena_bytes: int
+
+    def beside(self, other: "Outlay", other_name: str) -> str:
+        text = (
+            f"It takes {rounded(self.bit_operations)} bit operations for a second of audio, "
+            f"{change_in_words(self.bit_operations, other.bit_operations)} {other_name}."
+        )
+        for what, after, before in zip(("image", "arena"), self[1:], other[1:], strict=True):
+            if rounded(after) != rounded(before):
+                way = "down" if after < before else "up"
+                text += f" Its {what} is {way} from {_bytes(before)} to {_bytes(after)}."
+        return text
+
+
+def _bytes(count: int) -> str:
+    return f"{rounded(count)}B" if count >= 1000 else f"{count} bytes"
 
 
 def loss_in_words(points: float) -> str:

@@ -19,7 +19,7 @@ from fixvox.core.stages import Stages
 
 Numbers = NDArray[np.int64]
 
-_RIVALRY = 4.0  # nats behind the best senone at which an error counts e times less
+RIVALRY = 4.0  # nats behind the best senone at which an error counts e times less
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class ScorerOutput:
 
 def score_error(scores: Floats, expected: Floats) -> float:
     """RMS nats over the senones that a search would keep, apart from each frame's constant."""
-    weights = np.exp((expected.min(axis=1, keepdims=True) - expected) / _RIVALRY)
+    weights = np.exp((expected.min(axis=1, keepdims=True) - expected) / RIVALRY)
     weights /= weights.sum(axis=1, keepdims=True)
     errors = scores - expected
     errors -= (errors * weights).sum(axis=1, keepdims=True)
@@ -124,6 +124,23 @@ class ScorerStages(Stages):
         )
         codes = np.rint(scores * (256 / (self._params.acoustic_step or 256))).astype(np.int32)
         return self._output("acoustic", codes, self._params.acoustic_max or 0xFFFF)
+
+    def stored_gaussians(self, stream: int) -> tuple[Floats, Floats]:
+        """The means and variances that the image holds: [Gaussian, dimension]."""
+        stored, grid, span = self.compiled.streams[stream], self.compiled.grid, self._spans[stream]
+        sigmas = np.exp(grid.log_sigmas(stored.precisions)) * grid.steps[span]
+        return stored.means * grid.steps[span] + grid.centres[span], sigmas**2
+
+    def stored_weights(self) -> list[NDArray[np.uint8]]:
+        """Each codebook's costs in COST_UNIT, as [stream, Gaussian, senone]."""
+        data, bits, books = self.compiled.sections["swei"], self._params.weight_bits, []
+        levels = np.array(list(self._params.weight_levels), np.uint8)
+        for gaussians, senones in self.compiled.sections["sbok"].tolist():
+            shape = len(self._spans), gaussians, -(-senones * bits // 8)
+            own, data = np.split(data, [np.prod(shape)])
+            own = levels[np.stack([own & 15, own >> 4], axis=-1)] if bits == 4 else own
+            books.append(own.reshape(*shape[:2], -1)[..., :senones])
+        return books
 
     def _feature_codes(self, features: Floats) -> NDArray[np.int16]:
         codes = np.rint(features / self.compiled.feature_steps).clip(-0x8000, 0x7FFF)

@@ -13,6 +13,7 @@ from pytest import approx
 import fixvox
 from fixvox import FixvoxError, Plan, lab, tuning
 from fixvox.cli import main
+from fixvox.lab.measuring import page as page_module
 from fixvox.lab.measuring import tally
 from fixvox.lab.tracing.tracer import Tracer
 from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS
@@ -261,7 +262,7 @@ def test_the_command_writes_a_table_json_and_a_page(tmp_path):
     run = CliRunner().invoke(main, ["bits", *arguments, "-o", str(tmp_path / "out")])
     assert run.exit_code == 0 and all(f" {name} " in run.stdout for name in STAGES)
     saved = json.loads((tmp_path / "out/bits.json").read_text())
-    assert (saved["format"], saved["files"]) == (1, 2)
+    assert (saved["format"], saved["files"]) == (2, 2)
     assert all({"name", "snr_db", *NUMBERS} <= set(stage) for stage in saved["stages"])
     evaluated = json.loads(CliRunner().invoke(main, ["eval", *arguments, "-f", "json"]).stdout)
     assert saved["accuracy"] and all(
@@ -269,6 +270,72 @@ def test_the_command_writes_a_table_json_and_a_page(tmp_path):
     )
     page = (tmp_path / "out/report.html").read_text()
     assert page.count("data:image/svg+xml") == 2 and "http" not in page
+    assert run.stdout.startswith("Try the default plan.") and "</h1>\n<aside><p>Try the" in page
+    again = CliRunner().invoke(main, ["bits", str(tmp_path / "out/bits.json")])
+    assert again.stdout == run.stdout
+
+
+def test_no_stage_is_blamed_for_the_tables_that_it_reads():
+    small = Plan(gaussians=10, top_n=2, network="none")
+    plain, squeezed, narrow = (
+        lab.bits(ORDER, plan=small.replace(**keys), **PHRASES)
+        for keys in ({}, {"compression": "sdchmm", "weight": 2}, {"mahalanobis": 3})
+    )
+    before, after, own = (
+        {e["name"]: e["nats"] for e in b.errors} for b in (plain, squeezed, narrow)
+    )
+    for name in ("euclid", "mahalanobis", "acoustic"):
+        usual, stage = (bits[name].get("best", bits[name]) for bits in (plain, squeezed))
+        assert stage["local"]["snr_db"] > usual["local"]["snr_db"] - 3, name
+        assert stage["snr_db"] < usual["snr_db"] - 3, name
+        assert after[name] < 1.5 * before[name], name
+    assert after["stored Gaussians"] > 4 * before["stored Gaussians"]
+    assert after["stored weights"] > 4 * before["stored weights"]
+    assert own["mahalanobis"] > 4 * before["mahalanobis"]
+    assert own["stored Gaussians"] == approx(before["stored Gaussians"], rel=0.05)
+    assert "comes from the stored" in squeezed.decision[-1] and "stage 6" in narrow.decision[-1]
+    assert "less than the default plan" in plain.decision[1]
+
+
+@pytest.mark.parametrize(
+    "plan",
+    ["default", "tiny,audio=7,fft=9,logspec=7,mfcc=6,euclid=5,mahalanobis=6,acoustic=5,path=8"],
+)
+def test_the_table_to_build_from_describes_the_cores_values(plan):
+    rows = {row["name"]: row for row in lab.bits(ORDER, plan=plan, **PHRASES).formats}
+    trace = lab.trace(ORDER, plan=plan, **PHRASES)
+    rows[ACTIVATIONS] = rows["network activations"]
+    for name in ("logspec", ACTIVATIONS, "mfcc", "mahalanobis", "normalized", "acoustic", "path"):
+        row, stage = rows[name], trace[name]
+        assert np.allclose(stage.steps, row["step"]), name
+        assert row["low"] - 1e-6 <= stage.values.min() < stage.values.max() <= row["high"] + 1e-6
+    assert np.allclose(trace["audio"].steps, rows["audio"]["step"] * 2**15)
+    assert np.allclose(trace["density"].steps, rows["density"]["step"])
+    assert trace["normalized"].values.max() == approx(rows["normalized"]["high"])
+    assert trace["euclid"].codes.max() * rows["euclid"]["step"] == rows["euclid"]["high"]
+    assert rows["fft"]["format"] == ("Q0.15" if plan == "default" else "Q0.8")
+
+
+def test_a_damaged_bits_json_is_refused_or_shown(usual, tmp_path, monkeypatch):
+    usual.save(tmp_path)
+    path, random = tmp_path / "bits.json", np.random.default_rng(0)
+    lines = path.read_text().splitlines()
+    path.write_text("\ufeff" + "\r\n".join(lines), "utf-8")
+    assert lab.Bits.load(path) == usual
+    for figure in ("pipeline_figure", "_snr_figure"):  # which take most of the time
+        monkeypatch.setattr(page_module, figure, lambda bits: None)
+    pairs, refused = [n for n, line in enumerate(lines) if '": ' in line], 0
+    for at in [*pairs[:8], *random.choice(pairs, 150)]:
+        value = random.choice(["null", '"x"', "[]", "NaN", "3", "{}", "1e999", "[1]"])
+        damaged = f"{lines[at].split(':')[0]}: {value}{',' * lines[at].endswith(',')}"
+        path.write_text("\n".join([*lines[:at], damaged, *lines[at + 1 :]]))
+        try:
+            found = lab.Bits.load(path)
+        except FixvoxError:
+            refused += 1
+        else:
+            assert "euclid" in str(found)
+    assert 20 < refused < 150
 
 
 @pytest.mark.parametrize(

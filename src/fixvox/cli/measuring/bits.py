@@ -17,7 +17,7 @@ from fixvox.cli.options import (
     recognizer_options,
 )
 from fixvox.errors import FixvoxError
-from fixvox.lab.measuring.measure import bits, check_folder, recordings_of
+from fixvox.lab.measuring.measure import Bits, bits, check_folder, recordings_of
 
 
 @click.command("bits")
@@ -45,7 +45,10 @@ def command(
     """Measure the bits that each stage stores, uses and keeps.
 
     Takes recordings, folders or lists. With labels, it also compares accuracy with float64's.
+    Given an earlier bits.json, it shows that again.
     """
+    if len(inputs) == 1 and inputs[0].suffix.lower() == ".json":
+        return _show(Bits.load(inputs[0]), output, overwrite)
     recordings = recordings_of([source_of(path) for path in inputs])
     if output:
         _make_folder(output)
@@ -57,6 +60,10 @@ def command(
         found = bits(
             recordings, rate, channel=channel, live=live, seed=seed, progress=report, **settings
         )
+    return _show(found, output, overwrite)
+
+
+def _show(found: Bits, output: Path | None, overwrite: bool) -> None:
     if output:
         found.save(output, overwrite=overwrite)
     emit(str(found))

@@ -19,6 +19,10 @@ class Findings:
     stages: list[Figures]
     accuracy: list[Figures]
     network: list[Figures] = field(default_factory=list)  # its rows, if the model has one
+    decision: list[str] = field(default_factory=list)  # this and the rest are new in format 2
+    formats: list[Figures] = field(default_factory=list)
+    cost: list[Figures] = field(default_factory=list)
+    errors: list[Figures] = field(default_factory=list)
 
     def __getitem__(self, name: str) -> Figures:
         return {stage["name"]: stage for stage in self.stages + self.network}[name]

@@ -16,22 +16,26 @@ from fixvox.audio import AUDIO_SUFFIXES, AudioSource, header_seconds, holds_ceps
 from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.compiler.frontend.design import dct_matrix
 from fixvox.compiler.scorer.mixtures import normalized_limit
-from fixvox.core.decoder import IntegerDecoder
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
-from fixvox.evaluation import Run, check_labels, score, seconds_of
+from fixvox.evaluation import check_labels, seconds_of
 from fixvox.formats.lists import Item, read_list
+from fixvox.formats.text import read_text
+from fixvox.lab.datapath import formats
 from fixvox.lab.measuring import estimators
 from fixvox.lab.measuring import page as bits_report
 from fixvox.lab.measuring.findings import Findings
+from fixvox.lab.measuring.outcome import Outcome
 from fixvox.lab.measuring.tally import Figures, Tally
 from fixvox.lab.report import page_titled, write_page
-from fixvox.lab.tracing.tracer import Block, Piece, Tracer
+from fixvox.lab.tracing.blame import Blame
+from fixvox.lab.tracing.tracer import Block, Tracer
 from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS
 from fixvox.plan import COST_UNIT, STAGES
-from fixvox.results import Result, merge_results
 
-FORMAT = 1
+FORMAT = 2
+_MOST_FILE_BYTES = 1 << 20
+_OPTIONAL = ("network", "decision", "formats", "cost", "errors")
 _SUBSETS = {"euclid": "best", "mahalanobis": "best", "density": "best", "lm": "used"}
 _TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab", ".lst", ".list")
 
@@ -39,14 +43,40 @@ _TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab", ".lst", ".list")
 class Bits(Findings):
     """What `bits` found, ready to print or save."""
 
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Bits":
+        """From the bits.json of this or any earlier release."""
+        text = read_text(Path(path), _MOST_FILE_BYTES)
+        try:
+            fields = json.loads(text)
+            if (version := fields.pop("format")) not in range(1, FORMAT + 1):
+                raise FixvoxError(f"{path}: format {version!r:.20} is not known to this fixvox")
+            found = cls(**{key: fields[key] for key in fields if key in cls.__dataclass_fields__})
+            json.dumps(fields, allow_nan=False)
+            bits_report.sections(found)  # these two read all that can be shown
+            bits_report.as_text(found)
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            ArithmeticError,
+            RecursionError,
+        ):
+            raise FixvoxError(f"{path}: is not a whole bits.json") from None
+        return found
+
     def __str__(self) -> str:
         return bits_report.as_text(self)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes bits.json and report.html."""
         check_folder(Path(folder), overwrite)
-        fields = {key: value for key, value in asdict(self).items() if value or key != "network"}
-        text = json.dumps({"format": FORMAT, **fields}, indent=2, allow_nan=False)
+        fields = {
+            key: value for key, value in asdict(self).items() if value or key not in _OPTIONAL
+        }
+        version = FORMAT if self.decision else 1  # whose local figures include the tables' error
+        text = json.dumps({"format": version, **fields}, indent=2, allow_nan=False)
         with write_atomically(Path(folder, "bits.json")) as file:
             file.write(text.encode() + b"\n")
         write_page(Path(folder, "report.html"), bits_report.TITLE, bits_report.sections(self))
@@ -81,22 +111,45 @@ def bits(
     labelled = [each for each in recordings if isinstance(each, Item) and each.labelled]
     if scored := len(labelled) == len(recordings):
         check_labels(tracer.recognizer.task, labelled)
-    tallies, heard = _Tallies(tracer), _Transcripts(tracer)
-    samples, rate = 0, tracer.recognizer.sample_rate
+    tallies, outcome = _Tallies(tracer), Outcome(tracer, labelled if scored else [])
+    heard, rate = [0.0] * len(sources), tracer.recognizer.sample_rate
+    samples = 0
     for number, source in enumerate(sources):
         for piece in tracer.pieces(source, sample_rate, channel):
             for block in tracer.blocks(piece, number):
                 tallies.add(block)
-            if scored:
-                heard.add(number, piece)
+            outcome.add(number, piece)
             samples += len(piece.samples)
+            heard[number] += len(piece.samples) / rate
             progress(samples / rate)
     if not samples:
         raise FixvoxError("the audio holds no samples but zeros, so there is nothing to measure")
-    plan = tracer.recognizer.info()["plan"]
-    accuracy = heard.accuracy(labelled, sample_rate) if scored else []
-    about = tracer.recognizer.task, live, int(seed), plan, len(recordings), samples / rate
-    return Bits(*about, tallies.figures(), accuracy, tallies.network_figures())
+    recognizer, seconds = tracer.recognizer, samples / rate
+    lengths = [_stated_seconds(item, sample_rate) for item in labelled] if scored else heard
+    errors = tallies.blame.figures()
+    return Bits(
+        *(recognizer.task, live, int(seed), recognizer.info()["plan"], len(recordings), seconds),
+        *(tallies.figures(), outcome.accuracy(lengths), tallies.network_figures()),
+        decision=outcome.decision(lengths, seconds) + _blame(errors),
+        formats=formats(tracer.sources, recognizer.plan, tracer.unit),
+        cost=outcome.cost(seconds).stages,
+        errors=errors,
+    )
+
+
+def _stated_seconds(item: Item, sample_rate: int | None) -> float:
+    stated = header_seconds(item.audio, sample_rate)
+    return seconds_of(item) if stated is None else stated
+
+
+def _blame(errors: list[Figures]) -> list[str]:
+    if not errors:
+        return []
+    worst = max(errors, key=lambda source: source["share"])
+    return [
+        f"The largest part of the error in the Gaussians' scores, {100 * worst['share']:.0f} %, "
+        f"comes from {bits_report.source_title(worst['name'])}."
+    ]
 
 
 def recordings_of(audio: Any) -> list[AudioSource | Item]:
@@ -135,7 +188,7 @@ class _Tallies:
         self._stages = {
             name: Tally(name in ("logspec", ENHANCED, "mfcc"), tracer.seed) for name in names
         }
-        self._bounds = _bounds(tracer)
+        self._bounds, self.blame = _bounds(tracer), Blame()
         self._stages["lm"].add(tracer.language)
         self._cross_entropy = self._divergence = self._local_divergence = 0.0
 
@@ -145,6 +198,7 @@ class _Tallies:
         for name, series in block.series.items():
             self._stages[name].follow(series)
         self._sums.update(shared=block.shared, held=block.held)
+        self.blame.add(block.errors, block.scored)
         if scores := block.stages.get(COSTS if self._tracer.has_network else "acoustic"):
             cross_entropy, divergence = estimators.divergences(scores.reference, scores.values)
             self._sums.update(frames=len(divergence))
@@ -200,48 +254,3 @@ def _bounds(tracer: Tracer) -> dict[str, tuple[float, float | None, str]]:
         "normalized": (math.log2(normalized_limit(tracer.model) / COST_UNIT + 1), *costs),
         **dict.fromkeys(("acoustic", COSTS, "lm", "path"), (16, *costs)),
     }
-
-
-class _Transcripts:
-    """What the whole integer decoder and the reference make of each recording."""
-
-    def __init__(self, tracer: Tracer) -> None:
-        self._tracer, self._recognizer = tracer, tracer.recognizer
-        self._decoder = IntegerDecoder(
-            tracer.recognizer.image, tracer.recognizer.description.phones
-        )
-        self._files: list[list[tuple[Result, Result]]] = []
-
-    def add(self, number: int, piece: Piece) -> None:
-        """After the blocks of a piece of the recording with this number."""
-        decoder, samples = self._decoder, piece.samples
-        decoder.reset(self._recognizer.threshold, piece.narrowband, piece.first)
-        if self._tracer.live:
-            result = merge_results([*decoder.feed(samples), decoder.finish()])
-        else:
-            result = decoder.whole(samples)
-        if number == len(self._files):
-            self._files.append([])
-        self._files[-1].append((result, self._tracer.exact_result()))
-
-    def accuracy(self, items: list[Item], sample_rate: int | None) -> list[Figures]:
-        recognizer = self._recognizer
-        stated = [header_seconds(item.audio, sample_rate) for item in items]
-        seconds = [seconds_of(i) if s is None else s for i, s in zip(items, stated, strict=True)]
-        integer, exact = (
-            score(recognizer.task, items, Run(results, seconds, 0, 0), recognizer.keywords)
-            for results in (
-                [merge_results(piece[0] for piece in file) for file in self._files],
-                [merge_results(piece[1] for piece in file) for file in self._files],
-            )
-        )
-        figures = []
-        for name, figure in integer.items():
-            change = figure.minus(exact[name])
-            low, high = change.interval()
-            figures.append(
-                {"name": name, "unit": figure.unit, "integer": figure.value}
-                | {"float64": exact[name].value, "delta": change.value}
-                | {"delta_low": low, "delta_high": high}
-            )
-        return figures

@@ -5,50 +5,71 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fixvox.lab.cost import Cost
+from fixvox.lab.datapath import formats_section, formats_table
 from fixvox.lab.measuring.findings import Findings
 from fixvox.lab.measuring.tally import Figures
-from fixvox.lab.report import Chart, Section, Table, new_figure
+from fixvox.lab.report import Chart, Decision, Section, Table, new_figure
 from fixvox.lab.tracing.traces import NETWORK_ROWS
+from fixvox.plan import STAGES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TITLE = "Bits stored and bits kept"
 _UNKNOWN = "-"
-_INCHES_A_STAGE = 0.82
+_INCHES_A_STAGE, _INCHES_AROUND = 0.26, 1.1
 _INK, _STORED, _ENTROPY, _KEPT, _LOCAL = "#7d8590", "#8b949e55", "#58a6ff80", "#1f6feb", "#db6d28"
 _LEGEND = (
     "Bits are for one value. Kept is the mutual information between the integer and the float64 "
-    "value. Local figures give both the same input, so they show this stage's own error; the "
-    "others run from the audio on."
+    "value. Local figures give both the same input and the same stored Gaussians and weights, so "
+    "they show this stage's own error; the others run from the audio on."
+)
+_BLAME = (
+    "The float64 scorer is made integer one part after another, and each part is charged with what "
+    "it changes in the cost of a likely senone, in a typical block of frames. "
+    "What the model loses by rounding or compression stands under the stored Gaussians and "
+    "weights, and not under the stages that read them."
 )
 _TOO_FEW = f"{_UNKNOWN} marks a figure for which the data are too few, or never vary."
 
 
 def as_text(bits: Findings) -> str:
-    tables = [summary_table(bits), *([_accuracy_table(bits)] if bits.accuracy else [])]
-    first, *others = (table.render() for table in tables)
-    notes = [_scope(bits), _scores(bits), *_caveats(tables[0])]
-    return "\n".join([first, "\n".join(notes) + "\n", *others])
+    summary = summary_table(bits)
+    notes = "\n".join([_scope(bits), *_scores(bits), *_caveats(summary)]) + "\n"
+    opening = ["\n".join(bits.decision) + "\n", formats_table(bits.formats).render()]
+    closing = [
+        *([_blame_table(bits)] if bits.errors else []),
+        *([Cost(bits.cost).table()] if bits.cost else []),
+        *([_accuracy_table(bits)] if bits.accuracy else []),
+    ]
+    parts = [summary.render(), notes, *(table.render() for table in closing)]
+    return "\n".join(opening * bool(bits.decision) + parts)
 
 
 def sections(bits: Findings) -> list[Section]:
     summary, entropies = summary_table(bits), _entropy_table(bits)
     plan = ", ".join(f"{key} = {value}" for key, value in bits.plan.items())
-    accuracy = [Section("Accuracy", [_accuracy_table(bits)])] if bits.accuracy else []
+    opening: list[Decision | str] = [Decision(bits.decision)] if bits.decision else []
+    charts = [
+        Chart(pipeline_figure(bits), f"{TITLE} in each stage"),
+        Chart(_snr_figure(bits), "Local and cumulative SNR of each stage"),
+    ]
     return [
-        Section("", [_scope(bits), Chart(pipeline_figure(bits), f"{TITLE} in each stage")]),
-        Section("Each stage", [_LEGEND, summary, *_caveats(summary)]),
-        *accuracy,
+        Section("", [*opening, _scope(bits)]),
+        *([formats_section(bits.formats)] if bits.formats else []),
+        *([Section("Accuracy", [_accuracy_table(bits)])] if bits.accuracy else []),
+        *([Section("Where the error arises", [_BLAME, _blame_table(bits)])] if bits.errors else []),
+        *([Cost(bits.cost).section()] if bits.cost else []),
+        Section("Each stage", [_LEGEND, *charts, summary, *_caveats(summary)]),
         Section(
-            "Where errors arise, and where they cascade",
+            "Where errors cascade",
             [
                 "A stage whose cumulative SNR lies well below its local one inherits its error. "
-                "The chart shows stages 5 to 7 for the best Gaussians. Over all Gaussians, the SNR "
-                "is that of far ones, which are clamped on purpose and never reach a score.",
-                Chart(_snr_figure(bits), "Local and cumulative SNR of each stage"),
+                "The chart above shows stages 5 to 7 for the best Gaussians. Over all Gaussians, "
+                "the SNR is that of far ones, which are clamped on purpose and reach no score.",
                 _error_table(bits),
-                _scores(bits),
+                *_scores(bits),
             ],
         ),
         Section(
@@ -85,13 +106,29 @@ def _scope(bits: Findings) -> str:
     return f"{text}; a network with {weights}-bit weights and {activations}-bit activations."
 
 
-def _scores(bits: Findings) -> str:
+def _scores(bits: Findings) -> list[str]:
+    if len(bits.stages) < len(STAGES):  # a front end alone
+        return []
     scores, shared = bits["acoustic"], bits["path"]["shared_hypotheses"]
     text = (
         f"Senone posteriors: cross-entropy {scores['cross_entropy_bits']:.3f} bits, "
         f"KL divergence {scores['kl_bits']:.4f} (local {scores['local']['kl_bits']:.4f})."
     )
-    return text if shared is None else f"{text} The searches share {shared:.0%} of their paths."
+    return [text if shared is None else f"{text} The searches share {shared:.0%} of their paths."]
+
+
+def source_title(name: str) -> str:
+    if name in STAGES:
+        return f"stage {STAGES.index(name) + 1}, {name}"
+    return "the features: all that comes before stage 5" if name == "features" else f"the {name}"
+
+
+def _blame_table(bits: Findings) -> Table:
+    rows = [
+        [source_title(each["name"]), f"{each['nats']:.3f}", f"{100 * each['share']:.1f}"]
+        for each in bits.errors
+    ]
+    return Table(["source", "error, nats", "share %"], rows)
 
 
 def _caveats(table: Table) -> list[str]:
@@ -203,35 +240,36 @@ def _accuracy_table(bits: Findings) -> Table:
 def pipeline_figure(bits: Findings) -> "Figure":
     """In colours that show on a light page and on a dark one."""
     stages = _stages(bits)
-    figure = new_figure(_INCHES_A_STAGE * len(stages), 3.6)
+    figure = new_figure(height=_INCHES_AROUND + _INCHES_A_STAGE * len(stages))
     axes, places = figure.subplots(), np.arange(len(stages))
     for key, label, colour in (
         ("stored_bits", "stored", _STORED),
-        ("entropy_bits", "entropy of the codes", _ENTROPY),
+        ("entropy_bits", "entropy", _ENTROPY),
+        ("kept_bits", "kept", _KEPT),
     ):
-        axes.bar(places, _numbers(stages.values(), key), 0.7, color=colour, label=label)
-    kept = _numbers(stages.values(), "kept_bits")
-    axes.bar(places, kept, 0.7, color=_KEPT, label="kept: shared with float64")
-    for place, height in zip(places, kept, strict=True):
-        if height >= 1.2:
-            axes.text(float(place), 0.3, f"{height:.1f}", ha="center", color="white")
-    axes.set_yticks(range(0, 17, 4))
+        axes.barh(places, _numbers(stages.values(), key), 0.75, color=colour, label=label)
+    for place, length in enumerate(_numbers(stages.values(), "kept_bits")):
+        if length >= 2.2:
+            axes.text(0.25, place, f"{length:.1f}", va="center", color="white", fontsize=9)
+    axes.set_xticks(range(0, max(16, *(row["stored_bits"] for row in stages.values())) + 1, 4))
     _dress(axes, list(stages), "bits for one value")
     return figure
 
 
 def _snr_figure(bits: Findings) -> "Figure":
     stages = _stages(bits)
-    figure = new_figure(_INCHES_A_STAGE * len(stages), 3.6)
+    figure = new_figure(height=_INCHES_AROUND + _INCHES_A_STAGE * len(stages))
     axes, places = figure.subplots(), np.arange(len(stages))
     shown = [stage.get("best", stage) for stage in stages.values()]
     for shift, label, colour, rows in (
-        (-0.18, "local", _LOCAL, [stage["local"] for stage in shown]),
-        (0.18, "cumulative", _KEPT, shown),
+        (-0.19, "local", _LOCAL, [stage["local"] for stage in shown]),
+        (0.19, "cumulative", _KEPT, shown),
     ):
-        axes.bar(places + shift, _numbers(rows, "snr_db"), 0.36, color=colour, label=label)
-        for place in places[[bool(row and row.get("exact")) for row in rows]]:
-            axes.text(place + shift, 0, " exact", rotation=90, ha="center", color=colour)
+        axes.barh(places + shift, _numbers(rows, "snr_db"), 0.38, color=colour, label=label)
+    for place, stage in enumerate(shown):
+        if stage["local"] and stage["local"].get("exact"):
+            colour, shift = (_INK, 0) if stage["exact"] else (_LOCAL, -0.25)
+            axes.text(0, place + shift, " exact", va="center", color=colour, fontsize=9)
     _dress(axes, list(stages), "SNR, dB")
     return figure
 
@@ -241,10 +279,10 @@ def _numbers(stages: Iterable[Figures], key: str) -> Any:
 
 
 def _dress(axes: Any, names: list[str], quantity: str) -> None:
-    axes.set_xticks(range(len(names)), [name.replace(" ", "\n") for name in names])
-    axes.set_xlim(-0.6, len(names) - 0.4)
-    axes.set_ylabel(quantity, color=_INK)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_xlabel(quantity, color=_INK)
     axes.tick_params(colors=_INK, labelsize=9)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(_INK)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, labelcolor=_INK)
+    axes.figure.legend(loc="outside upper right", ncols=3, frameon=False, labelcolor=_INK)

@@ -7,8 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from fixvox.lab.cost import Cost, Work, price
-from fixvox.lab.decision import USUAL_LIMIT, Loss, change_in_words, loss_in_words
-from fixvox.lab.report import rounded
+from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay, loss_in_words
 from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice
 from fixvox.lab.sweep.points import total_bits
 from fixvox.lab.sweep.rows import Row
@@ -37,6 +36,11 @@ class Option:
     @property
     def bit_operations(self) -> float:
         return fmean(row.bit_operations or 0 for row in self.rows)
+
+    @property
+    def outlay(self) -> Outlay:
+        row = self.rows[0]
+        return Outlay(self.bit_operations, row.image_bytes or 0, row.arena_bytes or 0)
 
     @property
     def cost(self) -> Cost:
@@ -85,7 +89,7 @@ def advice_of_sweep(rows: Sequence[Row], base: Plan, name: Namer, rejects: bool)
     if dearest is best:
         lines.append(best.cost.in_brief())
     else:
-        lines.append(_saving(best, dearest, name(dearest.plan)))
+        lines.append(best.outlay.beside(dearest.outlay, name(dearest.plan)))
     lines += _risks(best, limit, rejects)
     return Advice(best.plan if fit else None, limit, lines, best)
 
@@ -106,7 +110,9 @@ def advice_of_search(
     if choice.plan:
         lines = [f"Use {name(plan)}."]
         same = plan == start.plan
-        lines.append(start.cost.in_brief() if same else _saving(seen[plan], start, "the start"))
+        lines.append(
+            start.cost.in_brief() if same else seen[plan].outlay.beside(start.outlay, "the start")
+        )
         if unit := _COST_UNITS.get(choice.cost):
             lines[-1] += (
                 f" The search went from {choice.start_cost:,} {unit} to {choice.end_cost:,}."
@@ -121,21 +127,6 @@ def advice_of_search(
             "That makes its figure a little hopeful."
         )
     return Advice(choice.plan, limit, lines, seen[plan])
-
-
-def _saving(option: Option, other: Option, other_name: str) -> str:
-    own, theirs = option.rows[0], other.rows[0]
-    text = (
-        f"It takes {rounded(option.bit_operations)} bit operations for a second of audio, "
-        f"{change_in_words(option.bit_operations, other.bit_operations)} {other_name}."
-    )
-    for what, after, before in (
-        ("image", own.image_bytes or 0, theirs.image_bytes or 0),
-        ("arena", own.arena_bytes or 0, theirs.arena_bytes or 0),
-    ):
-        if rounded(after) != rounded(before):
-            text += f" Its {what} takes {rounded(after)}B, and not {rounded(before)}B."
-    return text
 
 
 def _risks(option: Option, limit: float, rejects: bool, where: str = "") -> list[str]:

@@ -1,5 +1,6 @@
 """Traces stages 5 to 9 and the network's costs, a block of frames at a time."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.compiler.scorer.sections import CompiledScorer
 from fixvox.lab.scorer_stages import ScorerOutput, ScorerStages
+from fixvox.lab.tracing import blame
 from fixvox.lab.tracing.frontend import Heard
 from fixvox.lab.tracing.traces import COSTS, Floats, Integers, Series, StageTrace, Trace, joined
 from fixvox.reference import scorer as exact
@@ -24,6 +26,8 @@ class ScorerTrace(NamedTuple):
     stages: Trace
     series: Series
     exact_scores: Floats  # as the reference's search takes them, in nats
+    errors: blame.Errors
+    scored: int  # steps
 
 
 class _Reference(NamedTuple):
@@ -55,6 +59,7 @@ class ScorerTracer:
         self._params = self._stages.image.struct("spar", "fv_scorer_params")
         self._logarithmic = bool(compiled.scales.lowest_octaves)
         self._gaussians = [reference.gaussians(n) for n in range(len(reference.streams))]
+        self._stored = blame.StoredModel(self._stages)
         self._sizes = compiled.sections["sbok"][:, 0].astype(np.int64)
         self._ranks = np.arange(reference.top_n) < self._sizes[:, None]  # that a codebook fills
         # The 16-bit sum of squares may saturate before the density's own clamp is reached.
@@ -74,6 +79,7 @@ class ScorerTracer:
         exact_scores = listener.weigh(gaussians, steps.exact, exact_wanted)
         trace: Trace = {}
         series: Series = {}
+        errors: blame.Errors = {}
         scored = ~listener.gate.is_shut(steps.own.presence)
         if scored.any():
             own, wanted = steps.own.rows(scored), steps.wanted[scored]
@@ -81,7 +87,7 @@ class ScorerTracer:
             reference = _Reference(
                 steps.exact.values[scored], exact_wanted[scored], picks, gaussians[scored]
             )
-            trace, series = self._gaussian_stages(
+            trace, series, errors = self._gaussian_stages(
                 own.values, wanted, reference, frames[scored], random
             )
         if listener.network:
@@ -90,7 +96,8 @@ class ScorerTracer:
             )
             trace[COSTS] = self._costs(steps.scores, exact_scores, local, frames)
             series[COSTS] = _some_columns(trace[COSTS].codes)
-        return ScorerTrace(trace, series, exact_scores.repeat(listener.step, axis=0)[:count])
+        each_frame = exact_scores.repeat(listener.step, axis=0)[:count]
+        return ScorerTrace(trace, series, each_frame, errors, int(scored.sum()))
 
     def _gaussian_stages(
         self,
@@ -99,7 +106,7 @@ class ScorerTracer:
         reference: _Reference,
         frames: Integers,
         random: np.random.Generator,
-    ) -> tuple[Trace, Series]:
+    ) -> tuple[Trace, Series, blame.Errors]:
         own, both = (_with_garbage(each) for each in (wanted, wanted & reference.wanted))
         numbers, densities = self._stages.picks(features)
         densities = np.where(self._ranks & own[:, None, :, None], densities, np.inf)
@@ -108,7 +115,8 @@ class ScorerTracer:
 
         rows = features, reference.features, frames
         trace = self._distances(*rows, self._draw(own.repeat(self._sizes, axis=1), random))
-        best = self._distances(*rows, self._best(reference.picks, both, random))
+        drawn, drawn_costs = self._best(reference.picks, both, random)
+        best = self._distances(*rows, drawn)
         trace |= {f"{name}.best": stage for name, stage in best.items()}
         series = self._followed_codes(features, own)
         whole = {
@@ -116,12 +124,42 @@ class ScorerTracer:
             "acoustic": self._acoustic(numbers, normalized.values, reference, frames),
         }
         books = np.nonzero(self._ranks)[0], self._exact.column_codebooks
+        masks = {}
         for (name, stage), codebooks in zip(whole.items(), books, strict=True):
             shape = len(frames), *[1] * (stage.codes.ndim - 2), -1
             computed = np.broadcast_to(both[:, codebooks].reshape(shape), stage.codes.shape)
+            masks[name] = computed
             trace[name] = self._where(stage, computed, codebooks)
             series[name] = self._series(stage.codes, computed)
-        return trace, series
+        unrounded = self._exact.mix(self._as_picks(numbers, normalized.values))[:, :-2]
+        errors = self._density_errors(features, reference.features, drawn, drawn_costs)
+        errors |= blame.normalized_error(
+            whole["normalized"], masks["normalized"], self._exact.limit
+        )
+        errors |= blame.mixing_errors(whole["acoustic"], unrounded, masks["acoustic"])
+        return trace, series, errors
+
+    def _density_errors(
+        self, features: Floats, exact_features: Floats, drawn: Integers, costs: Floats
+    ) -> blame.Errors:
+        exact_rows, rows = (
+            each.repeat(tuning.TRACE_GAUSSIANS_DRAWN, 0) for each in (exact_features, features)
+        )
+        errors: blame.Errors = defaultdict(float)
+        for stream, span in enumerate(self._exact.streams):
+            chosen = drawn[stream].ravel()
+            model, stored = (
+                (means[chosen], variances[chosen])
+                for means, variances in (self._gaussians[stream], self._stored.gaussians[stream])
+            )
+            for source, variance in blame.density_errors(
+                (exact_rows[:, span], rows[:, span]),
+                (model, stored),
+                self._chain(rows, stream, chosen),
+                blame.rivalry(costs[stream].ravel(), self._exact.limit),
+            ).items():
+                errors[source] += variance
+        return errors
 
     def _draw(self, allowed: _Mask, random: np.random.Generator) -> Integers:
         """[stream, frame, draw] among the columns that each frame allows."""
@@ -130,12 +168,19 @@ class ScorerTracer:
         starts = counts.cumsum(axis=0) - counts
         return np.asarray(np.nonzero(allowed)[1][starts + random.integers(counts, size=shape)])
 
-    def _best(self, picks: Picks, scored: _Mask, random: np.random.Generator) -> Integers:
-        """[stream, frame, draw] among the reference's picks, which no rounding has favoured."""
+    def _best(
+        self, picks: Picks, scored: _Mask, random: np.random.Generator
+    ) -> tuple[Integers, Floats]:
+        """[stream, frame, draw] among the reference's picks, which no rounding has favoured: their
+        numbers, and their stage 8."""
         books = np.nonzero(self._ranks)[0]
         numbers = _side_by_side([n for n, _ in picks]) + (self._sizes.cumsum() - self._sizes)[books]
         draws = self._draw(scored[:, books], random)
-        return np.take_along_axis(numbers.swapaxes(0, 1), draws, axis=2)
+        costs = _side_by_side([own for _, own in picks])
+        return (
+            np.take_along_axis(numbers.swapaxes(0, 1), draws, axis=2),
+            np.take_along_axis(costs.swapaxes(0, 1), draws, axis=2),
+        )
 
     def _chain(self, features: Floats, stream: int, gaussians: Integers) -> list[ScorerOutput]:
         euclid = self._stages.euclid(features, stream, gaussians)
@@ -164,17 +209,16 @@ class ScorerTracer:
     ) -> Trace:
         span = self._exact.streams[stream]
         means, variances = (values[gaussians] for values in self._gaussians[stream])
+        stored_means, stored_variances = (v[gaussians] for v in self._stored.gaussians[stream])
         euclid, distance, density = self._chain(features, stream, gaussians)
-        exact_euclid, local_euclid = (
-            exact.euclid(points[:, span], means) for points in (exact_features, features)
-        )
+        exact_euclid = exact.euclid(exact_features[:, span], means)
+        local_euclid = exact.euclid(features[:, span], stored_means)
         if self._logarithmic:
             exact_euclid, local_euclid = np.abs(exact_euclid), np.abs(local_euclid)
         exact_distance = exact.mahalanobis(exact_euclid, variances)
-        local_distance = exact.mahalanobis(euclid.values, variances)
-        exact_density, local_density = (
-            exact.density(distances, variances) for distances in (exact_distance, distance.values)
-        )
+        local_distance = exact.mahalanobis(euclid.values, stored_variances)
+        exact_density = exact.density(exact_distance, variances)
+        local_density = exact.density(distance.values, stored_variances)
         index = {"frame": frames, "stream": np.asarray(stream), "gaussian": gaussians}
         by_dimension = {name: numbers[..., None] for name, numbers in index.items()}
         by_dimension["dimension"] = np.arange(span.start, span.stop)
@@ -240,7 +284,8 @@ class ScorerTracer:
     ) -> StageTrace:
         """[frame, senone], without the garbage model's two columns."""
         output = self._stages.acoustic(numbers, costs)
-        exact_scores, local = reference.scores, self._exact.mix(self._as_picks(numbers, costs))
+        exact_scores = reference.scores
+        local = self._stored.mix(numbers, costs).take(self._columns, axis=1)
         if self._params.acoustic_gain:  # a narrowed score counts from the frame's best
             exact_scores, local = (a - a.min(axis=1, keepdims=True) for a in (exact_scores, local))
         codes = output.codes.take(self._columns[:-2], axis=1)

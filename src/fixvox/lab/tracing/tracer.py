@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fixvox import reference, tuning
-from fixvox.audio import AudioSource, Samples, cut_at_pauses, read_blocks, unpadded
+from fixvox.audio import AudioSource, ChunkConverter, Samples, cut_at_pauses, read_blocks, unpadded
 from fixvox.compiler.build import compile_acoustics
-from fixvox.compiler.graph.costs import Costs
-from fixvox.compiler.tasks import beam_for
 from fixvox.core.stages import Stages
 from fixvox.errors import FixvoxError
+from fixvox.lab.datapath import path_unit
+from fixvox.lab.tracing.blame import Errors
 from fixvox.lab.tracing.frontend import FrontendTracer
 from fixvox.lab.tracing.language import language_trace
 from fixvox.lab.tracing.scorer import ScorerTracer
@@ -42,6 +42,22 @@ class Block:
     series: Series = field(default_factory=dict)
     shared: int = 0  # as in SearchTrace
     held: int = 0
+    errors: Errors = field(default_factory=dict)  # as in ScorerTrace
+    scored: int = 0
+
+
+def blocks_at(
+    rate: int, source: AudioSource, sample_rate: int | None, channel: int | None, live: bool
+) -> tuple[Iterator[Samples], int]:
+    """Resampled as a file or as a stream would be, and the rate that they had."""
+    audio = read_blocks(source, None if live else rate, sample_rate=sample_rate, channel=channel)
+
+    def streamed() -> Iterator[Samples]:
+        converter = ChunkConverter(rate, audio.rate)
+        yield from map(converter.convert, audio)
+        yield converter.flush()
+
+    return streamed() if live else iter(audio), audio.source_rate
 
 
 class Tracer:
@@ -60,13 +76,10 @@ class Tracer:
                 f"{image.name}: a compiled image has no float64 parameters to compare with; "
                 "give the model's folder and the plan"
             )
-        if len(recognizer.tasks) > 1:
-            raise FixvoxError("the laboratory measures one task at a time")
         twin = reference.Recognizer(model=recognizer.recipe, plan=plan)
-        sources = twin.sources
+        sources = self.sources = twin.sources
         model = self.model = sources.model
-        beam = beam_for(recognizer.task, plan, recognizer.info()["words"])
-        self.unit = Costs.for_path(plan.path, beam, plan.lm, exact=False).unit
+        self.unit = path_unit(recognizer.task, plan, recognizer.info()["words"])
         exact = FloatDecoder(twin.image, sources, twin.plan)
         senones = exact.senones
         scorer = compile_acoustics(sources, plan, senones, self.unit).scorer
@@ -88,8 +101,7 @@ class Tracer:
         self, source: AudioSource, sample_rate: int | None, channel: int | None
     ) -> Iterator[Piece]:
         rate, shift = self.model.settings.sample_rate, self.model.settings.frame_shift
-        audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
-        source_rate = audio.source_rate
+        audio, source_rate = blocks_at(rate, source, sample_rate, channel, self.live)
         pieces = cut_at_pauses(audio, rate, shift, Stages(self.recognizer.image).presence)
         for piece in pieces:
             start, samples = piece if self.live else unpadded(*piece, shift)
@@ -112,7 +124,7 @@ class Tracer:
             scored = self._scorer.run(heard, piece.first + at, random)
             found = self._search.run(heard, scored.exact_scores, early - at)
             stages, series = scored.stages | found.stages, scored.series | found.series
-            yield Block(stages, series, found.shared, found.held)
+            yield Block(stages, series, found.shared, found.held, scored.errors, scored.scored)
 
     def exact_result(self) -> Result:
         """The reference's, after all of a piece's blocks."""

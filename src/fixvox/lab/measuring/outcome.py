@@ -1,0 +1,137 @@
+"""What whole decoders make of the recordings, what that costs, and the decision that follows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fixvox.evaluation import Figure, Run, labelled_by, score
+from fixvox.formats.lists import Item
+from fixvox.lab.cost import Cost, MeteredDecoder, Work, counted, price, work_of
+from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay
+from fixvox.lab.measuring.tally import Figures
+from fixvox.lab.tracing.tracer import Piece, Tracer
+from fixvox.plan import SCORER_WIDTHS, STAGES, Plan
+from fixvox.recognizer import Recognizer
+from fixvox.results import Result, merge_results
+
+# Keys of which the float64 reference knows nothing. It shares the others with the plan.
+_ARITHMETIC = (
+    *(*STAGES, *SCORER_WIDTHS, "network_weight", "network_activation"),
+    *("fft_scaling", "mfcc_range", "distance", "compression"),
+)
+
+
+class _Transcript:
+    """Of each recording, in pieces."""
+
+    def __init__(self) -> None:
+        self._pieces: dict[int, list[Result]] = {}
+
+    def add(self, number: int, result: Result) -> None:
+        self._pieces.setdefault(number, []).append(result)
+
+    def results(self) -> list[Result]:
+        return list(map(merge_results, self._pieces.values()))
+
+
+class _Decoding(_Transcript):
+    """By the integer core, which counts its work."""
+
+    def __init__(self, recognizer: Recognizer, live: bool) -> None:
+        super().__init__()
+        self.recognizer, self._live, self._work = recognizer, live, Work()
+        self._decoder = MeteredDecoder(recognizer.image, recognizer.description.phones)
+
+    def decode(self, number: int, piece: Piece) -> None:
+        decoder, before = self._decoder, counted()
+        decoder.reset(self.recognizer.threshold, piece.narrowband, piece.first)
+        if self._live:
+            self.add(number, merge_results([*decoder.feed(piece.samples), decoder.finish()]))
+        else:
+            self.add(number, decoder.whole(piece.samples))
+        self._work += work_of(self.recognizer.image, counted() - before, self._live)
+
+    def cost(self, seconds: float) -> Cost:
+        return price(self._work, self.recognizer.plan, seconds)
+
+    def outlay(self, seconds: float) -> Outlay:
+        sizes = self.recognizer.image.size, self._decoder.arena_bytes
+        return Outlay(self.cost(seconds).bit_operations, *sizes)
+
+
+class Outcome:
+    """Of the plan, of its reference and, beside any other plan, of the default one. `items` holds
+    the recordings' labels, or nothing."""
+
+    def __init__(self, tracer: Tracer, items: Sequence[Item]) -> None:
+        recognizer = self._recognizer = tracer.recognizer
+        self._tracer, self._items, self._exact = tracer, items, _Transcript()
+        self._own = self._default = _Decoding(recognizer, tracer.live)
+        usual, own = Plan().as_dict(), recognizer.plan.as_dict()
+        self._changes = {key: value for key, value in own.items() if value != usual[key]}
+        if self._changes:
+            default = Recognizer(model=recognizer.recipe, threshold=recognizer.threshold)
+            self._default = _Decoding(default, tracer.live)
+
+    def add(self, number: int, piece: Piece) -> None:
+        """After the blocks of a piece of the recording with this number."""
+        for decoding in {self._own, self._default}:
+            decoding.decode(number, piece)
+        self._exact.add(number, self._tracer.exact_result())
+
+    def cost(self, seconds: float) -> Cost:
+        return self._own.cost(seconds)
+
+    def accuracy(self, seconds: list[float]) -> list[Figures]:
+        """Nothing, without labels."""
+        figures = []
+        for integer, exact in self._pairs(self._exact, seconds) if self._items else ():
+            change = integer.minus(exact)
+            low, high = change.interval()
+            figures.append(
+                {"name": integer.name, "unit": integer.unit, "integer": integer.value}
+                | {"float64": exact.value, "delta": change.value}
+                | {"delta_low": low, "delta_high": high}
+            )
+        return figures
+
+    def decision(self, seconds: list[float], heard_seconds: float) -> list[str]:
+        baselines = {"float64": self._exact}
+        if self._changes.keys() - _ARITHMETIC:
+            baselines = {"float64 with the same model, network and beams": self._exact}
+            baselines["the default plan"] = self._default
+        losses = {}
+        for against, baseline in baselines.items():
+            own, theirs = self._pairs(baseline, seconds)[0]
+            losses[against] = Loss(own.minus(theirs))
+        worst = max(losses.values(), key=lambda loss: loss.interval[1])
+        saving = self.cost(heard_seconds).in_brief()
+        if self._changes:
+            outlay, usual = (each.outlay(heard_seconds) for each in (self._own, self._default))
+            saving = outlay.beside(usual, "the default plan")
+        unlabelled = "The recordings have no labels, so a loss here is any change of words."
+        return [
+            self._headline(worst),
+            saving,
+            *(loss.sentence(against=against) for against, loss in losses.items()),
+            worst.sufficiency(USUAL_LIMIT),
+            *[unlabelled] * (not self._items),
+        ]
+
+    def _headline(self, loss: Loss) -> str:
+        keys = " ".join(f"{key}={value}" for key, value in self._changes.items())
+        name, (low, high) = f"this plan ({keys})" if keys else "the default plan", loss.interval
+        if loss.points <= USUAL_LIMIT:
+            return f"{'Use' if high <= USUAL_LIMIT else 'Try'} {name}."
+        verb = "loses" if low > USUAL_LIMIT else "may lose"
+        return f"Beware of {name}: it {verb} more than {USUAL_LIMIT:g} point."
+
+    def _pairs(self, baseline: _Transcript, seconds: list[float]) -> list[tuple[Figure, Figure]]:
+        """The plan's figures and the baseline's, the main one first. Without labels, the
+        baseline's words stand in."""
+        recognizer, theirs = self._recognizer, baseline.results()
+        items = self._items or labelled_by([Item(Path())] * len(theirs), theirs)
+        own, other = (
+            score(recognizer.task, items, Run(results, seconds, 0, 0), recognizer.keywords)
+            for results in (self._own.results(), theirs)
+        )
+        return [(own[name], other[name]) for name in own]
