@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from click.testing import CliRunner
 
 import fixvox
 from fixvox.base.bundled import MODELS
-from fixvox.cli import main
 from fixvox.export import c_source
 from fixvox.export.core import core_source
 from tests.support.c_build import ROOT, STRICT, run
+from tests.support.exports import export
 from tests.support.needs import need
 
 STOP = MODELS / "samples/command.wav"
@@ -23,13 +22,6 @@ TINY = (*TASK, "--plan", "tiny")
 QUICK = "-O0 -DFV_PORTABLE_ONLY " + " ".join(STRICT)
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
-
-
-def export(*arguments, status=0, folder="out"):
-    arguments = ["export", "-o", folder, *map(str, arguments)]
-    outcome = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert outcome.exit_code == status, outcome.stderr
-    return outcome
 
 
 def make(*goals):

@@ -31,7 +31,7 @@ _OPENING = """\
 #endif
 
 /* Only fixvox.h is visible outside, so the compiler can inline or drop the rest. */
-#ifdef __GNUC__
+#if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic ignored "-Wunused-function"
 #define FV_INTERNAL static
 #else

@@ -1,0 +1,25 @@
+enable_language(C)
+include_directories("${CMAKE_CURRENT_LIST_DIR}" "${CMAKE_CURRENT_LIST_DIR}/..")
+add_executable(app)
+file(STRINGS prj.conf chosen REGEX "=y$")
+foreach(line ${chosen})
+  string(REPLACE "=y" "" symbol ${line})
+  set(${symbol} y)
+endforeach()
+
+macro(zephyr_include_directories folder)
+  include_directories(${folder})
+  target_include_directories(app PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+endmacro()
+
+macro(zephyr_library_named name)
+  set(ZEPHYR_CURRENT_LIBRARY ${name})
+  add_library(${name} OBJECT)
+  target_link_libraries(app PRIVATE ${name})
+endmacro()
+
+macro(zephyr_library_sources)
+  target_sources(${ZEPHYR_CURRENT_LIBRARY} PRIVATE ${ARGN})
+endmacro()
+
+add_subdirectory("${EXTRA_ZEPHYR_MODULES}" module)

@@ -1,0 +1,173 @@
+"""The Arduino, ESP-IDF and Zephyr exports: their manifests by each ecosystem's own tools, and their
+examples on the stand-ins beside this file."""
+
+import json
+import os
+import re
+import subprocess
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+import fixvox
+from fixvox.audio import read_blocks
+from fixvox.base.bundled import MODELS
+from fixvox.export.targets.layouts import LAYOUTS
+from tests.support.c_build import need_tools, run
+from tests.support.exports import export
+
+STAND_INS = Path(__file__).parent / "stand_ins"
+DEVICES = ["arduino", "esp-idf", "zephyr"]
+TASK = ("--phrases", "yes,no,stop")
+ORDER = ("--grammar", Path(__file__).parents[1] / "firmware/order.gram", "--threshold", 0.1)
+ORDERED = "Listening.\n" + (MODELS / "samples/order.txt").read_text().strip() + "\n"
+FOLDER = Path("libraries/speech")
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
+
+
+def files(folder=FOLDER):
+    found = filter(Path.is_file, folder.rglob("*"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
+def spoken(clip):
+    pause = np.random.default_rng(0).integers(-9, 9, 40000, np.int16)
+    return np.concatenate([read_blocks(MODELS / f"samples/{clip}.wav", 16000).samples(), pause])
+
+
+def heard(program, clip="order"):
+    done = subprocess.run([program], input=spoken(clip).tobytes(), capture_output=True, timeout=60)
+    assert done.returncode == 0
+    return done.stdout.decode()
+
+
+def built_sketch(board, name="fixvox", hardware=STAND_INS):
+    need_tools("arduino-builder", "g++")
+    Path("build").mkdir(exist_ok=True)
+    own = "/usr/share/arduino-builder"
+    folders = ("-hardware", own, "-hardware", hardware, "-tools", own, "-libraries", FOLDER.parent)
+    sketch = FOLDER / f"examples/{name}_microphone/{name}_microphone.ino"
+    run("arduino-builder", *folders, "-fqbn", board, "-build-path", Path.cwd() / "build", sketch)
+    return "build/sketch.elf"
+
+
+def built_with_cmake(example):
+    need_tools("cmake", "make")
+    places = {"IDF_PATH": str(STAND_INS / "esp-idf"), "ZEPHYR_BASE": str(STAND_INS / "zephyr")}
+    flags = "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror -DFV_PORTABLE_ONLY"
+    run("cmake", "-S", FOLDER / example, "-B", "build", flags, env=os.environ | places)
+    run("cmake", "--build", "build")
+    return "build/app"
+
+
+@pytest.mark.parametrize("board", ["pdm", "esp32v2", "esp32v3"])
+def test_the_arduino_builder_makes_a_sketch_that_listens(board):
+    export(*ORDER, "--target", "arduino", folder=FOLDER)
+    assert heard(built_sketch(f"arduino:host:{board}")).startswith(ORDERED)
+
+
+def test_a_sketch_of_the_front_end_shares_its_library_with_a_decoder():
+    export(*TASK, "--target", "arduino", folder=FOLDER)
+    export("--frontend-only", "--target", "arduino", "--name", "front", folder=FOLDER)
+    rows = heard(built_sketch("arduino:host:pdm", "front"), "command").splitlines()[1:]
+    expected = fixvox.mfcc(spoken("command"), 16000).values[::20]
+    assert len(rows) > 10
+    assert np.array_equal(np.loadtxt(rows), expected[: len(rows)])
+
+
+def test_an_arduino_uno_is_told_why_not():
+    need_tools("avr-gcc")
+    export(*TASK, "--target", "arduino", folder=FOLDER)
+    with pytest.raises(AssertionError, match="fixvox needs a 32-bit CPU"):
+        built_sketch("arduino:avr:uno", hardware="/usr/share/arduino/hardware")
+
+
+def test_platformio_validates_and_packs_the_library(monkeypatch, tmp_path):
+    monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(tmp_path / "platformio"))
+    from platformio.package.manifest.parser import ManifestParserFactory
+    from platformio.package.manifest.schema import ManifestSchema
+    from platformio.package.pack import PackagePacker
+
+    export(*TASK, "--target", "arduino", folder=FOLDER)
+    for manifest in ("library.json", "library.properties"):
+        parsed = ManifestParserFactory.new_from_file(str(FOLDER / manifest)).as_dict()
+        assert ManifestSchema().load_manifest(parsed)["name"] == "fixvox"
+    with tarfile.open(PackagePacker(str(FOLDER.absolute())).pack(str(tmp_path))) as packed:
+        assert set(packed.getnames()) == set(files())
+
+
+def test_the_esp_idf_example_listens():
+    import kconfiglib
+
+    export(*ORDER, "--target", "esp-idf", folder=FOLDER)
+    example = "examples/fixvox_microphone"
+    Path("build").mkdir()
+    menu = kconfiglib.Kconfig(str(FOLDER / example / "main/Kconfig.projbuild"))
+    menu.write_autoconf("build/sdkconfig.h")
+    assert heard(built_with_cmake(example)).startswith(ORDERED)
+
+
+def test_espressifs_component_manager_validates_and_packs_the_component():
+    from idf_component_manager.core import ComponentManager
+
+    export(*TASK, "--target", "esp-idf", folder=FOLDER)
+    exported = set(files())
+    archive, _, manifest = ComponentManager(str(FOLDER.absolute())).pack_component("fixvox")
+    assert str(manifest.version) == "1.0.0"
+    with tarfile.open(archive) as packed:
+        assert exported <= {name.removeprefix("./") for name in packed.getnames()}
+
+
+def test_the_zephyr_sample_listens():
+    import kconfiglib
+
+    export(*ORDER, "--target", "zephyr", folder=FOLDER)
+    module = yaml.safe_load(files()["zephyr/module.yml"])
+    assert (FOLDER / module["build"]["cmake"] / "CMakeLists.txt").is_file()
+    assert "FIXVOX" in kconfiglib.Kconfig(str(FOLDER / module["build"]["kconfig"])).syms
+    (sample,) = (FOLDER / module["samples"][0]).glob("*/sample.yaml")
+    assert yaml.safe_load(sample.read_text())["tests"]
+    assert heard(built_with_cmake(sample.parent.relative_to(FOLDER))).startswith(ORDERED)
+
+
+@pytest.mark.parametrize("target", DEVICES)
+def test_a_library_has_no_main_and_the_tiny_plan(target):
+    assert "--plan tiny" in export(*TASK, "--target", target, folder=FOLDER).stderr
+    sources = {name: text for name, text in files().items() if name.startswith("src/")}
+    assert [name for name, text in sources.items() if re.search(rb"\bmain\(", text)] == []
+    export(*TASK, "--plan", "tiny", folder="plain")
+    assert sources["src/fixvox_model.c"] == Path("plain/fixvox_model.c").read_bytes()
+
+
+def test_a_given_plan_stands():
+    outcome = export(*TASK, "--target", "zephyr", "--plan", "tiny,gaussians=8", folder=FOLDER)
+    assert not outcome.stderr
+    assert b"gaussians = 8" in files()["fixvox_plan.toml"]
+
+
+@pytest.mark.parametrize("target", DEVICES)
+def test_exporting_again_keeps_edits_and_changes_nothing_else(target):
+    export(*TASK, "--target", target, folder=FOLDER)
+    first = files()
+    (example,) = [name for name in first if name.endswith(("main.c", ".ino"))]
+    for name, data in first.items():  # as git on Windows leaves them
+        (FOLDER / name).write_bytes(data.replace(b"\n", b"\r\n") + b"//" * (name == example))
+    before = files()
+    said = export(*TASK, "--target", target, "--plan", "tiny", folder=FOLDER).stderr
+    assert example in said and said.count("\n") == 1
+    assert files() == before
+    for name in filter(lambda name: name.endswith(".json"), first):
+        assert json.loads(before[name])["name"] == "fixvox"
+
+
+@pytest.mark.parametrize("first", ["c", *DEVICES])
+def test_a_folder_holds_one_target(first):
+    export(*TASK, "--target", first, "--plan", "tiny", folder=FOLDER)
+    before = files()
+    for other in set(LAYOUTS) - {first}:
+        assert first in export(*TASK, "--target", other, folder=FOLDER, status=1).stderr
+    assert files() == before
