@@ -10,8 +10,9 @@ import pytest
 
 import fixvox
 from fixvox.base.bundled import MODELS
+from fixvox.compiler.sources import Sources
+from fixvox.formats.default_model import default_file
 from fixvox.formats.notices import notice_for
-from tests.support.c_build import ROOT
 from tests.support.exports import export
 from tests.support.synthetic_model import write_model
 
@@ -62,8 +63,13 @@ def test_an_export_carries_every_notice(target):
     assert "WebRTC" not in notice
 
 
-def test_an_image_that_was_saved_without_cmus_notice_gains_it():
-    assert exported_notice("--model", ROOT / "tests/stored/2/network.fvx").count(CMU) == 1
+def test_an_image_that_was_saved_without_cmus_notice_gains_it(en_us, monkeypatch, tmp_path):
+    monkeypatch.setenv("FIXVOX_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(Sources, "notice", (en_us / "en-us/README").read_text())
+    old = fixvox.Recognizer(phrases=["stop"], plan="tiny")
+    old.save("old.fvx")
+    assert CMU not in old.description.notice
+    assert exported_notice("--model", "old.fvx").count(CMU) == 1
 
 
 def test_another_models_notices_are_found_however_they_are_named_and_saved(tmp_path):
@@ -95,7 +101,5 @@ def test_another_models_notices_are_found_however_they_are_named_and_saved(tmp_p
 
 
 def test_the_default_dictionary_brings_cmus_notice_to_another_model(tmp_path):
-    from fixvox.formats.default_model import default_file
-
     assert notice_for(tmp_path) == ""
     assert CMU in notice_for(tmp_path, [default_file("dictionary")])

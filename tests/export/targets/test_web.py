@@ -148,7 +148,7 @@ def test_the_types_describe_what_comes_back(site):
         "// @ts-expect-error\nRecognizer.load().then((r) => r.decode([1]));\n"
     )
     options = ("--strict", "--noEmit", "--target", "es2022", "--moduleResolution", "node")
-    run("tsc", *options, "--skipDefaultLibCheck", "--types", "", "use.ts", cwd=site)
+    run("tsc", *options, "--skipDefaultLibCheck", "use.ts", cwd=site)
 
 
 def test_ten_commands_are_under_150_kb_in_all(tmp_path):
