@@ -5,17 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 from fixvox.errors import BatchError, FixvoxError, FixvoxWarning
 from fixvox.plan import Plan
-from fixvox.results import Mismatch, Phone, Result, Word
+from fixvox.results import Entity, Mismatch, Phone, Result, Word
 
 if TYPE_CHECKING:
     from fixvox import reference
+    from fixvox.formats.grammar.source import Grammar
     from fixvox.recognizer import Cepstra, Recognizer, Stream, decode, mfcc, speech_spans
 
 __all__ = [
     "BatchError",
     "Cepstra",
+    "Entity",
     "FixvoxError",
     "FixvoxWarning",
+    "Grammar",
     "Mismatch",
     "Phone",
     "Plan",

@@ -4,21 +4,28 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from fixvox import tuning
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 from fixvox.formats.companions import companions, is_adapted_from
 from fixvox.formats.default_model import default_file
 from fixvox.formats.grammar.phrases import read_phrases
+from fixvox.formats.grammar.rules import Values
+from fixvox.formats.grammar.source import Grammar
+from fixvox.formats.grammar.values import list_values
 from fixvox.formats.lm.sources import Source, TextLike, text_sources
 
 PathLike = str | os.PathLike[str]
+Keywords = Iterable[str] | Mapping[str, float | None] | PathLike
 
 
 C_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # what may become part of a name in exported C
 TASK_KINDS = ("lm", "grammar", "phrases", "keywords")
+_PAUSES, _TIMEOUTS = (0.05, 60), (0.1, 3600)  # seconds, least and most
 _OWN_LM = Path()  # until the model is known; every path that is given is absolute
 
 
@@ -28,9 +35,12 @@ class Task:
 
     name: str = ""
     lm: Path | None = None
-    grammar: Path | None = None
+    grammar: Grammar | Path | None = None
+    rule: str | None = None  # with `grammar`, as is `lists`
+    lists: tuple[tuple[str, Values], ...] = ()
     phrases: tuple[str, ...] | None = None
     keywords: tuple[str, ...] | None = None
+    thresholds: tuple[tuple[str, float], ...] = ()  # of some keywords
     domain: tuple[Source, ...] = ()  # with `lm`, as is `boost`
     boost: tuple[str, ...] = ()
 
@@ -46,6 +56,13 @@ class Recipe:
     words: Mapping[str, str | Sequence[str]] | None = None
     tasks: tuple[Task, ...]
     borrowed: tuple[str, ...] = ()  # "dictionary", "lm": English, for want of the model's own
+    wake: Task | None = None
+    timeout: float = tuning.WAKE_TIMEOUT_SECONDS
+    pauses: tuple[tuple[str, float], ...] = ()
+
+    @property
+    def all_tasks(self) -> tuple[Task, ...]:
+        return (*self.tasks, self.wake) if self.wake else self.tasks
 
 
 def make_recipe(
@@ -54,6 +71,9 @@ def make_recipe(
     dictionary: PathLike | None = None,
     words: Mapping[str, str | Sequence[str]] | None = None,
     tasks: Mapping[str, Mapping[str, Any]] | None = None,
+    wake: Keywords | None = None,
+    timeout: float | None = None,
+    pauses: float | Mapping[str, float] | None = None,
     **task: Any,
 ) -> Recipe:
     """From the arguments of `Recognizer`."""
@@ -70,20 +90,28 @@ def make_recipe(
 
     if tasks is None:
         made: tuple[Task, ...] = (_task("", **task),)
-    elif given := [kind for kind, value in task.items() if value is not None]:
+    elif given := [kind for kind, value in task.items() if value is not None and kind != "lists"]:
         raise FixvoxError(f"give tasks or {given[0]}, not both")
     else:
-        made = _named_tasks(tasks)
+        made = _named_tasks(tasks, task.get("lists"))
+    if timeout is not None and wake is None:
+        raise FixvoxError("timeout is for wake, which is not given")
     return Recipe(
         model=folder,
         dictionary=_path("dictionary", dictionary) or own("dictionary"),
         words=dict(words) if isinstance(words, Mapping) else words,
         tasks=tuple(replace(t, lm=own("lm")) if t.lm == _OWN_LM else t for t in made),
         borrowed=tuple(sorted(borrowed)),
+        wake=None if wake is None else _spotting("wake", wake, "wake"),
+        timeout=_number(
+            "timeout", tuning.WAKE_TIMEOUT_SECONDS if timeout is None else timeout, *_TIMEOUTS
+        ),
+        pauses=_pauses(pauses),
     )
 
 
-def _named_tasks(tasks: Mapping[str, Mapping[str, Any]]) -> tuple[Task, ...]:
+def _named_tasks(tasks: Mapping[str, Mapping[str, Any]], lists: Any) -> tuple[Task, ...]:
+    """`lists` serve each grammar that has none of its own."""
     if not isinstance(tasks, Mapping) or not 1 <= len(tasks) <= lib.FV_MAX_TASKS:
         raise FixvoxError(f"tasks= takes a dict of 1 to {lib.FV_MAX_TASKS} tasks, by name")
     for name, task in tasks.items():
@@ -92,17 +120,28 @@ def _named_tasks(tasks: Mapping[str, Mapping[str, Any]]) -> tuple[Task, ...]:
                 f"{name!r} cannot name a task: use a small letter and up to 39 more small "
                 "letters, digits or _"
             )
-        if not isinstance(task, Mapping) or not set(task) <= {*TASK_KINDS, "domain", "boost"}:
+        if not isinstance(task, Mapping) or not set(task) <= {
+            *TASK_KINDS,
+            "domain",
+            "boost",
+            "rule",
+            "lists",
+        }:
             raise FixvoxError(f"task {name} takes a dict with one of {', '.join(TASK_KINDS)}")
-    return tuple(_task(name, **task) for name, task in tasks.items())
+    return tuple(
+        _task(name, **({"lists": lists} if task.get("grammar") else {}) | dict(task))
+        for name, task in tasks.items()
+    )
 
 
 def _task(
     name: str,
     lm: PathLike | None = None,
-    grammar: PathLike | None = None,
+    grammar: Grammar | PathLike | None = None,
     phrases: Iterable[str] | PathLike | None = None,
-    keywords: Iterable[str] | PathLike | None = None,
+    keywords: Keywords | None = None,
+    rule: str | None = None,
+    lists: Mapping[str, Any] | None = None,
     domain: TextLike | None = None,
     boost: Iterable[str] | PathLike | None = None,
 ) -> Task:
@@ -112,15 +151,62 @@ def _task(
         raise FixvoxError(f"give one task, not {' and '.join(given)}")
     if given not in ([], ["lm"]) and (domain is not None or boost is not None):
         raise FixvoxError(f"domain and boost are for dictation, so they cannot go with {given[0]}")
+    if grammar is None and (rule is not None or lists is not None):
+        raise FixvoxError(
+            f"{'lists' if rule is None else 'rule'} is for a grammar, which is not given"
+        )
+    if not isinstance(rule, str | None):
+        raise FixvoxError(f"rule= takes a name, not {type(rule).__name__}")
+    if isinstance(grammar, str) and ("\n" in grammar or grammar.rstrip().endswith(";")):
+        raise FixvoxError(
+            "grammar= takes a path; for a grammar's text, give fixvox.Grammar.parse(text)"
+        )
+    if keywords is not None:
+        return _spotting("keywords", keywords, name)
     return Task(
         name=name,
         lm=_path("lm", lm) if given else _OWN_LM,
-        grammar=_path("grammar", grammar),
+        grammar=grammar if isinstance(grammar, Grammar) else _path("grammar", grammar),
+        rule=rule,
+        lists=() if lists is None else tuple(named_lists(lists).items()),
         phrases=_texts("phrases", phrases),
-        keywords=_texts("keywords", keywords),
         domain=text_sources("domain", domain),
         boost=() if boost in ([], ()) else _texts("boost", boost) or (),
     )
+
+
+def _spotting(argument: str, given: Keywords, name: str) -> Task:
+    own = [(k, v) for k, v in given.items() if v is not None] if isinstance(given, Mapping) else []
+    thresholds = tuple((k, _number(f"the threshold of {k!r}", v, 0, 1)) for k, v in own)
+    return Task(name=name, keywords=_texts(argument, given), thresholds=thresholds)
+
+
+def named_lists(lists: object) -> dict[str, Values]:
+    if not isinstance(lists, Mapping) or not all(isinstance(name, str) for name in lists):
+        raise FixvoxError("lists take a dict by name, such as {'room': ['hall', 'study']}")
+    return {name: list_values(name, given) for name, given in lists.items()}
+
+
+def _pauses(given: object) -> tuple[tuple[str, float], ...]:
+    """One number is for every place where a sentence may end."""
+    if given is None:
+        return ()
+    if not isinstance(given, Mapping):
+        seconds = _number("pauses", given, *_PAUSES)
+        given = {
+            "closed": seconds,
+            "open": seconds,
+            "inside": max(seconds, tuning.GRAMMAR_PAUSES.inside),
+        }
+    if unknown := set(given) - set(tuning.Pauses._fields):
+        raise FixvoxError(f"pauses are {', '.join(tuning.Pauses._fields)}, not {unknown.pop()!r}")
+    return tuple((k, _number(f"the {k} pause", v, *_PAUSES)) for k, v in sorted(given.items()))
+
+
+def _number(name: str, given: object, least: float, most: float) -> float:
+    if not isinstance(given, Real) or isinstance(given, bool) or not least <= float(given) <= most:
+        raise FixvoxError(f"{name} must be a number from {least} to {most}, not {given!r}")
+    return float(given)
 
 
 def _path(name: str, given: PathLike | None) -> Path | None:

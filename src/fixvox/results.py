@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fixvox.lattices.lattice import Lattice
@@ -27,6 +27,19 @@ class Word:
     end: float
     confidence: float
     phones: tuple[Phone, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """One filling of a slot. One that the intent fixes has no text, and the sentence's times."""
+
+    name: str
+    text: str
+    value: Any
+    """What its list gives; a number; the text itself; or None for a wildcard."""
+    start: float
+    end: float
+    confidence: float
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,11 @@ class Result:
     """The words that fill each slot."""
     parts: tuple["Result", ...] = field(default=(), compare=False, repr=False)
     """The utterances that were merged into this one; see `utterances`."""
+    intent: str | None = None
+    """The name of the grammar's rule or intent."""
+    entities: list[Entity] = field(default_factory=list)
+    wake: Word | None = None
+    """The wake phrase that came before it."""
     alternatives: list["Result"] = field(default_factory=list, compare=False, repr=False)
     """Other sentences, best first, after decode(alternatives=N)."""
     lattice: "Lattice | None" = field(default=None, compare=False, repr=False)
@@ -99,7 +117,7 @@ class Result:
 
 
 def merge_results(results: Iterable[Result]) -> Result:
-    """One result for a whole recording. It has every accepted word, and the slots of the last
+    """One result for a whole recording. It has every accepted word, and the meaning of the last
     accepted utterance. It is rejected only if no utterance was accepted."""
     parts = tuple(utterance for result in results for utterance in result.utterances)
     accepted = [utterance for utterance in parts if utterance.words]

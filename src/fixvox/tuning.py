@@ -46,26 +46,23 @@ class EndpointRule(NamedTuple):
     next_confidence: float = 0.0
 
 
-_SENTENCE_RULES = (
-    EndpointRule("open", "by_pause", quiet_seconds=0.6),
-    EndpointRule("open", "by_timeout", wordless_seconds=1.6),
-)
-ENDPOINT_RULES = {
-    "grammar": (
-        EndpointRule("open", "by_pause", quiet_seconds=1.2),
-        EndpointRule("open", "by_timeout", wordless_seconds=2.2),
-        EndpointRule("closed", "by_pause", quiet_seconds=0.6),
-        EndpointRule("closed", "early", wordless_seconds=0.18, confidence=0.5, next_confidence=0.3),
-        EndpointRule("closed", "by_timeout", wordless_seconds=1.6),
-        EndpointRule("inside", "by_pause", quiet_seconds=2.0),
-        EndpointRule("inside", "by_timeout", wordless_seconds=3.0),
-        EndpointRule("before", "by_pause", quiet_seconds=0.6),
-        EndpointRule("before", "by_timeout", wordless_seconds=1.6),
-    ),
-    "dictation": _SENTENCE_RULES,
-    "alignment": _SENTENCE_RULES,
-    "keywords": (),
-}
+class Pauses(NamedTuple):
+    """Seconds that end an utterance, in each of those places."""
+
+    closed: float
+    open: float
+    inside: float
+
+
+GRAMMAR_PAUSES = Pauses(0.18, 0.95, 2.35)
+DICTATION_PAUSES = Pauses(0.95, 0.95, 0.95)
+VAD_TAIL_SECONDS = 0.35  # of a pause, that the VAD gives to the words on either side
+NOISY_PAUSE_SECONDS = 1.0  # more, where the sound never lets up
+EARLY_END_CONFIDENCES = (0.5, 0.3)  # for a sentence to end at a "closed" pause, and for the next
+WHOLE_DICTATION_PAUSE = 0.6  # seconds between two words that part a file's utterances
+WAKE_TIMEOUT_SECONDS = 5.0  # for a command to start in: longer lets more talk through
+WAKE_DECIDE_FRAMES = 16  # after a phrase, for a better path to overtake it: false alarms, delay
+WAKE_RECALL_FRAMES = 32  # kept for the command's search: RAM against its first sounds
 ECHO_SECONDS = 0.6  # of pause after an early ending, past which no breath or echo is expected
 LEAST_SPEECH_SECONDS = 0.12  # with less, a grammar's best path may be silence
 SETTLE_FRAMES, KEYWORD_SETTLE_FRAMES = 256, 4  # between hand-outs of words: delay against time
@@ -111,6 +108,11 @@ GRAMMAR_SILENCE_NATS = 0.0  # any price makes the edges of words stretch into a 
 GRAMMAR_NOISE_NATS = 20.0  # to enter the garbage model: lower lets it swallow words
 GRAMMAR_NOISE_FRAME_NATS = 7.0  # for each frame in it: likewise
 GRAMMAR_FREE_CHOICES = 100.0  # words in a loop; past it each costs more, as some fit any sound
+SHORT_NUMBER_WEIGHT = 0.25  # of "one oh five": lower hears it less, higher hears it in "to twenty"
+UNKNOWN_CONTEXT_HANDICAP = 24  # COST_UNIT, for an entry that may not fit: above other handicaps
+WILDCARD_NATS = 20.0  # beyond a word's, to enter one: lower lets it stand for a short word
+WILDCARD_FRAME_NATS = 3.0  # a frame: lower lets it swallow words, higher makes them stretch
+WILDCARD_PAUSE_NATS = 10.0  # to pause inside one, so that a path that has left it leads
 WIDEST_ARC_LIST = 32  # arcs; wider lists are split: RAM against empty arcs
 DETERMINISED_ARCS, DETERMINISED_ARCS_PER_ARC = 200, 2  # allowed: sharing against compile time
 DETERMINISING_STEPS, DETERMINISING_STEPS_PER_ARC = 2000, 10  # likewise
@@ -311,7 +313,7 @@ G2P_SAMPLE_WORDS_PER_LETTER = 100  # a script of many characters gets more
 G2P_UNSEEN_COUNT = 0.01  # given to what was never seen, so that every word can be aligned
 ACRONYM_LETTERS = 4  # an unknown word up to so long may be spelt out
 VOWELLESS_ACRONYM_LETTERS = 8  # one without vowels always is
-LOOKUPS_BEFORE_PARSING_ALL = 3000  # in a dictionary: few words are found faster one by one
+LOOKUPS_BEFORE_PARSING_ALL = 30_000  # in a dictionary: few words are found faster one by one
 
 # Fitting a device: the steps down to a budget. Below these, accuracy falls fast.
 

@@ -61,7 +61,7 @@ def main():
     model, frontend = compiler.sources.model, compiler.frontend(Plan())
     senones = np.arange(len(model.senone_codebook))
     if options.phrases:
-        senones = compiler.senones
+        senones = compiler.senones(Plan())
     frames, steps = some_features(frontend, options.list), frontend.feature_steps
     expected = Scorer(model, Plan(), senones, True).score(frames * steps)[:, :-2]
     rows = []

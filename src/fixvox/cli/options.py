@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from fixvox.formats.grammar.phrases import read_phrases
+from fixvox.formats.grammar.values import RANGE, entry_of, range_of
 from fixvox.recipe import TASK_KINDS
 
 Command = Callable[..., None]
@@ -30,13 +31,49 @@ def _pronunciations(_: object, __: object, values: tuple[str, ...]) -> dict[str,
     return words or None
 
 
+def _names_a_file(value: str) -> bool:
+    exists = os.path.exists(value) and not os.path.isdir(value)
+    return exists or re.fullmatch(_LOOKS_LIKE_A_FILE, value, re.I) is not None
+
+
 def _phrases(_: object, __: object, value: str | None) -> list[str] | None:
     if value is None:
         return None
-    exists = os.path.exists(value) and not os.path.isdir(value)
-    if exists or re.fullmatch(_LOOKS_LIKE_A_FILE, value, re.I):
+    if _names_a_file(value):
         return read_phrases(value)
     return [phrase.strip() for phrase in value.split(",") if phrase.strip()]
+
+
+def _keywords(_: object, __: object, value: str | None) -> Any:
+    phrases = _phrases(None, None, value)
+    matches = [re.fullmatch(r"(.*\S)\s*=\s*(\d*\.?\d+)", phrase) for phrase in phrases or ()]
+    if not phrases or not any(matches):
+        return phrases
+    pairs = zip(phrases, matches, strict=True)
+    return dict((own[1], float(own[2])) if own else (phrase, None) for phrase, own in pairs)
+
+
+def _lists(_: object, __: object, values: tuple[str, ...]) -> dict[str, Any] | None:
+    lists: dict[str, Any] = {}
+    for name, equals, value in (value.partition("=") for value in values):
+        if not (name and equals) or name in lists:
+            raise click.BadParameter("write each list once, as in --list room=hall,study")
+        if match := RANGE.fullmatch(value):
+            lists[name] = range_of(match)
+        elif _names_a_file(value):
+            lists[name] = Path(value)
+        else:
+            lists[name] = [entry_of(item.strip()) for item in value.split(",") if item.strip()]
+    return lists or None
+
+
+def _pauses(_: object, __: object, value: str | None) -> Any:
+    try:
+        if value is None or "=" not in value:
+            return value and float(value)
+        return {k.strip(): float(v) for k, v in (part.split("=") for part in value.split(","))}
+    except ValueError:
+        raise click.BadParameter("write it as in 1.5, or closed=0.3,open=1.5") from None
 
 
 def _tasks(
@@ -73,16 +110,38 @@ _RECOGNIZER_OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "A,B|FILE",
         "help": "Names for dictation to favour, or a file with one a line.",
     },
-    "grammar": {"type": PATH, "help": "Grammar: JSGF or FSG."},
+    "grammar": {"type": PATH, "help": "Grammar: JSGF, FSG, or hassil's YAML."},
+    "rule": {"metavar": "NAME", "help": "The one rule of the grammar that may be spoken."},
+    "lists": {
+        "multiple": True,
+        "callback": _lists,
+        "metavar": "NAME=A,B|FILE|0..9",
+        "help": "A list for the grammar; A:VALUE gives an entry a value. May be repeated.",
+    },
     "phrases": {
         "callback": _phrases,
         "metavar": "A,B|FILE",
         "help": "Phrases to choose between, or a file with one a line.",
     },
     "keywords": {
-        "callback": _phrases,
+        "callback": _keywords,
         "metavar": "A,B|FILE",
-        "help": "Phrases to spot, or a file with one a line.",
+        "help": "Phrases to spot, or a file with one a line; A=0.8 gives one its own threshold.",
+    },
+    "wake": {
+        "callback": _keywords,
+        "metavar": "A,B|FILE",
+        "help": "Phrases, as for --keywords, of which one must come before each command.",
+    },
+    "timeout": {
+        "type": float,
+        "metavar": "SECONDS",
+        "help": "For a command to start in, after --wake.",
+    },
+    "pauses": {
+        "callback": _pauses,
+        "metavar": "SECONDS",
+        "help": "The pause that ends an utterance; or some of closed=S,open=S,inside=S.",
     },
     "tasks": {
         "type": (str, click.Choice(TASK_KINDS), str),
@@ -97,7 +156,9 @@ _RECOGNIZER_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-ONE_TASK = tuple(name for name in _RECOGNIZER_OPTIONS if name not in ("tasks", "select"))
+ONE_TASK = tuple(
+    name for name in _RECOGNIZER_OPTIONS if name not in ("tasks", "select", "wake", "timeout")
+)
 """The options of a command that measures a single task."""
 
 
@@ -114,7 +175,7 @@ def recognizer_options(*names: str) -> Callable[[Command], Command]:
 
         command: Command = gather
         for name in reversed(chosen):
-            flag = "--task" if name == "tasks" else f"--{name}"
+            flag = f"--{name[:-1] if name in ('tasks', 'lists') else name}"
             command = click.option(flag, name, **_RECOGNIZER_OPTIONS[name])(command)
         return command
 

@@ -1,5 +1,6 @@
 """Compiles a recipe under any number of plans."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from functools import cached_property
@@ -8,14 +9,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fixvox import tuning
 from fixvox.base.doubts import keeping_doubts
+from fixvox.compiler.confidence import weight_set
 from fixvox.compiler.frontend.cepstra import CompiledFrontend, compile_frontend
 from fixvox.compiler.gate import compile_gate
 from fixvox.compiler.graph.costs import Costs
-from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph, refuse_marks_in
+from fixvox.compiler.graph.grammar import GrammarGraphs, phrases_graph, refuse_marks_in
+from fixvox.compiler.graph.hmms import HmmSet
 from fixvox.compiler.graph.keywords import KeywordGraph
 from fixvox.compiler.graph.phones import PhoneGraph
-from fixvox.compiler.image import Sections, as_task, text_section
+from fixvox.compiler.image import Sections, as_task, c_struct, text_section
 from fixvox.compiler.lm.leaning import leaning_model
 from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.compiler.network import compile_hybrid, compile_network
@@ -23,13 +27,15 @@ from fixvox.compiler.scorer.mixtures import grouped
 from fixvox.compiler.scorer.sections import CompiledScorer, compile_scorer
 from fixvox.compiler.sources import Sources
 from fixvox.compiler.tasks import Graph, beam_for, compile_task
+from fixvox.core.native import lib
 from fixvox.errors import FormatError
+from fixvox.formats.grammar.source import Grammar
 from fixvox.formats.notices import network_notice
 from fixvox.plan import FRONTEND_KEYS, SCORER_WIDTHS, Plan
 from fixvox.recipe import Recipe, Task
 
 STEPS = 5
-_MOST_GUESSES_LISTED = 1000
+MOST_GUESSES_LISTED = 1000
 _UNSEEN_BY_TASKS = (*FRONTEND_KEYS, *SCORER_WIDTHS, "distance")
 
 
@@ -60,17 +66,25 @@ class Compiler:
         self.recipe, self.sources, self._report = recipe, Sources(recipe), report
         self._last_tasks: tuple[object, Sections] = None, {}
         self._doubts: list[str] = []
+        self._grammars: dict[str, GrammarGraphs] = {}
 
     @cached_property
     def graphs(self) -> list[Graph]:
-        """Of each task."""
+        """Of each task, and last of any wake phrases."""
         with keeping_doubts(self._doubts):
-            return [self._graph(task) for task in self.recipe.tasks]
+            return [self.graph(task) for task in self.recipe.all_tasks]
 
-    @property
-    def senones(self) -> NDArray[np.intp]:
-        """Those that any task uses."""
-        used = np.concatenate([graph.hmms.senones_by_group()[0] for graph in self.graphs])
+    def senones(self, plan: Plan) -> NDArray[np.intp]:
+        """Those that any task uses; or all, so that any later task fits the model."""
+        graphs, model = self.graphs, self.sources.model
+        listed = any(task.lists for task in self.recipe.tasks) or (
+            not plan.gaussians and any(own.list_names for own in self._grammars.values())
+        )
+        if plan.senones == "all" or (plan.senones == "auto" and listed):
+            return HmmSet(model, np.arange(len(model.hmm_phone)), limited=False).senones_by_group()[
+                0
+            ]
+        used = np.concatenate([graph.hmms.senones_by_group()[0] for graph in graphs])
         return used[np.sort(np.unique(used, return_index=True)[1])]
 
     def frontend(self, plan: Plan) -> CompiledFrontend:
@@ -84,7 +98,7 @@ class Compiler:
 
     def sections(self, plan: Plan) -> Sections:
         """An image for the integer core. Only Python reads "csen", the senone of each column."""
-        costs, senones = self._costs(plan, exact=False), self.senones
+        costs, senones = self._costs(plan, exact=False), self.senones(plan)
         self._report(3)
         sections, _, scorer = compile_acoustics(self.sources, plan, senones, costs.unit)
         self._report(4)
@@ -92,18 +106,33 @@ class Compiler:
         if key != self._last_tasks[0]:
             self._last_tasks = key, self._tasks(plan, costs, scorer.columns)
         named = {"csen": np.argsort(scorer.columns)[-len(senones) :].astype("<u4")}
-        model = self._description(plan) | named | sections
+        named["mdid"] = self._model_id(plan, named["csen"], costs.unit)
+        model = self._description(plan, costs.unit) | named | sections | self._waking()
         return model | self._last_tasks[1]
 
     def float_sections(self, plan: Plan) -> Sections:
         """The tasks alone, with float64 costs, and "csen"."""
-        senones = self.senones
-        columns = np.zeros(len(self.sources.model.senone_codebook), np.intp)
-        columns[senones] = np.arange(len(senones))
-        tasks = self._tasks(plan, self._costs(plan, exact=True), columns)
-        return self._description(plan) | {"csen": senones.astype("<u4")} | tasks
+        senones = self.senones(plan)
+        costs = self._costs(plan, exact=True)
+        tasks = self._tasks(plan, costs, self.columns_of(senones).clip(0))
+        return self._description(plan, costs.unit) | {"csen": senones.astype("<u4")} | tasks
 
-    def _graph(self, task: Task) -> Graph:
+    def columns_of(self, senones: NDArray[np.integer]) -> NDArray[np.intp]:
+        """Each senone's place among those, or -1."""
+        columns = np.full(len(self.sources.model.senone_codebook), -1)
+        columns[senones] = np.arange(len(senones))
+        return columns
+
+    def grammar(self, task: Task) -> GrammarGraphs:
+        if task.name not in self._grammars:
+            assert task.grammar
+            source, lexicon = Grammar.read(task.grammar), self.sources.lexicon
+            self._grammars[task.name] = GrammarGraphs(
+                source, task.rule, lexicon.known, lambda: lexicon.language == "en"
+            )
+        return self._grammars[task.name]
+
+    def graph(self, task: Task) -> Graph:
         model, lexicon = self.sources.model, self.sources.lexicon
         if task.lm:
             language_model = leaning_model(task.lm, task.domain, task.boost, lexicon)
@@ -116,23 +145,60 @@ class Compiler:
         if task.keywords:
             return KeywordGraph(model, task.keywords, lexicon.pronounce)
         if task.grammar:
-            return PhoneGraph(model, grammar_graph(task.grammar, lexicon.known), lexicon.pronounce)
+            grammar = self.grammar(task)
+            graph, pieces = grammar.graph(dict(task.lists))
+            return PhoneGraph(model, graph, lexicon.pronounce, pieces, grammar.intents)
         return PhoneGraph(model, phrases_graph(task.phrases or ()), lexicon.pronounce)
+
+    def task_sections(
+        self, task: Task, graph: Graph, plan: Plan, costs: Costs, columns: NDArray[np.integer]
+    ) -> Sections:
+        network = self.sources.network(plan)
+        sections = compile_task(graph, task.kind, plan, costs, columns, network, self.recipe.pauses)
+        if task.keywords and isinstance(graph, KeywordGraph) and task.thresholds:
+            sections["wthr"] = graph.thresholds(dict(task.thresholds))
+        return sections
 
     def _costs(self, plan: Plan, exact: bool) -> Costs:
         """The tasks share one scorer, and so one unit, which must suit the widest beam."""
-        pairs = zip(self.recipe.tasks, self.graphs, strict=True)
+        pairs = zip(self.recipe.all_tasks, self.graphs, strict=True)
         beam = max(beam_for(task.kind, plan, len(graph.words)) for task, graph in pairs)
         return Costs.for_path(plan.path, beam, plan.lm, exact)
 
     def _tasks(self, plan: Plan, costs: Costs, columns: NDArray[np.integer]) -> Sections:
         sections: Sections = {}
-        for number, (task, graph) in enumerate(zip(self.recipe.tasks, self.graphs, strict=True)):
-            own = compile_task(graph, task.kind, plan, costs, columns, self.sources.network(plan))
-            sections |= as_task(own, task.name, number)
+        for number, (task, graph) in enumerate(
+            zip(self.recipe.all_tasks, self.graphs, strict=True)
+        ):
+            sections |= as_task(
+                self.task_sections(task, graph, plan, costs, columns), task.name, number
+            )
         return sections
 
-    def _description(self, plan: Plan) -> Sections:
+    def _waking(self) -> Sections:
+        if not self.recipe.wake:
+            return {}
+        settings = self.sources.model.settings
+        params = c_struct(
+            "fv_wake_params",
+            timeout_frames=round(self.recipe.timeout * settings.sample_rate / settings.frame_shift),
+            decide_frames=tuning.WAKE_DECIDE_FRAMES,
+            recall_frames=tuning.WAKE_RECALL_FRAMES,
+        )
+        return {"wake": params}
+
+    def _model_id(self, plan: Plan, senones: NDArray[np.integer], unit: float) -> NDArray[np.uint8]:
+        """Of all that a task's sections take from the model. None of it comes from floating-point
+        work, so two machines agree on it."""
+        model = self.sources.model
+        scale = repr(
+            (unit, weight_set(plan, self.sources.network(plan)), model.phones, model.settings)
+        )
+        digest = hashlib.blake2b(scale.encode(), digest_size=lib.FV_MODEL_ID_BYTES)
+        digest.update(senones.tobytes() + model.hmm_senones.astype("<i4").tobytes())
+        return np.frombuffer(digest.digest(), np.uint8)
+
+    def _description(self, plan: Plan, unit: float) -> Sections:
         """For Python alone: the core never reads it."""
         guessed, network = self.sources.lexicon.guessed, self.sources.network(plan)
         description = {
@@ -140,9 +206,12 @@ class Compiler:
                 {"name": task.name, "kind": task.kind, "keywords": task.keywords or ()}
                 for task in self.recipe.tasks
             ],
+            "wake": self.recipe.wake.keywords if self.recipe.wake else (),
+            "pauses": dict(self.recipe.pauses),
+            "unit": unit,
             "plan": plan.as_dict(),
             "phones": self.sources.model.phones,
-            "guessed": dict(list(guessed.items())[:_MOST_GUESSES_LISTED]),
+            "guessed": dict(list(guessed.items())[:MOST_GUESSES_LISTED]),
             "guessed_count": len(guessed),
             "notice": self.sources.notice + network_notice(network.credit if network else ""),
             "doubts": self._doubts,

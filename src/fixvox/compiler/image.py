@@ -36,6 +36,15 @@ def as_task(sections: Sections, name: str = "", number: int = 0) -> Sections:
     return {section_key(key, number): array for key, array in own.items()}
 
 
+def split_tasks(image: Image) -> tuple[Sections, list[Sections]]:
+    """The model's sections and each task's, by their plain names, and in place."""
+    parts: list[Sections] = [{}]
+    for key, data in image.sections.items():
+        parts += [{}] * (key[:4] == "task")
+        parts[-1][key[:4]] = np.asarray(data)
+    return parts[0], parts[1:]
+
+
 def pack(sections: Mapping[str, NDArray[Any] | memoryview]) -> bytearray:
     """A whole image: header, directory and data."""
     start = ffi.sizeof("fv_image_header")

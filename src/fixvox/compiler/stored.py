@@ -20,12 +20,11 @@ from fixvox.base.cache import cached, fingerprint
 from fixvox.base.doubts import keeping_doubts
 from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.base.progress import progress_bar
-from fixvox.compiler.image import Sections, pack, text_section
+from fixvox.compiler.image import Sections, pack, split_tasks, text_section
 from fixvox.compiler.version import compiler_version
 from fixvox.core.native import Image, ffi, lib, section_key
 from fixvox.errors import FixvoxError, ImageError
-from fixvox.formats.grammar.fsg import is_fsg
-from fixvox.formats.grammar.source import read_grammar_text
+from fixvox.formats.grammar.source import imported_files
 from fixvox.formats.notices import licences_beside
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike, Recipe, make_recipe
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
 
 _KINDS = ("dictation", "grammar", "keywords")
 _LARGEST_IMAGE = 1 << 32
-_OTHER_GRAMMAR = re.compile(r"<[^<>.]*+\.")  # a qualified name, with or without an import
 
 
 @dataclass(frozen=True)
@@ -56,6 +54,8 @@ class Description:
     guessed_count: int
     notice: str
     doubts: tuple[str, ...]  # the warnings about its sources
+    wake: tuple[str, ...]
+    pauses: dict[str, float]  # those that the user set
 
     def task_number(self, name: str | None) -> int:
         names = [task.name for task in self.tasks]
@@ -76,7 +76,9 @@ def describe(image: Image) -> Description:
             )
             for task in fields["tasks"]
         )
-        if len(tasks) != max(sum(key[:4] == "task" for key in image.sections), 1):
+        if len(tasks) != max(
+            sum(key[:4] == "task" for key in image.sections) - ("wake" in image.sections), 1
+        ):
             raise ValueError
         return Description(
             tasks,
@@ -86,6 +88,8 @@ def describe(image: Image) -> Description:
             operator.index(fields["guessed_count"]),
             _text(fields["notice"]),
             tuple(map(_text, fields.get("doubts", ()))),
+            tuple(map(_text, fields.get("wake", ()))),
+            {_text(where): float(own) for where, own in fields.get("pauses", {}).items()},
         )
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError, FixvoxError):
         raise ImageError(f"{image.name}: the image's description is missing or damaged") from None
@@ -117,11 +121,13 @@ def cached_image(
 def task_key(recipe: Recipe) -> tuple[object, ...]:
     key: list[object] = [recipe.dictionary, recipe.words, recipe.borrowed]
     key += licences_beside(recipe.dictionary)
-    for task in recipe.tasks:
+    key += [recipe.pauses, recipe.timeout, bool(recipe.wake)]
+    for task in recipe.all_tasks:
         key += [task.name, task.lm, *licences_beside(task.lm), task.phrases, task.keywords]
         key += [task.boost, *task.domain]
         with keeping_doubts([]):  # the image tells them
-            key += grammar_files(task.grammar) if task.grammar else []
+            key += [task.grammar, *imported_files(task.grammar)] if task.grammar else []
+        key += [task.rule, task.lists, task.thresholds]
     return tuple(key)
 
 
@@ -129,22 +135,14 @@ def compiled_image(recipe: Recipe, plan: Plan) -> Image:
     return cached_image(recipe, (*task_key(recipe), plan), lambda compiler: compiler.sections(plan))
 
 
-def grammar_files(path: Path) -> list[Path]:
-    """Every file that a grammar is made of, found without expanding it."""
-    text = read_grammar_text(path) if os.path.isfile(path) else ""
-    if is_fsg(text) or not _OTHER_GRAMMAR.search(text):
-        return [path]
-    from fixvox.formats.grammar.jsgf_imports import link_jsgf  # noqa: PLC0415 (loads lark)
-
-    return [grammar.path for grammar in link_jsgf(text, path)]
-
-
 def with_threshold(image: Image, threshold: float | None) -> Image:
-    """The image with another default threshold in every task; None keeps their own."""
+    """The image with another default threshold in every task but that of its wake phrases. None
+    keeps their own."""
     if threshold is None:
         return image
     sections = {key: np.array(data) for key, data in image.sections.items()}
-    for params in (array for key, array in sections.items() if key[:4] == "tpar"):
+    every = [array for key, array in sections.items() if key[:4] == "tpar"]
+    for params in every[: len(every) - ("wake" in sections)]:
         ffi.from_buffer("fv_transcriber_params *", params).threshold = round(
             threshold * lib.FV_CERTAIN
         )
@@ -155,12 +153,7 @@ def with_first_task(image: Image, first: int) -> Image:
     """The image with that task moved to the front, where a decoder starts."""
     if not first:
         return image
-    model: Sections = {}
-    tasks: list[Sections] = []
-    for key, data in image.sections.items():
-        if key[:4] == "task":
-            tasks.append({})
-        (tasks[-1] if tasks else model)[key[:4]] = np.asarray(data)
+    model, tasks = split_tasks(image)
     fields = json.loads(bytes(image.sections["meta"]))
     for listed in (tasks, fields["tasks"]):
         listed.insert(0, listed.pop(first))
@@ -168,6 +161,14 @@ def with_first_task(image: Image, first: int) -> Image:
     for number, task in enumerate(tasks):
         model |= {section_key(name, number): data for name, data in task.items()}
     return Image(pack(model), image.name)
+
+
+def task_alone(image: Image) -> Image:
+    """Its first task, for `fv_load_task`."""
+    model, tasks = split_tasks(image)
+    if "mdid" not in model:
+        raise FixvoxError(f"{image.name}: is too old to take other tasks; compile it again")
+    return Image(pack({"mdid": model["mdid"]} | tasks[0]), image.name)
 
 
 def save_image(image: Image, path: Path, overwrite: bool) -> None:

@@ -7,15 +7,13 @@ from fixvox import tuning
 from fixvox.compiler.confidence import confidence_params, weight_set
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
+from fixvox.compiler.graph.vocabulary import vocabulary_sections
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.compiler.network import is_default_model
 from fixvox.core.native import ffi, lib
-from fixvox.errors import FormatError
 from fixvox.formats.network import Network
 from fixvox.plan import Plan
-
-MAX_SLOT_BITS = 500_000_000  # each word has a bit for each tag
 
 Graph = NgramGraph | StaticGraph
 
@@ -33,6 +31,7 @@ def compile_task(
     costs: Costs,
     columns: NDArray[np.integer],
     network: Network | None,
+    pauses: tuple[tuple[str, float], ...] = (),
 ) -> Sections:
     """`columns` places each senone among the scores; the garbage model's two follow them."""
     count, settings = int(columns.max()) + 3, graph.hmms.model.settings
@@ -41,11 +40,14 @@ def compile_task(
         sections = graph.sections(columns, costs, plan)
     else:
         sections = graph.sections(columns, costs)
-    sections |= _vocabulary(graph.words, graph.slots)
+    meaning = (
+        (graph.marks, graph.intents, graph.first_intent) if isinstance(graph, PhoneGraph) else ()
+    )
+    sections |= vocabulary_sections(graph.words, graph.slots, *meaning)
     sections["ghmm"] = graph.hmms.state_table(np.append(columns, [count - 2, count - 1]), costs)
     sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
     sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit)
-    sections["tend"] = endpoint_rules(kind, frame_rate)
+    sections["tend"] = endpoint_rules(kind, frame_rate, pauses)
     sections["tcon"] = confidence_params(
         kind,
         weight_set(plan, network),
@@ -56,7 +58,31 @@ def compile_task(
     return sections
 
 
-def endpoint_rules(kind: str, frame_rate: float) -> NDArray[np.uint8]:
+def _rules(kind: str, pauses: tuning.Pauses) -> list[tuning.EndpointRule]:
+    def after(where: str, seconds: float) -> list[tuning.EndpointRule]:
+        quiet = max(seconds - tuning.VAD_TAIL_SECONDS, 0)
+        return [
+            tuning.EndpointRule(where, "by_pause", quiet, seconds if not quiet else 0),
+            tuning.EndpointRule(where, "by_timeout", 0, quiet + tuning.NOISY_PAUSE_SECONDS),
+        ]
+
+    if kind != "grammar":
+        return [] if kind == "keywords" else after("open", pauses.open)
+    sure, then = tuning.EARLY_END_CONFIDENCES
+    return [
+        *after("open", pauses.open),
+        tuning.EndpointRule("closed", "early", 0, pauses.closed, sure, then),
+        *after("closed", max(pauses.closed, pauses.open)),
+        *after("inside", pauses.inside),
+        *after("before", tuning.DICTATION_PAUSES.open),
+    ]
+
+
+def endpoint_rules(
+    kind: str, frame_rate: float, pauses: tuple[tuple[str, float], ...] = ()
+) -> NDArray[np.uint8]:
+    """`pauses` has those that the user set."""
+    usual = tuning.GRAMMAR_PAUSES if kind == "grammar" else tuning.DICTATION_PAUSES
     rules = [
         {
             "pause": getattr(lib, f"FV_PAUSE_{rule.pause.upper()}"),
@@ -66,7 +92,7 @@ def endpoint_rules(kind: str, frame_rate: float) -> NDArray[np.uint8]:
             "next_confidence": round(rule.next_confidence * lib.FV_CERTAIN),
             "confidence": round(rule.confidence * lib.FV_CERTAIN),
         }
-        for rule in tuning.ENDPOINT_RULES[kind]
+        for rule in _rules(kind, usual._replace(**dict(pauses)))
     ]
     return np.frombuffer(ffi.buffer(ffi.new("fv_endpoint_rule[]", rules)), np.uint8)
 
@@ -107,23 +133,3 @@ def transcriber_params(kind: str, frame_rate: float, unit: float) -> NDArray[np.
         mode={"grammar": lib.FV_MATCH, "keywords": lib.FV_SPOT}.get(kind, lib.FV_TRANSCRIBE),
         keep_phones=kind == "alignment",
     )
-
-
-def _vocabulary(words: list[str], tags: list[tuple[str, ...]]) -> Sections:
-    slots = {tag: n for n, tag in enumerate(dict.fromkeys(tag for own in tags for tag in own))}
-    if len(words) * len(slots) > MAX_SLOT_BITS:
-        raise FormatError(
-            f"the grammar has {len(words):,} words and {len(slots):,} different tags; "
-            f"the one times the other may be {MAX_SLOT_BITS:,} at most"
-        )
-    fills = np.zeros((len(words), (len(slots) + 7) // 8), np.uint8)
-    for word, own in enumerate(tags):
-        for tag in own:
-            fills[word, slots[tag] // 8] |= 1 << slots[tag] % 8
-    texts = [text.replace("\0", " ").encode(errors="replace") + b"\0" for text in [*words, *slots]]
-    return {
-        "wslo": np.array([len(slots)], "<u4"),
-        "wsta": np.cumsum([0, *map(len, texts)], dtype="<u4")[:-1],
-        "wtxt": np.frombuffer(b"".join(texts) or b"\0", np.uint8),
-        "wfil": fills,
-    }

@@ -63,6 +63,14 @@ class ScoreDecoder:
     def reader(self) -> ResultReader:
         return self._reader
 
+    @property
+    def awake(self) -> bool:
+        return "wake" not in self.image.sections or bool(self._lib.fv_is_awake(self.state))
+
+    def wake(self) -> None:
+        if "wake" in self.image.sections:
+            self._lib.fv_wake(self.state)
+
     def hold_utterance(self) -> None:
         self._lib.fv_hold_utterance(self.state)
 

@@ -42,6 +42,7 @@ _CAUSES = {
     lib.FV_ERROR_VERSION: "the image has a format version that this fixvox does not know",
     lib.FV_ERROR_BYTE_ORDER: "images are little-endian, and this CPU is not",
     lib.FV_ERROR_UNSUPPORTED: "the image needs code that this build leaves out",
+    lib.FV_ERROR_MODEL: "the task was compiled for another model",
 }
 
 

@@ -1,12 +1,16 @@
 """Reads a decoder's results through the public C API."""
 
+import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from fixvox.core.native import Image, lib
-from fixvox.results import Phone, Result, Word
+from fixvox.core.native import Image, integer_core, lib
+from fixvox.errors import ImageError
+from fixvox.results import Entity, Phone, Result, Word
 
-_Tagged = list[tuple[Word, list[str]]]
+Numbered = list[tuple[Word, int]]
+"""Words, each with its number in the task's vocabulary."""
 
 
 class ResultReader:
@@ -15,16 +19,16 @@ class ResultReader:
     def __init__(
         self, image: Image, decoder: Any, frame_seconds: float, phones: Sequence[str]
     ) -> None:
-        self._ffi, self._lib = image.core.ffi, image.core.lib
+        self._image, self._ffi, self._lib = image, image.core.ffi, image.core.lib
         self._decoder, self.frame_seconds, self._phones = decoder, frame_seconds, phones
-        self._result, self._word, self._phone = (
-            self._ffi.new(f"fv_{name} *") for name in ("result", "word", "phone")
+        self._result, self._word, self._phone, self._entity = (
+            self._ffi.new(f"fv_{name} *") for name in ("result", "word", "phone", "entity")
         )
         self.begin(0)
 
     def begin(self, first_frame: int) -> None:
         self.first_frame = first_frame
-        self._earlier: _Tagged = []
+        self._earlier: Numbered = []
         self.watcher: Callable[[Result], Result] = lambda result: result
         """May add to each result while the core still holds its utterance."""
 
@@ -39,21 +43,23 @@ class ResultReader:
     def current(self) -> Result:
         return self.watcher(self._result_of(self._words()))
 
-    def sentence(self, words: list[tuple[Word, int]], confidence: float, score: int) -> Result:
-        """Of any words of the current task, each with its number, as a lattice gives them."""
-        tagged = [(word, self._slots_of(n, self._lib.fv_vocabulary_slot)) for word, n in words]
-        return _tagged_result(tagged, confidence, score)
+    def wake_word(self) -> Word | None:
+        wakes = self._image.core is integer_core and "wake" in self._image.sections
+        if not wakes or self._lib.fv_get_wake_word(self._decoder, self._word):
+            return None
+        return self._word_read(0)
 
-    def _words(self) -> _Tagged:
+    def _words(self) -> Numbered:
         self._lib.fv_get_result(self._decoder, self._result)
         own = range(self._result.words)
-        return self._earlier + [
-            (self._word_at(n), self._slots_of(n, self._lib.fv_word_slot)) for n in own
-        ]
+        return self._earlier + [(self._word_at(n), self._word.number) for n in own]
 
     def _word_at(self, index: int) -> Word:
+        self._lib.fv_get_word(self._decoder, index, self._word)
+        return self._word_read(index)
+
+    def _word_read(self, index: int) -> Word:
         word = self._word
-        self._lib.fv_get_word(self._decoder, index, word)
         phones = tuple(self._phone_at(index, n) for n in range(word.phones))
         return Word(
             self._text(word.text), *self._times(word), word.confidence / lib.FV_CERTAIN, phones
@@ -62,12 +68,6 @@ class ResultReader:
     def _phone_at(self, word: int, index: int) -> Phone:
         self._lib.fv_get_phone(self._decoder, word, index, self._phone)
         return Phone("".join(self._phones[self._phone.number :][:1]), *self._times(self._phone))
-
-    def _slots_of(self, word: int, next_slot: Any) -> list[str]:
-        names, slot, count = [], -1, self._lib.fv_slot_count(self._decoder)
-        while count and (slot := next_slot(self._decoder, word, slot + 1)) < count:
-            names.append(self._text(self._lib.fv_slot_name(self._decoder, slot)))
-        return names
 
     def _times(self, span: Any) -> tuple[float, float]:
         first, microseconds = self.first_frame, self.frame_seconds * 1e6
@@ -79,21 +79,52 @@ class ResultReader:
         spelling: bytes = self._ffi.string(text)
         return spelling.decode(errors="replace")
 
-    def _result_of(self, tagged: _Tagged) -> Result:
+    def _result_of(self, numbered: Numbered) -> Result:
         result = self._result
-        best = _tagged_result(tagged, result.confidence / lib.FV_CERTAIN, result.score)
-        return Result([], best.confidence, best.score, {}, best) if result.rejected else best
+        best = self.sentence(numbered, result.confidence / lib.FV_CERTAIN, result.score)
+        if wake := (numbered or result.rejected) and self.wake_word():
+            best = replace(best, wake=wake)
+        return (
+            Result([], best.confidence, best.score, {}, best, wake=best.wake)
+            if result.rejected
+            else best
+        )
 
+    def sentence(self, numbered: Numbered, confidence: float, score: int) -> Result:
+        """Any sentence of the current task, with its intent, entities and slots."""
+        words, entity = [word for word, _ in numbered], self._entity
+        sentence = self._decoder, self._ffi.new("uint32_t[]", [n for _, n in numbered]), len(words)
+        entities: list[Entity] = []
+        filled: dict[str, tuple[Word, ...]] = {}
+        while not self._lib.fv_entity_of(*sentence, len(entities), entity):
+            name, own = self._text(entity.name), words[entity.first_word :][: entity.words]
+            text, span = " ".join(word.text for word in own), own or words
+            sure = min((word.confidence for word in own), default=confidence)
+            entities.append(
+                Entity(name, text, self._value(text), span[0].start, span[-1].end, sure)
+            )
+            if own:
+                filled[name] = (*filled.get(name, ()), *own)
+        intent = self._lib.fv_intent_of(*sentence)
+        return Result(
+            words,
+            confidence,
+            score,
+            {name: " ".join(word.text for word in own) for name, own in filled.items()},
+            slot_words=filled,
+            intent=self._text(intent) if intent else None,
+            entities=entities,
+        )
 
-def _tagged_result(tagged: _Tagged, confidence: float, score: int) -> Result:
-    filled: dict[str, list[Word]] = {}
-    for word, names in tagged:
-        for name in names:
-            filled.setdefault(name, []).append(word)
-    return Result(
-        [word for word, _ in tagged],
-        confidence,
-        score,
-        {name: " ".join(word.text for word in own) for name, own in filled.items()},
-        slot_words={name: tuple(own) for name, own in filled.items()},
-    )
+    def _value(self, said: str) -> Any:
+        entity = self._entity
+        if entity.kind == lib.FV_VALUE_NUMBER:
+            return entity.number / 10**entity.decimals if entity.decimals else entity.number
+        if entity.kind == lib.FV_VALUE_JSON:
+            try:
+                return json.loads(self._text(entity.text))
+            except (ValueError, RecursionError):
+                raise ImageError(f"{self._image.name}: a value in the image is damaged") from None
+        if entity.kind == lib.FV_VALUE_TEXT:
+            return self._text(entity.text)
+        return said if entity.kind == lib.FV_VALUE_WORDS else None

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.audio import (
+    Audio,
     AudioSource,
     ChunkConverter,
     Samples,
@@ -21,13 +22,14 @@ from fixvox.audio import (
     read_blocks,
     unpadded,
 )
-from fixvox.base.doubts import tell_doubts
+from fixvox.base.doubts import keeping_doubts, tell_doubts
 from fixvox.base.threads import map_in_order
 from fixvox.compiler.stored import (
     compiled_image,
     describe,
     save_image,
     saved_image,
+    task_alone,
     with_first_task,
     with_threshold,
 )
@@ -35,10 +37,11 @@ from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image, integer_core, section_key
 from fixvox.errors import BatchError, FixvoxError
 from fixvox.formats.companions import NoLanguageModel
+from fixvox.formats.grammar.source import Grammar
 from fixvox.formats.lm.sources import TextLike
 from fixvox.formats.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
-from fixvox.recipe import PathLike, Recipe, make_recipe
+from fixvox.recipe import Keywords, PathLike, Recipe, make_recipe, named_lists
 from fixvox.recognizer.decoding import Decoding
 from fixvox.recognizer.stream import Stream
 from fixvox.results import Result, merge_results, split_at_pauses
@@ -46,6 +49,7 @@ from fixvox.text.guesses import tell_guesses
 
 if TYPE_CHECKING:
     from fixvox.align.aligner import Aligner
+    from fixvox.compiler.relisting import Relister
 
 
 class Compiled(NamedTuple):
@@ -72,9 +76,14 @@ class Recognizer:
         lm: PathLike | None = None,
         domain: TextLike | None = None,
         boost: Iterable[str] | PathLike | None = None,
-        grammar: PathLike | None = None,
+        grammar: Grammar | PathLike | None = None,
+        rule: str | None = None,
+        lists: Mapping[str, Any] | None = None,
         phrases: Iterable[str] | PathLike | None = None,
-        keywords: Iterable[str] | PathLike | None = None,
+        keywords: Keywords | None = None,
+        wake: Keywords | None = None,
+        timeout: float | None = None,
+        pauses: float | Mapping[str, float] | None = None,
         tasks: Mapping[str, Mapping[str, Any]] | None = None,
         select: str | None = None,
         plan: PlanSource = None,
@@ -82,7 +91,8 @@ class Recognizer:
     ) -> None:
         parts: dict[str, Any] = {"dictionary": dictionary, "words": words, "lm": lm}
         parts |= {"grammar": grammar, "phrases": phrases, "keywords": keywords, "tasks": tasks}
-        parts |= {"domain": domain, "boost": boost}
+        parts |= {"domain": domain, "boost": boost, "rule": rule, "lists": lists}
+        parts |= {"wake": wake, "timeout": timeout, "pauses": pauses}
         self.threshold, self._selected = threshold, select
         self.recipe: Recipe | None = None
         if isinstance(model, str | os.PathLike) and not os.path.isdir(model):
@@ -102,7 +112,7 @@ class Recognizer:
         self._task_number = self.description.task_number(select)
         selected = self.description.tasks[self._task_number]
         self.task, self.keywords = selected.kind, selected.keywords
-        self.selected = selected.name
+        self.selected, self.wake = selected.name, self.description.wake
         decoder = self._new_decoder()
         self._idle = [decoder]  # pop and append are atomic, so this needs no lock
         self.sample_rate, self._frame_shift = decoder.sample_rate, decoder.frame_shift
@@ -110,6 +120,9 @@ class Recognizer:
         if self.recipe and not isinstance(model, Recipe | Compiled):
             tell_doubts(self.description.doubts, stacklevel=3)
             tell_guesses(self.guessed, self.description.guessed_count, stacklevel=3)
+            if lists:
+                with keeping_doubts([]):  # the image has told them
+                    self._relister.prepare(self.plan)
 
     if not TYPE_CHECKING:
 
@@ -151,6 +164,8 @@ class Recognizer:
         _check_jobs(jobs)
         decoding = Decoding()
         if alternatives or lattice:
+            if self.wake:
+                raise FixvoxError("alternatives and lattices cannot be had with wake phrases")
             from fixvox.recognizer.alternatives import LatticeDecoding  # noqa: PLC0415 (rarely used)
 
             decoding = LatticeDecoding(self.image, self.plan, self.task, alternatives, lattice)
@@ -158,6 +173,8 @@ class Recognizer:
             whole = self._decode_cepstra(Path(source), decoding)
             return decoding.finish(self._in_utterances(whole), [whole])
         audio = read_blocks(source, self.sample_rate, sample_rate=sample_rate, channel=channel)
+        if self.wake:  # a cut could part a phrase from its command
+            return merge_results(self._decode_awaking(audio, progress))
 
         def vad(samples: Samples) -> NDArray[np.float64]:
             with self._borrowed(audio.source_rate) as decoder:
@@ -219,6 +236,18 @@ class Recognizer:
         rejected = result.confidence < (self.threshold or 0)
         return Result([], result.confidence, result.score, best=result) if rejected else result
 
+    def with_lists(self, lists: Mapping[str, Any]) -> "Recognizer":
+        """A Recognizer with these lists in place of their namesakes, and the same model."""
+        relister, values = self._relister, named_lists(lists)
+        assert self.recipe
+        with keeping_doubts([]):  # those about the grammar were told when it was compiled
+            made = Compiled(*relister.relisted(self.image, self.recipe, self.plan, values))
+        other = type(self)(model=made, select=self._selected, threshold=self.threshold)
+        other.__dict__["_relister"] = relister
+        new = {word: phones for word, phones in other.guessed.items() if word not in self.guessed}
+        tell_guesses(new, len(new), stacklevel=3)
+        return other
+
     def stream(self, sample_rate: int | None = None) -> Stream:
         """A causal decoder, as on a device. `sample_rate` is that of the chunks to come."""
         converter = ChunkConverter(self.sample_rate, sample_rate)
@@ -232,6 +261,10 @@ class Recognizer:
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Writes that image, for `model=` or for the C core."""
         save_image(self.image_to_save(), Path(path), overwrite)
+
+    def save_task(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Writes the selected task alone, for a device that has the model: see fv_load_task."""
+        save_image(task_alone(self.image_to_save()), Path(path), overwrite)
 
     def info(self) -> dict[str, Any]:
         sections = self.image.sections
@@ -292,11 +325,25 @@ class Recognizer:
         """Dictation is searched across its pauses, so there the core has ended no utterance."""
         if self.task != "dictation":
             return result
-        rules = tuning.ENDPOINT_RULES[self.task]
-        pause = min(max(rule.quiet_seconds, rule.wordless_seconds) for rule in rules)
+        pause = self.description.pauses.get("open", tuning.WHOLE_DICTATION_PAUSE)
         return split_at_pauses(result, pause)
 
+    def _decode_awaking(
+        self, audio: Audio, progress: Callable[[float], object] | None
+    ) -> Iterator[Result]:
+        with self._borrowed(audio.source_rate) as decoder:
+            done = 0
+            for block in audio:
+                yield from decoder.feed(block)
+                done += len(block)
+                if progress:
+                    progress(done / self.sample_rate)
+            yield from decoder.flush()
+
     def _decode_cepstra(self, path: Path, decoding: Decoding) -> Result:
+        if self.wake:
+            raise FixvoxError(f"{path}: wake phrases need audio, not cepstra")
+
         def hear(decoder: Decoder) -> Result:
             decoder.set_threshold(self.threshold)
             return decoder.whole_cepstra(read_mfc(path, decoder.coefficients))
@@ -311,6 +358,17 @@ class Recognizer:
         return type(self)(
             model=self.recipe, plan=self.plan.replace(network="none"), select=self._selected
         )
+
+    @cached_property
+    def _relister(self) -> "Relister":
+        from fixvox.compiler.relisting import Relister  # noqa: PLC0415 (loads the compiler)
+
+        if self.recipe is None:
+            raise FixvoxError(
+                f"{self.image.name}: a compiled image holds no dictionary, so its lists cannot "
+                "change; give the model's folder and the grammar instead"
+            )
+        return Relister(self.recipe)
 
     @cached_property
     def _aligner(self) -> "Aligner":

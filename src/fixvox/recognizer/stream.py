@@ -45,6 +45,18 @@ class Stream:
             self._decoder.select_task(self._description.task_number(str(name)), self._threshold)
 
     @property
+    def awake(self) -> bool:
+        """Whether it waits for a command, and not for a wake phrase."""
+        with self._lock:
+            return self._last is None and self._decoder.awake
+
+    def wake(self) -> None:
+        """Takes a command without a wake phrase: after a button, or to hear an answer."""
+        with self._lock:
+            self._check_open()
+            self._decoder.wake()
+
+    @property
     def partial(self) -> Result:
         """The best guess at the utterance under way."""
         with self._lock:

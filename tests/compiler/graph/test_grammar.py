@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from fixvox.base.doubts import keeping_doubts
 from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph
-from fixvox.compiler.stored import grammar_files
 from fixvox.errors import FixvoxError, FixvoxWarning, FormatError
 from fixvox.formats.grammar.phrases import read_phrases
+from fixvox.formats.grammar.source import imported_files
 
 EXAMPLES = Path(__file__).parents[3] / "models/grammars"
 HEADER = "#JSGF V1.0;\ngrammar test;\n"
@@ -241,7 +241,7 @@ def test_imports(tmp_path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"#JSGF V1.0;\n{text}")
     assert sentences(grammar_graph(paths[0])) == {"cat purrs", "ann end", "rex", "star"}
-    assert grammar_files(paths[0]) == paths
+    assert imported_files(paths[0]) == paths[1:]
     for wrong, cause in [("<name>", "is in both"), ("<pets.end>", "no public rule <end>")]:
         paths[0].write_text(files["com/acme/main.gram"].replace("<pet>", wrong))
         with pytest.raises(FormatError, match=cause):
@@ -266,7 +266,11 @@ def doubling(leaf, levels):
         ("public <a> = x <b> y | z;\n<b> = <a>;", "line 4, rule <b>: <a> recurs"),
         ("public <a> = " + "x|" * 250_000 + "x;", "limit of 500,000 words and marks"),
         ("public <a> = x # a comment\n| y;", "line 3, rule <a>: write // for a comment"),
-        ("public <a> = x\n(0..100);", "line 4, rule <a>: '0..100' looks like syntax"),
+        ("public <a> = x\n(9..1);", "line 4, rule <a>: the list <9..1> is empty"),
+        (
+            "public <a> = x\n(0..1000000000);",
+            "line 4, rule <a>: the list <0..1000000000> goes past",
+        ),
         ("public <a> = call $name;", "line 3, rule <a>: '$name' looks like syntax"),
         ('public <a> = "<unk>";', "line 3, rule <a>: '<unk>' looks like syntax"),
         ("<a> = x;", "no rule is public"),

@@ -60,9 +60,19 @@ def spoken_forms(model, words):
             )
 
 
+def lists_of(graph):
+    rows = np.split(graph._table.astype(int), graph._firsts[1:])
+    return [own.tolist() for own in rows]
+
+
+def all_paths(graph):
+    graph.lists = lists_of(graph)
+    return paths(graph, int(np.searchsorted(graph._firsts, graph._start_list >> 8, "right")) - 1)
+
+
 def paths(graph, at, words=(), hmms=(), paused=True):
     """Follows silence once between words, and never at either end."""
-    for hmm, _, label, following in graph._lists[at]:
+    for hmm, _, label, following in graph.lists[at]:
         word = label >> WORD_SHIFT
         if hmm == FINAL and not (hmms and paused):
             yield words, hmms
@@ -94,24 +104,22 @@ def word_graphs(draw):
 def test_accepts_exactly_the_sentences_with_their_triphones(model, words):
     graph = PhoneGraph(model, words, pronouncer(model))
     expected = {(s, form) for s in sentences(words) for form in spoken_forms(model, s)}
-    assert set(paths(graph, graph._after_silence(0))) == expected
+    assert set(all_paths(graph)) == expected
 
 
 def test_a_list_too_wide_for_the_core_is_split_and_loses_nothing(model):
     phones = [phone for phone in range(len(model.phones)) if phone not in model.fillers]
     pronunciations = {f"w{a}x{b}": [(a, b)] for a in phones for b in phones[::8]}
     graph = PhoneGraph(model, phrases_graph(pronunciations), pronunciations.get)
-    assert max(map(len, graph._lists)) <= 32
-    assert sorted(words for words, _ in paths(graph, graph._after_silence(0))) == sorted(
-        (w,) for w in pronunciations
-    )
+    assert max(map(len, lists_of(graph))) <= 32
+    assert sorted(words for words, _ in all_paths(graph)) == sorted((w,) for w in pronunciations)
 
 
 def test_fillers_know_where_in_the_sentence_they_lie(model):
     graph = PhoneGraph(model, phrases_graph(["an ant", "an ant too"]), pronouncer(model))
     kinds = [
         label & ~FILLER_LABEL
-        for arcs in graph._lists
+        for arcs in lists_of(graph)
         for hmm, _, label, _ in arcs
         if hmm == model.silence
     ]

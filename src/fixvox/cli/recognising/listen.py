@@ -64,6 +64,9 @@ def _utterances(microphone: Any, rate: int, stream: Any) -> Iterator[Result]:
             chunk, overflowed = microphone.read(rate // tuning.LISTEN_CHUNKS_A_SECOND)
             if overflowed:
                 say("warning: some audio was lost, as decoding fell behind; try --plan fast")
+            was_awake = stream.awake
             yield from stream.feed(chunk)
+            if stream.awake and not was_awake:
+                say("awake")
     except KeyboardInterrupt:
         yield stream.finish()

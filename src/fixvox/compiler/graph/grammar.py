@@ -1,11 +1,15 @@
-"""Phrases, JSGF and FSG files as word graphs."""
+"""Phrases and grammars as word graphs."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from fixvox.base.doubts import doubt
+from fixvox.compiler.graph.expansion import expand
+from fixvox.compiler.graph.flat import Piece
+from fixvox.compiler.graph.lists import Lists
 from fixvox.compiler.graph.words import (
     MAX_ARCS,
     Draft,
@@ -15,9 +19,19 @@ from fixvox.compiler.graph.words import (
     sentences_graph,
 )
 from fixvox.errors import FormatError
-from fixvox.formats.grammar.fsg import is_fsg, parse_fsg
+from fixvox.formats.grammar.fsg import parse_fsg
 from fixvox.formats.grammar.phrases import Phrase
-from fixvox.formats.grammar.source import read_grammar_text
+from fixvox.formats.grammar.rules import (
+    Intent,
+    ListUse,
+    Rule,
+    Sentences,
+    Shipped,
+    Values,
+    rules_reached,
+)
+from fixvox.formats.grammar.source import Grammar
+from fixvox.formats.grammar.values import RANGE
 from fixvox.text.marks import refuse_marks
 from fixvox.text.normalising import Known, bare, split_phrase
 
@@ -55,24 +69,72 @@ def distinct_phrases(phrases: Iterable[str]) -> Iterator[list[str]]:
             yield tokens
 
 
-def grammar_graph(path: str | os.PathLike[str], known: Known = lambda word: False) -> WordGraph:
-    """Reads a JSGF or FSG file, told apart by their contents. `known` excuses a mark."""
-    path = Path(path)
-    text = read_grammar_text(path)
-    try:
-        graph = (_fsg_draft if is_fsg(text) else _jsgf_draft)(text, path, known).finish()
-    except TooLargeError:
-        raise FormatError(f"{path}: expands past the limit of {MAX_ARCS:,} arcs") from None
-    if not graph.arcs[0]:
-        raise FormatError(f"{path}: the grammar accepts no sentence, as no path of words ends")
-    return graph
+class GrammarGraphs:
+    """Makes a grammar's graph for any lists. It keeps the part that their entries do not change.
+
+    `top` chooses a rule, and `known` excuses a mark.
+    """
+
+    def __init__(
+        self, grammar: Grammar, top: str | None, known: Known, english: Callable[[], bool]
+    ) -> None:
+        self._grammar, self._top, self._known, self._english = grammar, top, known, english
+        self._names: frozenset[str] | None = None
+        self._graph: tuple[object, WordGraph] | None = None
+        self._sentences: list[Sentences] = []
+        self._uses: list[tuple[ListUse, Rule]] = []
+        self.intents: list[Intent] = []
+
+    def graph(self, given: Mapping[str, Values]) -> tuple[WordGraph, list[Piece]]:
+        path = self._grammar.path
+        self.read(frozenset(given))
+        lists = Lists(self._uses, given, self._known, self._english)
+        if not self._graph or self._graph[0] != lists.layout:
+            try:
+                self._graph = lists.layout, self._expanded(lists)
+            except TooLargeError:
+                raise FormatError(f"{path}: expands past the limit of {MAX_ARCS:,} arcs") from None
+        if not self._graph[1].arcs[0]:
+            raise FormatError(f"{path}: the grammar accepts no sentence, as no path of words ends")
+        return self._graph[1], lists.pieces
+
+    @property
+    def list_names(self) -> set[str]:
+        """Of those that the last graph uses, the ones that can change."""
+        return {
+            use.name
+            for use, _ in self._uses
+            if use.name in (self._names or ())
+            or not (isinstance(use.own, Shipped) or RANGE.fullmatch(use.name))
+        }
+
+    def read(self, names: frozenset[str]) -> None:
+        """With the lists of these names given."""
+        grammar = self._grammar
+        if names == self._names:
+            return
+        if grammar.format != "fsg":
+            self._sentences = grammar.sentences(self._top, names)
+        elif self._top is not None:
+            raise FormatError(f"{grammar.path}: an FSG has no rules to choose from")
+        reached = rules_reached([own.rule for own in self._sentences])
+        self._uses = [(p, rule) for rule in reached for p in rule.parts() if isinstance(p, ListUse)]
+        if unused := sorted(names - {use.name for use, _ in self._uses}):
+            doubt(grammar.path, f"no sentence uses the list <{unused[0]}>")
+        self.intents = list(dict.fromkeys(own.intent for own in self._sentences))
+        self._names, self._graph = names, None
+
+    def _expanded(self, lists: Lists) -> WordGraph:
+        if self._sentences:
+            return expand(self._sentences, self.intents, self._known, lists)
+        return _fsg_draft(self._grammar.text, self._grammar.path, self._known).finish()
 
 
-def _jsgf_draft(text: str, path: Path, known: Known) -> Draft:
-    from fixvox.compiler.graph.jsgf import jsgf_draft  # noqa: PLC0415 (loads lark)
-    from fixvox.formats.grammar.jsgf_imports import link_jsgf  # noqa: PLC0415 (loads lark)
-
-    return jsgf_draft(link_jsgf(text, path)[0], known)
+def grammar_graph(path: str | os.PathLike[str]) -> WordGraph:
+    """Of a file that needs no lists."""
+    return GrammarGraphs(Grammar.read(Path(path)), None, lambda word: False, lambda: True).graph(
+        {}
+    )[0]
 
 
 def _fsg_draft(text: str, path: Path, known: Known) -> Draft:

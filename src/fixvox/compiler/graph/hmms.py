@@ -24,10 +24,13 @@ def check_phone_count(model: AcousticModel, task: str) -> None:
 class HmmSet:
     """Some of a model's HMMs, numbered afresh."""
 
-    def __init__(self, model: AcousticModel, used: NDArray[np.integer]) -> None:
+    def __init__(
+        self, model: AcousticModel, used: NDArray[np.integer], limited: bool = True
+    ) -> None:
+        """Only a set that is searched is `limited` in size."""
         self.model = model
         used = np.unique(used)
-        if len(used) > lib.FV_MAX_HMMS:
+        if limited and len(used) > lib.FV_MAX_HMMS:
             raise FormatError(
                 f"the task needs {len(used):,} HMMs; the limit is {lib.FV_MAX_HMMS:,}"
             )

@@ -1,15 +1,22 @@
 """Key phrases in a loop with the garbage model, as a static graph."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fixvox import tuning
+from fixvox.compiler.graph.flat import Numbers
 from fixvox.compiler.graph.garbage_hmms import ANY, QUIET, GarbageHmm
 from fixvox.compiler.graph.grammar import distinct_phrases
-from fixvox.compiler.graph.phones import FILLER_LABEL, FINAL, Arc, PhoneGraph
-from fixvox.compiler.graph.words import MAX_ARCS, WordArc, WordGraph
+from fixvox.compiler.graph.phone_lists import DEAD_END, Floats, Masks, PhoneLists, links
+from fixvox.compiler.graph.phones import FILLER_LABEL, FINAL, PhoneGraph
+from fixvox.compiler.graph.words import MAX_ARCS, Label, WordArc, WordGraph
+from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.text.lexicon import Phones
+from fixvox.text.normalising import split_phrase
 
 _LOOP = 0  # the state between phrases
 
@@ -24,6 +31,12 @@ class KeywordGraph(PhoneGraph):
     ) -> None:
         super().__init__(model, _loop_of(phrases), pronounce)
 
+    def thresholds(self, given: Mapping[str, float]) -> NDArray[np.uint16]:
+        """Section "wthr", from those of some phrases."""
+        own = {" ".join(split_phrase(phrase)): value for phrase, value in [*given.items()][::-1]}
+        codes = {word: round(value * lib.FV_CERTAIN) for word, value in own.items()}
+        return np.array([codes.get(word, lib.FV_NO_THRESHOLD) for word in self.words], "<u2")
+
     def _garbage(self) -> list[GarbageHmm]:
         return [
             GarbageHmm(ANY, tuning.KEYWORD_SPEECH_NATS),
@@ -31,31 +44,24 @@ class KeywordGraph(PhoneGraph):
             GarbageHmm(QUIET, tuning.KEYWORD_HESITATION_NATS),
         ]
 
-    def _entry(self, arc: WordArc) -> tuple[str, tuple[str, ...]] | None:
-        return (arc.tags[0], ()) if arc.tags else None
+    def _number_words(self, labels: list[Label]) -> Numbers:
+        ends = np.array([bool(tags) for _, tags, _ in labels])
+        super()._number_words([(tags[0], (), ()) for _, tags, _ in labels if tags])
+        return np.asarray(np.cumsum(ends) * ends)
 
-    def _rights(self, state: int) -> Iterable[int]:
-        return (self._model.silence,) if state == _LOOP else super()._rights(state)
+    def _rights(self, first_phones: Masks) -> Masks:
+        first_phones[_LOOP] = np.arange(first_phones.shape[1]) == self._model.silence
+        return first_phones
 
-    def _pause_arcs(self, state: int) -> list[Arc]:
+    def _add_pauses(self, lists: PhoneLists, final_costs: Floats, goes_on: Masks) -> None:
         speech, quiet, hesitation = range(self._first_extra, self._first_extra + 3)
-        silence, loop = self._model.silence, self._after_silence(_LOOP)
-        if state == _LOOP:
-            arcs = [
-                (hmm, tuning.KEYWORD_FILLER_NATS, FILLER_LABEL, loop) for hmm in (speech, quiet)
-            ]
-            arcs.append((FINAL, 0.0, 0, 0))
-            firsts = list(self._leaving[state])
-        else:
-            # Half a phrase can leave the loop's own path outside the beam, so it needs a way back.
-            arcs = [
-                (hesitation, 0.0, 0, self._after_silence(state)),
-                (quiet, tuning.KEYWORD_GIVE_UP_NATS, FILLER_LABEL, loop),
-            ]
-            firsts = [silence]
-        for first in firsts:
-            arcs += self._first_arcs(state, first, silence)
-        return arcs
+        (between, inside), loop = np.split(lists.pauses, [1]), lists.after_silence[_LOOP]
+        for hmm in (speech, quiet):
+            lists.add(links(between, hmm, tuning.KEYWORD_FILLER_NATS, FILLER_LABEL, loop))
+        lists.add(links(between, FINAL, 0, 0, DEAD_END))
+        lists.add(links(inside, hesitation, 0, 0, lists.after_silence[1:]))
+        # Half a phrase can leave the loop's own path outside the beam, so it needs a way back.
+        lists.add(links(inside, quiet, tuning.KEYWORD_GIVE_UP_NATS, FILLER_LABEL, loop))
 
 
 def _loop_of(phrases: Iterable[str]) -> WordGraph:

@@ -1,53 +1,45 @@
 """Expands a word graph into the static graph of HMM arcs that csrc/base/graph.h reads."""
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.compiler.graph.costs import Costs
+from fixvox.compiler.graph.flat import FlatGraph, Numbers, Piece, flattened
 from fixvox.compiler.graph.garbage_hmms import ANY, GarbageHmm, HmmsWithGarbage
-from fixvox.compiler.graph.triphones import right_context_variants, triphone
-from fixvox.compiler.graph.words import WordArc, WordGraph
+from fixvox.compiler.graph.phone_lists import (
+    DEAD_END,
+    EMPTY,
+    FINAL,
+    Floats,
+    Masks,
+    PhoneLists,
+    Spoken,
+    hashed,
+    links,
+    runs,
+)
+from fixvox.compiler.graph.words import Label, Mark, WordGraph
 from fixvox.compiler.image import Sections
 from fixvox.core.native import lib
-from fixvox.errors import FormatError
+from fixvox.formats.grammar.rules import Intent
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.text.lexicon import Phones
 
-EMPTY, FINAL = lib.FV_EMPTY_ARC - 2**16, lib.FV_FINAL_ARC - 2**16  # for an HMM; read as signed
+__all__ = ["EMPTY", "FILLER_LABEL", "FINAL", "WORD_SHIFT", "PhoneGraph", "StaticGraph"]
+
 FILLER_LABEL, WORD_SHIFT = lib.FV_LABEL_FILLER, lib.FV_LABEL_WORD_SHIFT
-MAX_ARCS = 4_000_000
 _DEEPEST_NESTING = 6  # of lists within lists
 _MOST_BRANCHES = 8000  # rows, forks and back-pointers are numbered in 16 bits
 _MOST_NATS = 1000.0
 
 
-class _Pronunciation(NamedTuple):
-    """One pronunciation of one word arc."""
-
-    phones: Phones
-    nats: float
-    word: int
-    target: int
-
-
-Arc = tuple[int, float, int, int]  # HMM, nats, label, the list that follows
-_Branch = tuple[Phones, float, int]  # one of its pronunciations, their least nats, and its list
-_NO_CONTEXT = 0  # for a side on which the word has a phone of its own
-
-
-def _phone_label(phone: int) -> int:
-    """Only alignment reads the number back, so the highest phones may share one."""
-    return min(phone + 1, lib.FV_MAX_PHONES)
-
-
 class StaticGraph:
-    """Lists of arcs. Each row of `table` is an Arc, list after list, as `counts` says."""
+    """Lists of arcs. Each row of `table` has an HMM, nats, a label and the list that follows. They
+    lie list after list, as `counts` says."""
 
     words: list[str]
     slots: list[tuple[str, ...]]
@@ -89,9 +81,10 @@ class StaticGraph:
         """The most HMMs that one token enters at once, through any empty arcs."""
         hmm, following = self._table[:, [0, 3]].T.astype(np.intp)
         owner = np.repeat(np.arange(len(self._counts)), self._counts)
-        reach: NDArray[np.number] = np.zeros(len(self._counts))
-        for _ in range(_DEEPEST_NESTING):
-            reach = np.bincount(owner, np.where(hmm >= 0, 1, reach[following]), len(reach))
+        reach = own = np.bincount(owner, hmm >= 0, len(self._counts))
+        owner, following = owner[hmm < 0], following[hmm < 0]
+        for _ in range(_DEEPEST_NESTING - 1):
+            reach = own + np.bincount(owner, reach[following], len(reach))
         return int(reach.max())
 
     def sections(self, columns: NDArray[np.integer], costs: Costs) -> Sections:
@@ -109,173 +102,127 @@ class StaticGraph:
 
 
 class PhoneGraph(StaticGraph):
-    """Lists of arcs with cross-word triphones, and optional silence or noise between words.
-
-    Words from one state share their first phones, and lists with the same arcs are kept once.
-    """
+    """Lists of arcs with cross-word triphones, and optional silence or noise between words."""
 
     _FREE_CHOICES = tuning.GRAMMAR_FREE_CHOICES
 
     def __init__(
-        self, model: AcousticModel, graph: WordGraph, pronounce: Callable[[str], list[Phones]]
+        self,
+        model: AcousticModel,
+        graph: WordGraph,
+        pronounce: Callable[[str], list[Phones]],
+        pieces: Sequence[Piece] = (),
+        intents: Sequence[Intent] = (),
     ) -> None:
-        self._model, self._finals = model, graph.finals
-        choices = np.array([len(arcs) for arcs in graph.arcs if arcs])
-        self.branching = float(choices @ np.log2(choices) / choices.sum())
+        self._model, self._first_extra = model, len(model.hmm_phone)
+        self.intents, self.first_intent = intents, graph.intent
+        flat = flattened(graph, pieces)
+        choices = np.bincount(flat.arcs.source, minlength=len(flat.final_costs))
+        self.branching = float(choices @ np.log2(choices.clip(1)) / choices.sum())
         """log2 of how many words a word usually competes with."""
-        self._first_extra = len(model.hmm_phone)
-        numbers: dict[tuple[str, tuple[str, ...]], int] = {}
-        self._leaving: list[dict[int, list[_Pronunciation]]] = []  # by state and first phone
-        for state, arcs in enumerate(graph.arcs):
-            leaving = defaultdict(list)
-            crowded = len(arcs) > self._FREE_CHOICES and _is_in_a_loop(graph, state)
-            crowding = math.log(len(arcs) / self._FREE_CHOICES) if crowded else 0.0
-            for arc in arcs:
-                entry = self._entry(arc)
-                word = numbers.setdefault(entry, len(numbers) + 1) if entry else 0
-                nats = max(arc.cost, crowding) * tuning.GRAMMAR_WEIGHT + tuning.GRAMMAR_WORD_NATS
-                for phones in pronounce(arc.word):
-                    leaving[phones[0]].append(_Pronunciation(phones, nats, word, arc.target))
-            self._leaving.append(leaving)
-        self.words, self.slots = [w for w, _ in numbers], [tags for _, tags in numbers]
-        self._lists: list[list[Arc]] = [[]]  # list 0 is a dead end
-        self._known: dict[Hashable, int] = {}
-        self._onsets: dict[tuple[int, int], tuple[list[_Pronunciation], list[_Branch]]] = {}
-        self._unbuilt: list[tuple[int, int, int, tuple[int, ...]]] = []
-        self.arc_count = 0
-        start = self._after_silence(0)
-        while self._unbuilt:
-            number, state, left, rights = self._unbuilt.pop()
-            self._fill(number, self._boundary_arcs(state, left, rights))
-        table = np.array([arc for arcs in self._lists for arc in arcs])
-        counts = np.array([len(arcs) for arcs in self._lists])
-        super().__init__(model, table, counts, start, self._garbage())
+        numbers = self._number_words(flat.labels)
+        wild = np.array([bool(marks) and marks[0].kind == "wildcard" for *_, marks in flat.labels])
+        self.has_wildcard = bool(wild.any())
+        said = [
+            [] if w else pronounce(own[0])
+            for own, w in zip(flat.labels, wild.tolist(), strict=True)
+        ]
+        nats = self._word_nats(graph, flat, choices)
+        spoken = _spoken(flat, said, nats, numbers)
+        rights = np.zeros((len(choices), len(model.phones)), bool)
+        rights[spoken.source, spoken.phones[spoken.first]] = rights[:, model.silence] = True
+        lists = PhoneLists(model, spoken, self._rights(rights))
+        self._add_pauses(lists, flat.final_costs, choices > 0)
+        chosen = np.flatnonzero(wild[flat.arcs.label])
+        source, target, _, label = flat.arcs
+        self._add_wildcards(
+            lists, source[chosen], target[chosen], nats[chosen], numbers[label[chosen]]
+        )
+        super().__init__(model, *lists.finish(), self._garbage())
+
+    def _number_words(self, labels: list[Label]) -> Numbers:
+        """Sets the vocabulary, and returns each label's number in it, plus one."""
+        self.words, self.slots = [own[0] for own in labels], [own[1] for own in labels]
+        self.marks: list[tuple[Mark, ...]] = [own[2] for own in labels]
+        return np.arange(len(labels)) + 1
+
+    def _word_nats(self, graph: WordGraph, flat: FlatGraph, choices: Numbers) -> Floats:
+        least = np.full(len(choices), -np.inf)
+        crowded = np.flatnonzero(choices[: len(graph.arcs)] > self._FREE_CHOICES)
+        looping = _in_loops(graph, crowded.tolist())
+        least[looping] = np.log(choices[looping] / self._FREE_CHOICES)
+        costs: Floats = np.maximum(flat.arcs.cost, least[flat.arcs.source])
+        return costs * tuning.GRAMMAR_WEIGHT + tuning.GRAMMAR_WORD_NATS
 
     def _garbage(self) -> list[GarbageHmm]:
         """The HMMs that are numbered from `_first_extra`."""
-        return [GarbageHmm(ANY, tuning.GRAMMAR_NOISE_FRAME_NATS)]
+        wildcard = [GarbageHmm(ANY, tuning.WILDCARD_FRAME_NATS)] * self.has_wildcard
+        return [GarbageHmm(ANY, tuning.GRAMMAR_NOISE_FRAME_NATS), *wildcard]
 
-    def _entry(self, arc: WordArc) -> tuple[str, tuple[str, ...]] | None:
-        """The word and tags that a result shows for an arc."""
-        return arc.word, arc.tags
+    def _rights(self, first_phones: Masks) -> Masks:
+        return first_phones
 
-    def _fill(self, number: int, arcs: list[Arc]) -> None:
-        while len(arcs) > tuning.WIDEST_ARC_LIST:
-            parts = [
-                arcs[at : at + tuning.WIDEST_ARC_LIST]
-                for at in range(0, len(arcs), tuning.WIDEST_ARC_LIST)
-            ]
-            arcs = [(EMPTY, 0.0, 0, self._list_of(part)) for part in parts]
-        self._lists[number] = arcs
-        self.arc_count += len(arcs)
-        if self.arc_count > MAX_ARCS:
-            raise FormatError(f"the task needs more than {MAX_ARCS:,} phone arcs")
+    def _add_pauses(self, lists: PhoneLists, final_costs: Floats, goes_on: Masks) -> None:
+        final, after = np.isfinite(final_costs), lists.after_silence
+        ending = np.where(goes_on, lib.FV_PAUSE_OPEN, lib.FV_PAUSE_CLOSED)
+        label = FILLER_LABEL | np.where(final, ending, lib.FV_PAUSE_INSIDE)
+        lists.add(
+            links(lists.pauses, self._model.silence, tuning.GRAMMAR_SILENCE_NATS, label, after)
+        )
+        lists.add(links(lists.pauses, self._first_extra, tuning.GRAMMAR_NOISE_NATS, label, after))
+        nats = final_costs[final] * tuning.GRAMMAR_WEIGHT
+        lists.add(links(lists.pauses[final], FINAL, nats, 0, DEAD_END))
 
-    def _list_of(self, arcs: list[Arc]) -> int:
-        number = self._known.setdefault(tuple(arcs), len(self._lists))
-        if number == len(self._lists):
-            self._lists.append([])
-            self._fill(number, arcs)
-        return number
-
-    def _boundary(self, state: int, left: int, rights: tuple[int, ...]) -> int:
-        """The list that goes on from `state` with one of `rights`. Graphs have cycles, so it is
-        numbered now and built later."""
-        left = self._model.silence if rights == (self._model.silence,) else left
-        number = self._known.setdefault((state, left, rights), len(self._lists))
-        if number == len(self._lists):
-            self._lists.append([])
-            self._unbuilt.append((number, state, left, rights))
-        return number
-
-    def _rights(self, state: int) -> Iterable[int]:
-        return dict.fromkeys([*self._leaving[state], self._model.silence])
-
-    def _after_silence(self, state: int) -> int:
-        return self._boundary(state, self._model.silence, tuple(self._rights(state)))
-
-    def _boundary_arcs(self, state: int, left: int, rights: tuple[int, ...]) -> list[Arc]:
-        arcs = []
-        for right in rights:
-            if right != self._model.silence:
-                arcs += self._first_arcs(state, right, left)
-            elif len(rights) > 1:
-                arcs.append((EMPTY, 0.0, 0, self._boundary(state, left, (right,))))
-            else:
-                arcs += self._pause_arcs(state)
-        return arcs
-
-    def _pause_arcs(self, state: int) -> list[Arc]:
-        silence, after = self._model.silence, self._after_silence(state)
-        ending = lib.FV_PAUSE_OPEN if self._leaving[state] else lib.FV_PAUSE_CLOSED
-        label = FILLER_LABEL | (ending if state in self._finals else lib.FV_PAUSE_INSIDE)
-        arcs = [
-            (silence, tuning.GRAMMAR_SILENCE_NATS, label, after),
-            (self._first_extra, tuning.GRAMMAR_NOISE_NATS, label, after),
-        ]
-        if state in self._finals:
-            arcs.append((FINAL, self._finals[state] * tuning.GRAMMAR_WEIGHT, 0, 0))
-        return arcs + self._first_arcs(state, silence, silence)
-
-    def _first_arcs(self, state: int, phone: int, left: int) -> list[Arc]:
-        """Only a word's first phone depends on the word before, so the rest is built once."""
-        if (state, phone) not in self._onsets:
-            ending, going_on = _by_phone(self._leaving[state].get(phone, []), 1)
-            self._onsets[state, phone] = ending, list(map(self._branch, going_on.values()))
-        return self._arcs(0, left, 0.0, *self._onsets[state, phone])
-
-    def _branch(self, pronunciations: list[_Pronunciation]) -> _Branch:
-        """For those that share two phones. Their tree is laid out from its root and built from its
-        leaves, without recursion, as a word may be very long."""
-        nodes, splits = [(pronunciations, 1)], []
-        for group, first in nodes:
-            last = first if len(group) > 1 else len(group[0].phones) - 1
-            ending, going_on = _by_phone(group, last + 1)
-            splits.append((last, ending, range(len(nodes), len(nodes) + len(going_on))))
-            nodes += [(others, last + 1) for others in going_on.values()]
-        built: dict[int, _Branch] = {}
-        for node in reversed(range(len(nodes))):
-            (group, first), (last, ending, children) = nodes[node], splits[node]
-            least, branches = min([each.nats for each in group]), [built[n] for n in children]
-            for at in range(last, first - 1, -1):
-                arcs = self._arcs(at, _NO_CONTEXT, least, ending, branches)
-                ending, branches = [], [(group[0].phones, least, self._list_of(arcs))]
-            built[node] = branches[0]
-        return built[0]
-
-    def _arcs(
-        self, at: int, left: int, paid: float, ending: list[_Pronunciation], branches: list[_Branch]
-    ) -> list[Arc]:
-        """Phone `at`: the fan-out of each word that ends with it, and an arc into each branch."""
-        model, arcs = self._model, []
-        for phones, nats, word, target in ending:
-            hmms = [(r, triphone(model, phones, at, left, r)) for r in self._rights(target)]
-            label = word << WORD_SHIFT | _phone_label(phones[at])
-            for hmm, rights in right_context_variants(hmms).items():
-                after = self._boundary(target, phones[at], tuple(rights))
-                arcs.append((hmm, nats - paid, label, after))
-        for phones, nats, after in branches:
-            hmm = triphone(model, phones, at, left, _NO_CONTEXT)
-            arcs.append((hmm, nats - paid, _phone_label(phones[at]), after))
-        return arcs
+    def _add_wildcards(
+        self, lists: PhoneLists, source: Numbers, target: Numbers, nats: Floats, word: Numbers
+    ) -> None:
+        """Stretches of the garbage model with pauses between. Only the last has a label, so a path
+        notes one word."""
+        speech, pause = hashed(word, target), hashed(word, target, target)
+        lists.add(links(lists.pauses[source], EMPTY, nats + tuning.WILDCARD_NATS, 0, speech))
+        speech, own = np.unique(speech, return_index=True)
+        garbage, after = self._first_extra + 1, lists.after_silence[target[own]]
+        lists.add(links(speech, garbage, 0, word[own] << WORD_SHIFT, after))
+        lists.add(links(speech, garbage, tuning.WILDCARD_PAUSE_NATS, 0, pause[own]))
+        lists.add(links(pause[own], self._model.silence, 0, 0, speech))
 
 
-def _by_phone(
-    pronunciations: list[_Pronunciation], at: int
-) -> tuple[list[_Pronunciation], dict[int, list[_Pronunciation]]]:
-    """Those that end before phone `at`, and the others by that phone."""
-    ended: list[_Pronunciation] = []
-    others: dict[int, list[_Pronunciation]] = defaultdict(list)
-    for each in pronunciations:
-        (others[each.phones[at]] if len(each.phones) > at else ended).append(each)
-    return ended, others
+def _spoken(flat: FlatGraph, said: list[list[Phones]], nats: Floats, words: Numbers) -> Spoken:
+    """`said` and `words` are by label."""
+    pronunciations = list(chain.from_iterable(said))
+    counts, lengths = (np.fromiter(map(len, own), np.intp) for own in (said, pronunciations))
+    label = flat.arcs.label
+    arc, own = runs((np.cumsum(counts) - counts)[label], counts[label])
+    return Spoken(
+        flat.arcs.source[arc],
+        flat.arcs.target[arc],
+        nats[arc],
+        words[label[arc]],
+        (np.cumsum(lengths) - lengths)[own],
+        lengths[own],
+        np.fromiter(chain.from_iterable(pronunciations), np.intp),
+    )
 
 
-def _is_in_a_loop(graph: WordGraph, state: int) -> bool:
+def _in_loops(graph: WordGraph, states: list[int]) -> list[int]:
     """Only there can a wide choice add words, by fitting each scrap of sound with one."""
+    if not states:
+        return []
+    targets = [{arc.target for arc in arcs} for arcs in graph.arcs]
+    waiting = np.bincount([*chain.from_iterable(targets), 0], minlength=len(targets)).tolist()
+    waiting[0] -= 1
+    free = [state for state, count in enumerate(waiting) if not count]
+    for state in free:  # what comes before every loop
+        for target in targets[state]:
+            waiting[target] -= 1
+            free += [target] * (not waiting[target])
+    return [state for state in states if waiting[state] and _returns(targets, state)]
+
+
+def _returns(targets: list[set[int]], state: int) -> bool:
     seen: set[int] = set()
     front = {state}
     while front and state not in seen:
-        front = {arc.target for own in front for arc in graph.arcs[own]} - seen
+        front = {target for own in front for target in targets[own]} - seen
         seen |= front
     return state in seen

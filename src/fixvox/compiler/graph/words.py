@@ -3,26 +3,46 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from fixvox import tuning
+from fixvox.plan import COST_UNIT
 
 MAX_ARCS = 500_000
 # Costs are whole millionths of a nat while a graph is built, so that equal paths compare equal.
 _COST_UNITS = 1_000_000
 _MAX_STEPS = 10 * MAX_ARCS
+HANDICAP_NATS = COST_UNIT / tuning.GRAMMAR_WEIGHT
 
-Label = tuple[str, tuple[str, ...]]  # a word and its tags
 _Key = TypeVar("_Key")
 
 
+class Mark(NamedTuple):
+    """What a word adds to the meaning of its sentence.
+
+    The kinds are those of a number's `Step`; "begin", which parts two entities of one slot; "value"
+    with JSON text in `a`; "wildcard"; and "intent", with its number. A "list" stands for any entry
+    of the list `a`, at a handicap of `b`.
+    """
+
+    kind: str
+    slot: str
+    a: int | str = 0
+    b: int = 0
+
+
+Label = tuple[str, tuple[str, ...], tuple[Mark, ...]]  # a word, its tags and its marks
+
+
 class WordArc(NamedTuple):
-    word: str
+    word: str  # empty if its first mark is a "list"
     tags: tuple[str, ...]
     cost: float  # nats, never negative
     target: int
+    marks: tuple[Mark, ...] = ()
 
 
 @dataclass
@@ -31,6 +51,7 @@ class WordGraph:
 
     arcs: list[list[WordArc]]  # by source state
     finals: dict[int, float]  # the cost of ending there
+    intent: int = field(default=0, compare=False)  # of a sentence until a mark changes it
 
 
 class TooLargeError(Exception):
@@ -42,9 +63,14 @@ def cost_of(weight: float) -> int:
     return round(-math.log(weight) * _COST_UNITS)
 
 
+def handicap_cost(steps: int) -> int:
+    """So many steps of the path score, likewise."""
+    return round(steps * HANDICAP_NATS * _COST_UNITS)
+
+
 class _State(NamedTuple):
     arcs: list[tuple[Label, int, int]]  # label, cost, target
-    final: int | None
+    final: tuple[int, int] | None  # its cost, and which of the draft's ends it is
 
 
 class _Budget:
@@ -58,14 +84,15 @@ class _Budget:
 
 
 class Draft:
-    """An automaton under construction, from START to END, in which arcs may be empty."""
+    """An automaton under construction, from START to its ends, in which arcs may be empty."""
 
     START, END = 0, 1
 
-    def __init__(self) -> None:
+    def __init__(self, intents: Sequence[int] = (0,)) -> None:
+        """It has an end for each of `intents`, numbered from END. The first wins a tie."""
         self._words: dict[int, list[tuple[Label, int, int]]] = defaultdict(list)
-        self._empties: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        self._last_state = self.END
+        self._empties: dict[int, list[tuple[int, int, tuple[str, ...]]]] = defaultdict(list)
+        self._intents, self._last_state = intents, len(intents)
         self._room = _Budget(MAX_ARCS)
         self._steps = _Budget(3 * MAX_ARCS)
 
@@ -77,70 +104,126 @@ class Draft:
         self._last_state += 1
         return self._last_state
 
-    def empty(self, source: int, target: int, cost: int = 0) -> None:
+    def empty(self, source: int, target: int, cost: int = 0, begins: tuple[str, ...] = ()) -> None:
+        """`begins` has the tags from here on; an entity of the last begins with the next word."""
         self._room.spend(1)
-        self._empties[source].append((cost, target))
+        self._empties[source].append((cost, target, begins))
 
     def words(
-        self, source: int, target: int, words: list[str], tags: tuple[str, ...] = (), cost: int = 0
+        self,
+        source: int,
+        target: int,
+        words: list[str],
+        tags: tuple[str, ...] = (),
+        cost: int = 0,
+        marks: tuple[Mark, ...] = (),
     ) -> None:
-        """Adds a path that says the words in turn."""
+        """Adds a path that says the words in turn. The last has the marks."""
         if not words:
             self.empty(source, target, cost)
         self._room.spend(len(words))
         for position, word in enumerate(words, 1):
-            after = target if position == len(words) else self.state()
-            self._words[source].append(((word, tags), cost, after))
+            after, own = (target, marks) if position == len(words) else (self.state(), ())
+            self._words[source].append(((word, tags, own), cost, after))
             source, cost = after, 0
 
     def finish(self) -> WordGraph:
         """The same sentences at the same least costs, with prefixes and suffixes shared."""
-        states = _merge_suffixes(_merge_prefixes(_drop_dead(self._without_empties())))
+        states = _merge_prefixes(_drop_needless_begins(_drop_dead(self._without_empties())))
+        intent, states = _mark_intents(states, self._intents)
+        states = _merge_suffixes(states)
         arcs = [
-            [WordArc(*label, cost / _COST_UNITS, target) for label, cost, target in state.arcs]
-            for state in states
+            [
+                WordArc(word, tags, cost / _COST_UNITS, to, marks)
+                for (word, tags, marks), cost, to in own
+            ]
+            for own, _ in states
         ]
-        finals = {n: s.final / _COST_UNITS for n, s in enumerate(states) if s.final is not None}
-        return WordGraph(arcs, finals)
+        finals = {n: s.final[0] / _COST_UNITS for n, s in enumerate(states) if s.final}
+        return WordGraph(arcs, finals, intent)
 
     def _without_empties(self) -> list[_State]:
         room, steps = _Budget(MAX_ARCS), _Budget(_MAX_STEPS)
         order, numbers, states = [self.START], {self.START: 0}, []
+        relayed = cache(lambda state: self._skip_relays(state, steps))
         for source in order:
-            reached = self._closure(source, steps)
-            arcs = []
-            for state, before in reached.items():
+            arcs, ends = [], []
+            for (state, begins), before in self._closure(source, steps).items():
+                if self.END <= state <= len(self._intents):
+                    ends.append((before, state - self.END))
                 for label, cost, target in self._words.get(state, ()):
-                    after, target = self._skip_relays(target, steps)
+                    after, target = relayed(target)
+                    label = _beginning(label, begins) if begins else label
                     arcs.append((label, before + cost + after, _number(target, numbers, order)))
             room.spend(len(arcs))
-            states.append(_State(arcs, reached.get(self.END)))
+            states.append(_State(arcs, min(ends, default=None)))
         return states
 
-    def _closure(self, source: int, steps: _Budget) -> dict[int, int]:
-        """The least cost of each state that empty arcs lead to."""
-        reached: dict[int, int] = {}
-        heap = [(0, source)]
+    def _closure(self, source: int, steps: _Budget) -> dict[tuple[int, tuple[str, ...]], int]:
+        """The least cost of each state that empty arcs lead to, by what begins on the way."""
+        reached: dict[tuple[int, tuple[str, ...]], int] = {}
+        heap: list[tuple[int, int, tuple[str, ...]]] = [(0, source, ())]
         while heap:
-            so_far, state = heapq.heappop(heap)
-            if state not in reached:
-                reached[state] = so_far
-                for cost, target in self._empties.get(state, ()):
-                    steps.spend(1)
-                    heapq.heappush(heap, (so_far + cost, target))
+            so_far, state, begins = heapq.heappop(heap)
+            if (state, begins) not in reached:
+                reached[state, begins] = so_far
+                empties = self._empties.get(state, ())
+                steps.spend(len(empties))
+                for cost, target, more in empties:
+                    # Entities that were begun and had no word are not among the new one's tags.
+                    kept = (*(t for t in begins if t in more[:-1]), more[-1]) if more else begins
+                    heapq.heappush(heap, (so_far + cost, target, kept))
         return reached
 
     def _skip_relays(self, state: int, steps: _Budget) -> tuple[int, int]:
         """Passes states with just one empty arc, or a loop over n words would need n * n arcs."""
-        total, seen = 0, {self.END}
+        total, seen = 0, set[int]()
         while len(self._empties.get(state, ())) == 1 and not (
-            state in seen or state in self._words
+            state in seen or state in self._words or self._empties[state][0][2]
         ):
             steps.spend(1)
             seen.add(state)
-            cost, state = self._empties[state][0]
+            cost, state, _ = self._empties[state][0]
             total += cost
         return total, state
+
+
+def _beginning(label: Label, begins: tuple[str, ...]) -> Label:
+    word, tags, marks = label
+    return word, tags, (*marks, *(Mark("begin", tag) for tag in begins if tag in tags))
+
+
+def _drop_needless_begins(states: list[_State]) -> list[_State]:
+    """An entity begins anyway where the word before cannot have its tag."""
+    before: list[set[str]] = [set() for _ in states]
+    for state in states:
+        for (_, tags, _), _, target in state.arcs:
+            before[target].update(tags)
+    for state, tagged in zip(states, before, strict=True):
+        for n, ((word, tags, marks), cost, target) in enumerate(state.arcs):
+            if marks and marks[-1].kind == "begin":
+                kept = tuple(m for m in marks if m.kind != "begin" or m.slot in tagged)
+                state.arcs[n] = (word, tags, kept), cost, target
+    return states
+
+
+def _mark_intents(states: list[_State], intents: Sequence[int]) -> tuple[int, list[_State]]:
+    """Each state takes the intent of its nearest end, and a word is marked where that changes. So
+    sentences of different intents share their last words as well as their first."""
+    nearest = {n: intents[state.final[1]] for n, state in enumerate(states) if state.final}
+    if len(set(nearest.values())) > 1:
+        sources, queue = _sources(states), list(nearest)
+        for number in queue:
+            found = [source for source in sources[number] if source not in nearest]
+            nearest |= dict.fromkeys(found, nearest[number])
+            queue += found
+        for number in nearest:
+            for n, ((word, tags, marks), cost, to) in enumerate(states[number].arcs):
+                if nearest[to] != nearest[number]:
+                    label = word, tags, (*marks, Mark("intent", "", nearest[to]))
+                    states[number].arcs[n] = label, cost, to
+    first = nearest.get(0, next(iter(nearest.values()), 0))
+    return first, [_State(arcs, final and (final[0], 0)) for arcs, final in states]
 
 
 def sentences_graph(sentences: Iterable[list[str]]) -> WordGraph:
@@ -216,7 +299,7 @@ def _merge_prefixes(states: list[_State]) -> list[_State]:
                 owed = tuple(sorted([(target, cost - least) for target, cost in targets.items()]))
                 arcs.append((label, least, _number(owed, numbers, order)))
             room.spend(len(arcs))
-            ends = [cost + end for n, cost in subset if (end := states[n].final) is not None]
+            ends = [(cost + end[0], end[1]) for n, cost in subset if (end := states[n].final)]
             merged.append(_State(arcs, min(ends, default=None)))
     except TooLargeError:
         return states

@@ -7,7 +7,6 @@ import math
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -17,6 +16,22 @@ import lark
 
 from fixvox.base.doubts import doubt
 from fixvox.errors import FormatError
+from fixvox.formats.grammar.rules import (
+    NULL,
+    VOID,
+    Choice,
+    Expansion,
+    ListUse,
+    Numbers,
+    Reference,
+    Repeat,
+    Rule,
+    Series,
+    Tagged,
+    Words,
+    optional,
+)
+from fixvox.formats.grammar.values import RANGE, range_of
 from fixvox.formats.text import quoted
 
 MAX_TOKENS = 500_000
@@ -24,6 +39,7 @@ _HEAVIEST = 1e300  # a product of weights may overflow
 _ROUGH_TOKEN = re.compile(r'<?[^\s;=|*+<>()\[\]{}"]+>?|\S')
 _REMARKED_RULE = re.compile(r"(?:^|;)[ \t]*#[ \t#]*(?:public *)?<[^<>\n]+> *=", re.MULTILINE)
 _CLOSED = re.compile(r'"[^"\n]*"|\{[^}]*\}|<[^<>\n;=]+>|/[^/\n]+/')
+_SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID}
 _doubts: ContextVar[list[tuple[int, str]]] = ContextVar("doubts")  # of the file being parsed
 _SYNTAX = r"""
 start: (HEADER | STRAY | _REMARK | _END | name | use | rule)*
@@ -63,76 +79,14 @@ LINE_REMARK.1: /\s*\n[ \t]*#(?!\d|JSGF)[^\n]*/i
 """
 
 
-class Words(NamedTuple):
-    text: str
-    line: int
-
-
-class Reference(NamedTuple):
-    name: str
-    line: int
-
-
-class Series(NamedTuple):
-    items: list["Expansion"]
-
-
-class Choice(NamedTuple):
-    options: list[tuple[float, "Expansion"]]  # with weights above 0, of which the largest is 1
-
-
-class Repeat(NamedTuple):
-    """Once or more."""
-
-    item: "Expansion"
-
-
-class Tagged(NamedTuple):
-    item: "Expansion"
-    tag: str
-
-
-Expansion = Words | Reference | Series | Choice | Repeat | Tagged
-NULL = Series([])
-VOID = Choice([])
-_SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID}
-
-
-@dataclass(eq=False)
-class Rule:
-    path: Path
-    line: int
-    name: str
-    public: bool
-    body: Expansion
-    links: dict[str, "Rule"] = field(default_factory=dict)  # what its references name, once linked
-
-    def place(self, line: int | None = None) -> str:
-        return f"{self.path}, line {line or self.line}, rule <{self.name}>"
-
-    def error(self, cause: str, line: int | None = None) -> FormatError:
-        return FormatError(f"{self.place(line)}: {cause}")
-
-    def references(self) -> list[Reference]:
-        parts = [self.body]
-        for part in parts:
-            if isinstance(part, Series):
-                parts += part.items
-            elif isinstance(part, Choice):
-                parts += [option for _, option in part.options]
-            elif isinstance(part, Repeat | Tagged):
-                parts.append(part.item)
-        return [part for part in parts if isinstance(part, Reference)]
-
-
-class Grammar(NamedTuple):
+class JsgfFile(NamedTuple):
     path: Path
     name: str  # with its package
     imports: list[Reference]
     rules: dict[str, Rule]
 
 
-def parse_jsgf(text: str, path: Path) -> Grammar:
+def parse_jsgf(text: str, path: Path) -> JsgfFile:
     if len(text) > MAX_TOKENS and any(islice(_ROUGH_TOKEN.finditer(text), MAX_TOKENS, None)):
         raise FormatError(f"{path}: has more than the limit of {MAX_TOKENS:,} words and marks")
     _doubts.set(doubts := [])
@@ -162,7 +116,7 @@ def parse_jsgf(text: str, path: Path) -> Grammar:
     for line, cause in sorted(set(doubts)):
         doubt(path, f"line {line}: {cause}")
     imports = [part for part in statements if isinstance(part, Reference)]
-    return Grammar(path, name, imports, rules)
+    return JsgfFile(path, name, imports, rules)
 
 
 class _Name(NamedTuple):
@@ -285,6 +239,8 @@ class _Builder(lark.Transformer[lark.Token, object]):
         return weights, kept[0] if len(kept) == 1 else Series(kept)
 
     def token(self, token: lark.Token) -> Expansion:
+        if match := RANGE.fullmatch(token):
+            return ListUse(str(token), "number", token.line or 0, Numbers(range_of(match)))
         return Words(_legible(token), token.line or 0)
 
     def hash(self, token: lark.Token) -> Expansion:
@@ -298,13 +254,13 @@ class _Builder(lark.Transformer[lark.Token, object]):
         return _SPECIAL_RULES.get(reference.name, reference)
 
     def optional(self, item: Expansion) -> Expansion:
-        return Choice([(1.0, item), (1.0, NULL)])
+        return optional(item)
 
     def repeated(self, item: Expansion) -> Expansion:
         return Repeat(item)
 
     def any_times(self, item: Expansion) -> Expansion:
-        return self.optional(Repeat(item))
+        return optional(Repeat(item))
 
     def tagged(self, item: Expansion, token: lark.Token) -> Expansion:
         tag = _unescaped(token).strip()

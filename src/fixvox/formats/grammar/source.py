@@ -1,17 +1,79 @@
-"""The text of a grammar file."""
+"""A grammar as the user gives it, and the format that it is in."""
 
 import codecs
+import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from fixvox.base.doubts import doubt
+from fixvox.base.doubts import doubt, keeping_doubts
 from fixvox.errors import FormatError
+from fixvox.formats.grammar.fsg import is_fsg, parse_fsg
+from fixvox.formats.grammar.rules import Sentences
 from fixvox.formats.text import decode_text, read_bytes
 
 MAX_GRAMMAR_BYTES = 8 << 20
 _HEADER = re.compile(rb"^[ \t]*#JSGF(?:[ \t]+[\w.]+[ \t]+([\w-]{1,40}))?", re.I | re.MULTILINE)
+_OTHER_GRAMMAR = re.compile(r"<[^<>.]*+\.")  # a qualified name, with or without an import
 _JAVA_NAMES = {"jis": "iso2022_jp", "8859_1": "latin-1"}
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """The text of a grammar: JSGF, Sphinx FSG, or hassil's YAML."""
+
+    text: str
+    path: Path = Path("grammar")
+    """What errors call it. JSGF looks for its imports beside this."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Grammar":
+        """Checks the syntax now. Rules and lists are looked up when it is compiled."""
+        if not isinstance(text, str):
+            raise FormatError(f"Grammar.parse takes text, not {type(text).__name__}")
+        data = text.encode(errors="replace")
+        if len(data) > MAX_GRAMMAR_BYTES:
+            raise FormatError(f"grammar: larger than the limit of {MAX_GRAMMAR_BYTES >> 20} MiB")
+        grammar = cls(decode_text(data, cls.path))
+        with keeping_doubts([]):  # compiling tells them
+            grammar._check_syntax()
+        return grammar
+
+    @classmethod
+    def read(cls, source: "Grammar | Path") -> "Grammar":
+        return source if isinstance(source, Grammar) else cls(read_grammar_text(source), source)
+
+    @property
+    def format(self) -> str:
+        return "fsg" if is_fsg(self.text) else "jsgf"
+
+    def sentences(self, top: str | None, lists: Collection[str]) -> list[Sentences]:
+        """Of a grammar that is not an FSG. `top` chooses a rule, and `lists` are given."""
+        from fixvox.formats.grammar.jsgf_imports import jsgf_sentences  # noqa: PLC0415 (loads lark)
+
+        return jsgf_sentences(self.text, self.path, top, lists)
+
+    def _check_syntax(self) -> None:
+        if self.format == "fsg":
+            parse_fsg(self.text, self.path)
+            return
+        from fixvox.formats.grammar.jsgf import parse_jsgf  # noqa: PLC0415 (loads lark)
+
+        parse_jsgf(self.text, self.path)
+
+
+def imported_files(source: Grammar | Path) -> list[Path]:
+    """The other files that a grammar is made of, found without expanding it."""
+    if isinstance(source, Path) and not os.path.isfile(source):
+        return []
+    grammar = Grammar.read(source)
+    if grammar.format != "jsgf" or not _OTHER_GRAMMAR.search(grammar.text):
+        return []
+    from fixvox.formats.grammar.jsgf_imports import jsgf_files  # noqa: PLC0415 (loads lark)
+
+    return jsgf_files(grammar.text, grammar.path)
 
 
 def read_grammar_text(path: Path) -> str:

@@ -1,0 +1,112 @@
+"""A word graph as arrays, with the words of its lists in the places of their arcs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fixvox.compiler.graph.words import HANDICAP_NATS, Label, Mark, WordGraph
+from fixvox.errors import FormatError
+
+MAX_FLAT_ARCS = 3_000_000
+EXIT = -1
+
+Numbers = NDArray[np.intp]
+
+
+class Arcs(NamedTuple):
+    source: Numbers
+    target: Numbers
+    cost: NDArray[np.float64]
+    label: Numbers
+
+
+class Piece(NamedTuple):
+    """The sentences of a list, from state 0 to EXIT. Their marks lack a slot."""
+
+    arcs: Arcs
+    labels: list[tuple[str, tuple[Mark, ...]]]  # of each arc
+    states: int
+
+
+class FlatGraph(NamedTuple):
+    arcs: Arcs
+    labels: list[Label]
+    final_costs: NDArray[np.float64]  # of each state; infinite where no sentence ends
+
+
+def piece_of(arcs: Sequence[tuple[int, int, float, tuple[str, tuple[Mark, ...]]]]) -> Piece:
+    """From each arc's source, target, cost and label."""
+    source, target, cost, labels = zip(*arcs, strict=True)
+    columns = Arcs(np.array(source), np.array(target), np.array(cost), np.arange(len(arcs)))
+    return Piece(columns, list(labels), max(source) + 1)
+
+
+def flattened(graph: WordGraph, pieces: Sequence[Piece] = ()) -> FlatGraph:
+    splicer, plain = _Splicer(len(graph.arcs), pieces), []
+    labels = splicer.labels
+    for source, arcs in enumerate(graph.arcs):
+        for word, tags, cost, target, marks in arcs:
+            if word:
+                label = labels.setdefault((word, tags, marks), len(labels))
+                plain.append((source, target, cost, label))
+            else:
+                splicer.splice(source, target, cost, tags, marks)
+    source, target, cost, label = np.array(plain).reshape(-1, 4).T
+    parts = [(*(a.astype(np.intp) for a in (source, target)), cost, label.astype(np.intp))]
+    final_costs = np.full(splicer.states, np.inf)
+    final_costs[list(graph.finals)] = list(graph.finals.values())
+    columns = map(np.concatenate, zip(*parts, *splicer.parts, strict=True))
+    return FlatGraph(Arcs(*columns), list(labels), final_costs)
+
+
+class _Splicer:
+    """Uses of a list that lead to one state share all but their first words."""
+
+    def __init__(self, states: int, pieces: Sequence[Piece]) -> None:
+        self.states, self._pieces = states, pieces
+        self.labels: dict[Label, int] = {}
+        self.parts: list[Arcs] = []
+        self._arc_count = 0
+        self._copies: dict[object, int] = {}
+        self._labelled: dict[object, Arcs] = {}
+
+    def splice(
+        self, source: int, target: int, cost: float, tags: tuple[str, ...], marks: tuple[Mark, ...]
+    ) -> None:
+        use, copy = marks[0], (marks[0], tags, target)
+        if copy not in self._copies:
+            self._copies[copy] = before = self.states - 1
+            self.states += self._pieces[int(use.a)].states - 1
+            inner = self._arcs(use, tags, None)
+            self._add(inner._replace(source=inner.source + before), before, target)
+        first = self._arcs(use, tags, marks[1:])
+        first = first._replace(source=first.source + source, cost=first.cost + cost)
+        self._add(first, self._copies[copy], target)
+
+    def _add(self, arcs: Arcs, before: int, target: int) -> None:
+        targets = np.where(arcs.target == EXIT, target, arcs.target + before)
+        self.parts.append(arcs._replace(target=targets))
+        self._arc_count += len(targets)
+        if self._arc_count > MAX_FLAT_ARCS:
+            raise FormatError(
+                f"the lists, in all their uses, pass the limit of {MAX_FLAT_ARCS:,} words"
+            )
+
+    def _arcs(self, use: Mark, tags: tuple[str, ...], opening: tuple[Mark, ...] | None) -> Arcs:
+        """Those of first words, which also get the marks `opening`; with None, the others."""
+        key = use, tags, opening
+        if key not in self._labelled:
+            arcs, own, _ = self._pieces[int(use.a)]
+            chosen = np.flatnonzero((arcs.source == 0) == (opening is not None))
+            labels, numbers, slot, more = self.labels, [], use.slot, opening or ()
+            for word, marks in map(own.__getitem__, chosen.tolist()):
+                marks = (
+                    tuple([Mark(m[0], slot, m[2], m[3]) for m in marks]) if marks and slot else ()
+                )
+                numbers.append(labels.setdefault((word, tags, marks + more), len(labels)))
+            cost = arcs.cost[chosen] + use.b * HANDICAP_NATS
+            label = np.array(numbers, np.intp)
+            self._labelled[key] = Arcs(arcs.source[chosen], arcs.target[chosen], cost, label)
+        return self._labelled[key]

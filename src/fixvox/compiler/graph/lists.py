@@ -1,0 +1,194 @@
+"""What each use of a list offers, and the words of that as a piece of a graph."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from pathlib import Path
+
+from fixvox import tuning
+from fixvox.base.doubts import doubt
+from fixvox.compiler.graph.expansion import expand
+from fixvox.compiler.graph.flat import EXIT, Piece, piece_of
+from fixvox.compiler.graph.words import HANDICAP_NATS, Mark
+from fixvox.errors import FormatError
+from fixvox.formats.grammar.numbers import shipped_rule, spoken_numbers
+from fixvox.formats.grammar.rules import (
+    Entry,
+    Intent,
+    ListUse,
+    Numbers,
+    Rule,
+    Sentences,
+    Shipped,
+    Values,
+)
+from fixvox.formats.grammar.values import MAX_STEPPED_NUMBERS, fault_of
+from fixvox.formats.text import quoted
+from fixvox.text.marks import refuse_marks
+from fixvox.text.normalising import Known, split_phrase
+
+_INT32 = range(-(2**31), 2**31)
+_MOST_DECIMALS = 15
+
+_Offer = tuple[tuple[int, bool], ...] | None
+"""Entries, each with whether its context is in doubt; None for the whole list."""
+
+
+class Lists:
+    """The lists of one grammar. Uses that offer the same entries share a piece."""
+
+    def __init__(
+        self,
+        uses: Iterable[tuple[ListUse, Rule]],
+        given: Mapping[str, Values],
+        known: Known,
+        english: Callable[[], bool],
+    ) -> None:
+        self.pieces: list[Piece] = []
+        self._given, self._known, self._english = given, known, english
+        self._numbers: dict[object, int] = {}
+        self._offers: dict[object, tuple[int, int] | None] = {}
+        for use, rule in uses:
+            if _key(use) not in self._offers:
+                self._offers[_key(use)] = self._offer(use, rule)
+
+    def __call__(self, use: ListUse) -> tuple[int, int] | None:
+        return self._offers[_key(use)]
+
+    @property
+    def layout(self) -> list[tuple[int, int] | None]:
+        """All that the grammar's own graph depends on."""
+        return list(self._offers.values())
+
+    def _offer(self, use: ListUse, rule: Rule) -> tuple[int, int] | None:
+        values = self._given.get(use.name, use.own)
+        fault = "is not given" if values is None else fault_of(values)
+        if use.optional and not values:
+            doubt(rule.path, f"the list <{use.name}> {fault}, so what uses it is left out")
+            return None
+        if fault or values is None:
+            raise rule.error(f"the list <{use.name}> {fault}", use.line)
+        offer = _filtered(values, use) if isinstance(values, tuple) else None
+        if offer == ():
+            return None
+        doubted = bool(offer and all(own for _, own in offer))
+        if offer and isinstance(values, tuple):
+            offer = tuple((n, own and not doubted) for n, own in offer)
+            offer = None if len(offer) == len(values) and not any(d for _, d in offer) else offer
+        key = (id(values), offer) if isinstance(values, tuple) else values
+        if key not in self._numbers:
+            self._numbers[key] = len(self.pieces)
+            self.pieces.append(
+                self._piece(values, offer, f"{rule.place(use.line)}: the list <{use.name}>")
+            )
+        return self._numbers[key], doubted * tuning.UNKNOWN_CONTEXT_HANDICAP
+
+    def _piece(self, values: Values, offer: _Offer, name: str) -> Piece:
+        if not isinstance(values, tuple):
+            if self._english():
+                return _english_piece(values)
+            values = _numerals(values, name)
+        entries = [(values[n], doubted) for n, doubted in offer or ()]
+        return _tree(entries or [(entry, False) for entry in values], name, self._known)
+
+
+def _key(use: ListUse) -> object:
+    return use.name, id(use.own), repr((use.requires, use.excludes))
+
+
+def _filtered(entries: tuple[Entry, ...], use: ListUse) -> _Offer:
+    if not (use.requires or use.excludes):
+        return None
+    offer = []
+    for number, entry in enumerate(entries):
+        context = dict(entry.context)
+        if not any(key in context and context[key] in values for key, values in use.excludes) and (
+            all(key not in context or context[key] in values for key, values in use.requires)
+        ):
+            offer.append((number, any(key not in context for key, _ in use.requires)))
+    return tuple(offer)
+
+
+def _tree(entries: list[tuple[Entry, bool]], name: str, known: Known) -> Piece:
+    """Entries share their first words. Of two that are said alike, the first stays."""
+    arcs: list[tuple[int, int, float, tuple[str, tuple[Mark, ...]]]] = []
+    children: dict[tuple[int, str], int] = {}
+    seen = set()
+    for (text, value, _, place), doubted in entries:
+        words = split_phrase(text)
+        if not text.replace(" ", "").isalpha():
+            refuse_marks(text, place or name, known)
+            if not words:
+                raise FormatError(f"{name} has the entry {quoted(text)}, with nothing to say")
+        said = " ".join(words)
+        if (folded := said.casefold()) in seen:
+            continue
+        seen.add(folded)
+        state = 0
+        for word in words[:-1]:
+            if (state, word) not in children:
+                children[state, word] = len(children) + 1
+                arcs.append((state, len(children), 0.0, (word, ())))
+            state = children[state, word]
+        cost = doubted * tuning.UNKNOWN_CONTEXT_HANDICAP * HANDICAP_NATS
+        arcs.append((state, EXIT, cost, (words[-1], () if value == said else _marks_of(value))))
+    return piece_of(arcs)
+
+
+def _marks_of(value: object) -> tuple[Mark, ...]:
+    """A number stays one, so that firmware need not parse it."""
+    if type(value) is int and value in _INT32:
+        return (Mark("digit", "", 0, value),)
+    if type(value) is float and (fixed := _fixed_point(value, 1)):
+        return Mark("digit", "", 0, fixed[0]), Mark("scale", "", 1, fixed[1])
+    return (Mark("value", "", json.dumps(value)),)
+
+
+def _fixed_point(value: float, least_decimals: int) -> tuple[int, int] | None:
+    """An integer, and by how many decimal places to shift it."""
+    exact = Decimal(repr(value)).normalize()
+    decimals = max(-int(exact.as_tuple().exponent), least_decimals)
+    whole = int(exact.scaleb(decimals))
+    return (whole, decimals) if whole in _INT32 and decimals <= _MOST_DECIMALS else None
+
+
+def value_marks(slot: str, text: str) -> tuple[Mark, ...]:
+    """For a value as JSON text."""
+    return tuple(mark._replace(slot=slot) for mark in _marks_of(json.loads(text)))
+
+
+@lru_cache(maxsize=64)
+def _english_piece(values: Numbers | Shipped) -> Piece:
+    body = shipped_rule(values.name) if isinstance(values, Shipped) else spoken_numbers(values)
+    intent = Intent("")
+    opening: tuple[Mark, ...] = ()
+    sentences = [Sentences(Rule(Path("fixvox"), 1, "number", True, body), intent)]
+    graph = expand(sentences, [intent], lambda word: False, lambda use: None)
+    if isinstance(values, Numbers) and values.multiplier != 1:
+        if not (fixed := _fixed_point(values.multiplier, 0)):
+            raise FormatError(f"a range's multiplier, {values.multiplier}, has too many digits")
+        opening = (Mark("scale", "", *fixed),)
+    inner = {state: n for n, state in enumerate(s for s, own in enumerate(graph.arcs) if own)}
+    arcs = []
+    for source, number in inner.items():
+        for word, _, cost, target, marks in graph.arcs[source]:
+            label = word, marks if source else opening + marks
+            if target in inner:
+                arcs.append((number, inner[target], cost, label))
+            if target in graph.finals:
+                arcs.append((number, EXIT, cost + graph.finals[target], label))
+    return piece_of(arcs)
+
+
+def _numerals(values: Numbers | Shipped, name: str) -> tuple[Entry, ...]:
+    """In another language, each number is a word, which the lexicon speaks."""
+    if isinstance(values, Shipped):
+        raise FormatError(f"{name} is in English, and the model is not; use a range")
+    if len(values.values) > MAX_STEPPED_NUMBERS:
+        raise FormatError(
+            f"{name} passes the limit of {MAX_STEPPED_NUMBERS:,} numbers for this language"
+        )
+    tenths = [(n, tenth) for n in values.values for tenth in values.tenths]
+    said = [*map(str, values.values), *(f"{n}.{tenth}" for n, tenth in tenths)]
+    return tuple(Entry(text, json.loads(text) * values.multiplier) for text in said)
