@@ -36,12 +36,21 @@ def _fields(result: Result) -> dict[str, object]:
         "confidence": round(result.confidence, 4),
         "words": result.words,
         "slots": result.slots,
+        **_meaning(result),
         "score": result.score,
         "rejected": result.rejected,
     }
     if result.mismatches:
         fields["mismatches"] = [{"kind": m.kind, **asdict(m)} for m in result.mismatches]
     return fields | {"best": _fields(result.best)} if result.best else fields
+
+
+def _meaning(result: Result) -> dict[str, object]:
+    entities = [
+        asdict(entity) | {"confidence": round(entity.confidence, 4)} for entity in result.entities
+    ]
+    wake = {"wake": result.wake} if result.wake else {}
+    return {"intent": result.intent, "entities": entities, **wake}
 
 
 def _part_fields(part: Word | Result) -> dict[str, object]:
@@ -57,6 +66,7 @@ def _utterance_fields(utterance: Result) -> dict[str, object]:
         "end": round(heard.words[-1].end, 3) if heard.words else None,
         "confidence": round(utterance.confidence, 4),
         "slots": utterance.slots,
+        **_meaning(utterance),
         "rejected": utterance.rejected,
         "doubtful": doubtful,
         "doubtful_slot": utterance.doubtful_slot,
