@@ -17,13 +17,19 @@ void fv_history_reset(fv_history *history, const fv_backpointer *root) {
     history->count = 1;
 }
 
-void fv_history_rank(const fv_history *history, uint32_t first) {
+/* 0 where no word ends. */
+static inline uint32_t word_of(const fv_backpointer *backpointer, const uint32_t *spellings) {
+    uint32_t word = backpointer->label >> FV_LABEL_WORD_SHIFT;
+    return word && spellings ? spellings[word - 1] + 1 : word;
+}
+
+void fv_history_rank(const fv_history *history, uint32_t first, const uint32_t *spellings) {
     fv_backpointer *begin = history->backpointers + first,
                    *end = history->backpointers + history->count;
     int32_t best = INT32_MAX / 2, second = best; /* counted from the first back-pointer's cost */
     uint32_t leader = 0;
     for (const fv_backpointer *backpointer = begin; backpointer < end; backpointer++) {
-        uint32_t word = backpointer->label >> FV_LABEL_WORD_SHIFT;
+        uint32_t word = word_of(backpointer, spellings);
         int32_t cost = word ? (int32_t)(backpointer->cost - begin->cost) : INT32_MAX;
         second = word == leader ? second : FV_MIN(second, FV_MAX(cost, best));
         leader = cost < best ? word : leader;
@@ -33,7 +39,7 @@ void fv_history_rank(const fv_history *history, uint32_t first) {
 #pragma clang loop vectorize(disable) /* clang 14's Helium gathers lose the fields' offsets */
 #endif
     for (fv_backpointer *backpointer = begin; backpointer < end; backpointer++) {
-        int32_t rival = backpointer->label >> FV_LABEL_WORD_SHIFT == leader ? second : best;
+        int32_t rival = word_of(backpointer, spellings) == leader ? second : best;
         int32_t margin = (rival - (int32_t)(backpointer->cost - begin->cost)) >> FV_MARGIN_SHIFT;
         backpointer->margin = (int8_t)fv_clamp(margin, INT8_MIN, INT8_MAX);
     }

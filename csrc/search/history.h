@@ -27,8 +27,9 @@ typedef int (*fv_path_taker)(void *taker, const fv_backpointer *backpointer);
 void fv_history_open(fv_history *history, uint32_t capacity, fv_arena *arena);
 void fv_history_reset(fv_history *history, const fv_backpointer *root);
 
-/* Sets the margins of the back-pointers from `first` on, which are those of one frame. */
-void fv_history_rank(const fv_history *history, uint32_t first);
+/* Sets the margins of the back-pointers from `first` on, which are those of one frame. Words
+ * with equal `spellings` are no rivals; with NULL, all words differ. */
+void fv_history_rank(const fv_history *history, uint32_t first, const uint32_t *spellings);
 
 /* Hands out the back-pointers that all live tokens share, frees them and the unreachable ones, and
  * renumbers the tokens' tags. Returns 0 if the taker ran out of room. */

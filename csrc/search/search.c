@@ -134,7 +134,7 @@ static void leave_hmms(fv_search *search, uint32_t exits, fv_cost word_limit) {
         search->fork_count = count;
         leave_with_backpointers(search, slow, word_limit);
     }
-    fv_history_rank(&search->history, first_backpointer);
+    fv_history_rank(&search->history, first_backpointer, search->spellings);
 }
 
 /* Queues the list after an empty arc. Tokens that meet there merge, if it is not yet `scanned`. */

@@ -29,6 +29,7 @@ struct fv_search {
     const fv_search_params *params;
     const fv_search_kernels *kernels;
     const fv_state *hmms;
+    const uint32_t *spellings; /* where each word's text is; NULL for an n-gram graph */
     fv_graph graph;
     fv_rows rows;
     fv_history history;

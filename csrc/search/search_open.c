@@ -26,6 +26,7 @@ static fv_status open_static_graph(fv_search *search, const fv_image *image, uin
                                    uint32_t words, fv_arena *arena) {
     const fv_search_params *params = search->params;
     fv_graph *graph = &search->graph;
+    uint32_t spelt = 0;
     graph->tests = FV_ARRAY(image, "gtst", fv_token, search->static_arcs);
     FV_REQUIRE(graph->tests && search->static_arcs >= 1 && search->static_arcs <= FV_MAX_ARCS);
     FV_REQUIRE(params->final_probe == 0); /* like every other probe of a static graph */
@@ -37,6 +38,8 @@ static fv_status open_static_graph(fv_search *search, const fv_image *image, uin
         FV_REQUIRE(arc->label >> FV_LABEL_WORD_SHIFT <= words &&
                    fv_token_tag(graph->tests[i]) == 0);
     }
+    search->spellings = FV_LIST(image, "wsta", uint32_t, &spelt);
+    FV_REQUIRE(spelt >= words);
     graph->arc_rows = FV_TAKE(arena, uint16_t, search->static_arcs);
     return FV_OK;
 }
@@ -47,6 +50,7 @@ static fv_status open_graph(fv_search *search, const fv_image *image, uint32_t h
     if (search->graph.arcs) return open_static_graph(search, image, hmms, words, arena);
 #ifndef FV_OMIT_NGRAM
     search->static_arcs = 0;
+    search->spellings = NULL;
     FV_REQUIRE(search->params->batch >= FV_WIDEST_LIST);
     FV_TRY(fv_ngram_open(&search->cache.model, image, hmms, search->params->columns, words));
     return fv_expander_open(&search->cache, search->params->cache_arcs, search->params->rows, arena,

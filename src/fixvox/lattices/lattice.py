@@ -50,7 +50,7 @@ class Lattice:
     @cached_property
     def node_slack(self) -> NDArray[np.int32]:
         """By which the best path through each node loses."""
-        return np.r_[np.int32(0), np.minimum.reduceat(self.links["slack"], self.first_links[1:-1])]
+        return np.pad(np.minimum.reduceat(self.links["slack"], self.first_links[1:-1]), (1, 0))
 
     @cached_property
     def first_links(self) -> NDArray[np.intp]:

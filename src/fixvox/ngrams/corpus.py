@@ -1,9 +1,8 @@
 """Text as people write it, turned into sentences of spoken words.
 
-A *chunk* is what stands between spaces. Each different one is read once, and NumPy does the rest.
+Each different chunk is read once, and NumPy does the rest.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
@@ -11,18 +10,12 @@ from itertools import chain
 import numpy as np
 
 from fixvox.errors import FormatError
-from fixvox.ngrams import tuning
-from fixvox.ngrams.sentences import END, START, STOP, chunks_of
+from fixvox.ngrams.reading import Reading
+from fixvox.ngrams.sentences import END, START, chunks_of
 from fixvox.ngrams.trie import Numbers
-from fixvox.text.normalising import split_tokens
-from fixvox.text.plain import readings
 
 MAX_WORDS = 50_000_000
 START_WORD, END_WORD = 0, 1
-
-_PLAIN = re.compile(r"""["'(“‘]*([a-z]+(?:'[a-z]+)?)[,;:)"'”’]*""")  # noqa: RUF001
-_UNSPOKEN = re.compile(r"</?[a-z][\w:-]*/?>|^\[\w*\]$|^\+\+\w+\+\+$|.*://.*|[*`]|([#=+@])\1+")
-_INITIALS = re.compile(r"\W*(?:[^\W\d]\.)+$")
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,8 @@ class _Numbering(dict[str, int]):
 
 
 class CorpusReader:
-    def __init__(self) -> None:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
         self._words, self._chunks = _Numbering(), _Numbering(self._read_chunk)
         self._words.update({START: START_WORD, END: END_WORD})
         self._said: list[list[int]] = []  # by chunk
@@ -57,7 +51,7 @@ class CorpusReader:
 
     def add(self, text: str, report: Callable[[float], object] = lambda words: None) -> None:
         """`report` hears how many words have been read, of all texts."""
-        for chunks in chunks_of(text):
+        for chunks in chunks_of(self._reading.prepared(text)):
             numbers = np.fromiter(map(self._chunks.__getitem__, chunks), np.int32, len(chunks))
             self._blocks.append(numbers)
             self._count += len(chunks) - int((numbers == self._chunks[END]).sum())
@@ -85,10 +79,10 @@ class CorpusReader:
         return Corpus([names[word] for word in used], renumbered[words])
 
     def _read_chunk(self, chunk: str) -> None:
-        self._said.append([self._words[word] for word in _spoken(chunk)])
+        self._said.append([self._words[word] for word in self._reading.words(chunk)])
 
     def _with_pairs(self, chunks: Numbers) -> Numbers:
-        """Makes one chunk of two that are said together, as "May 5" and "$5 million" are."""
+        """Makes one chunk of two that are said together. Only one of them has digits."""
         texts = list(self._chunks)
         numeric = np.array([not text.isalpha() and any(map(str.isdigit, text)) for text in texts])
         bare = np.array([text[0].isdigit() for text in texts])
@@ -101,28 +95,8 @@ class CorpusReader:
         joined = np.full(len(pairs), -1)
         for n, key in enumerate(pairs.tolist()):
             halves = [texts[half] for half in divmod(key, len(texts))]
-            pair = " ".join(halves)
-            if len(split_tokens(pair)) < sum(len(split_tokens(half)) for half in halves):
-                joined[n] = self._chunks[pair]
+            if self._reading.said_together(*halves):
+                joined[n] = self._chunks[" ".join(halves)]
         places, joined = places[joined[which] >= 0], joined[which][joined[which] >= 0]
         chunks[places] = joined
         return np.delete(chunks, places + 1).astype(np.int32)
-
-
-def _spoken(chunk: str) -> list[str]:
-    """Its likeliest reading, and then END if it ends a sentence."""
-    lower = chunk.lower()
-    if plain := _PLAIN.fullmatch(lower):
-        return [plain[1]]
-    if lower in (START, END):
-        return [END]
-    if len(chunk) > tuning.LONGEST_CHUNK:
-        return []
-    text = _UNSPOKEN.sub(" ", lower).strip()
-    forms, ends = readings(text), STOP.search(text)
-    if text.endswith(".") and forms:
-        undotted = readings(text[:-1])
-        expansions = [form for form in forms[-1] if undotted and form not in undotted[-1]]
-        ends = None if expansions or _INITIALS.match(text) else ends
-        forms[-1] = expansions if len(expansions) == 1 else forms[-1]  # "St." stays: it has two
-    return [word for ways in forms for word in ways[0]] + [END] * bool(ends)

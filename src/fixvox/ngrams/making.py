@@ -12,6 +12,7 @@ from fixvox.base.files import check_replaceable, write_atomically
 from fixvox.base.progress import progress_bar
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError, FormatError
+from fixvox.formats.dictionary import read_dictionary
 from fixvox.formats.lm.arpa_writer import arpa_blocks
 from fixvox.formats.lm.limits import check_counts
 from fixvox.formats.lm.sources import Source, TextLike, text_sources
@@ -19,6 +20,9 @@ from fixvox.formats.prose import read_prose, text_files
 from fixvox.ngrams import tuning
 from fixvox.ngrams.corpus import Corpus, CorpusReader
 from fixvox.ngrams.kneser_ney import estimate
+from fixvox.ngrams.reading import Reading, reading_in
+from fixvox.recipe import PathLike, make_recipe
+from fixvox.text.languages import language_of
 
 _GZIP_LEVEL = 1  # a fifth larger than at the usual level, in a quarter of the time
 
@@ -33,15 +37,18 @@ class Made(NamedTuple):
 
 def make_lm(
     text: TextLike,
-    output: str | os.PathLike[str],
+    output: PathLike,
     *,
+    model: PathLike | None = None,
+    dictionary: PathLike | None = None,
     order: int = tuning.ORDER,
     min_count: int = 1,
     jobs: int = 1,
     overwrite: bool = False,
 ) -> Made:
     """Writes a Kneser-Ney model of the text in ARPA form; with gzip if `output` ends in .gz.
-    `text` is a file or a folder, or a list of those and of sentences."""
+    `text` is a file or a folder, or a list of those and of sentences. It is English, unless the
+    dictionary, or the acoustic model's own, has another language."""
     _check_range("order", order, lib.FV_MAX_ORDER)
     _check_range("min_count", min_count, 1_000_000)
     _check_range("jobs", jobs, 256)
@@ -50,9 +57,9 @@ def make_lm(
         raise FixvoxError(f"{path}: is the text itself; name another output")
     check_replaceable(path, overwrite)
     with progress_bar("reading", None, "words") as report:
-        corpus = read_corpus(sources, report)
-    model = estimate(corpus, order, min_count)
-    counts = [len(ngrams.cost) for ngrams in model.orders]
+        corpus = read_corpus(sources, _reading(model, dictionary), report)
+    made = estimate(corpus, order, min_count)
+    counts = [len(ngrams.cost) for ngrams in made.orders]
     check_counts(counts, path)
     check_replaceable(path, overwrite)
     packs, done = path.suffix.lower() == ".gz", 0
@@ -61,16 +68,18 @@ def make_lm(
         write_atomically(path) as file,
         gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0) if packs else nullcontext(file) as sink,
     ):
-        for count, block in arpa_blocks(model, jobs):
+        for count, block in arpa_blocks(made, jobs):
             sink.write(block)
             report(done := done + count)
     return Made(corpus.sentences, len(corpus.words) - 2 * corpus.sentences, tuple(counts))
 
 
 def read_corpus(
-    sources: Iterable[Source], report: Callable[[float], object] = lambda words: None
+    sources: Iterable[Source],
+    reading: Reading,
+    report: Callable[[float], object] = lambda words: None,
 ) -> Corpus:
-    reader, names = CorpusReader(), []
+    reader, names = CorpusReader(reading), []
     for source in sources:
         if isinstance(source, str):
             reader.add(source, report)
@@ -82,6 +91,17 @@ def read_corpus(
         place = f"{names[0]}{' and the other files' * (len(names) > 1)}: " if names else ""
         raise FormatError(f"{place}the text is empty: it has no words to learn from")
     return corpus
+
+
+def _reading(model: PathLike | None, dictionary: PathLike | None) -> Reading:
+    if model is None and dictionary is None:
+        return Reading()
+    recipe = make_recipe(model=model, dictionary=dictionary)
+    if "dictionary" in recipe.borrowed or not os.path.isdir(recipe.model):
+        raise FixvoxError(f"{model}: is not a folder with one dictionary; name it with dictionary=")
+    words = read_dictionary(recipe.dictionary)
+    known = words.entries().__contains__
+    return reading_in(language_of(known, words.lines), known)
 
 
 def _check_range(name: str, value: object, most: int) -> None:

@@ -23,7 +23,7 @@ def word_costs(model: NgramModel, corpus: Corpus) -> Nats:
     trie = Trie([*(order.words for order in orders), *windows], size)
     cost, backoff = trie.weights(orders)
     trie.complete(cost, backoff)
-    return np.take(cost, trie.nodes[-1][text != START_WORD])
+    return np.asarray(cost[trie.nodes[-1][text != START_WORD]])
 
 
 def renumbered(model: NgramModel, numbers: Numbers) -> list[Ngrams]:

@@ -3,13 +3,13 @@
 import io
 import sys
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import click
 
 from fixvox.cli.console import say
 from fixvox.cli.inputs import STANDARD_INPUT
-from fixvox.cli.options import PATH, jobs_option, overwrite_option
+from fixvox.cli.options import PATH, jobs_option, overwrite_option, recognizer_options
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 from fixvox.formats.text import MAX_TEXT_BYTES, decode_text, read_within
@@ -36,17 +36,19 @@ from fixvox.ngrams import make_lm, tuning
     help="Leave out sequences of words that occur fewer times.",
 )
 @jobs_option()
+@recognizer_options("model", "dictionary")
 def command(
-    texts: tuple[Path, ...], output: Path, overwrite: bool, order: int, min_count: int, jobs: int
+    texts: tuple[Path, ...], output: Path, settings: dict[str, Any], **options: Any
 ) -> None:
     """Make an n-gram language model from plain text, for --lm or --domain.
 
-    TEXT is a file, a folder of them, or standard input (-).
+    TEXT is a file, a folder of them, or standard input (-). It is read as English, unless --model
+    or --dictionary has another language.
     """
     if output == STANDARD_INPUT:
         raise click.UsageError("--output takes the name of a file")
     text = [_piped_text() if path == STANDARD_INPUT else path for path in texts]
-    made = make_lm(text, output, order=order, min_count=min_count, jobs=jobs, overwrite=overwrite)
+    made = make_lm(text, output, **settings, **options)
     ngrams = ", ".join(f"{count:,} {n}-grams" for n, count in enumerate(made.ngrams, 1))
     say(f"{output}: {ngrams}, from {made.words:,} words in {made.sentences:,} sentences")
 

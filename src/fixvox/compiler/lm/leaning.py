@@ -19,6 +19,7 @@ from fixvox.ngrams.corpus import Corpus
 from fixvox.ngrams.kneser_ney import estimate
 from fixvox.ngrams.making import read_corpus
 from fixvox.ngrams.mixing import Weights, mix
+from fixvox.ngrams.reading import reading_in
 from fixvox.ngrams.scoring import deserved_weight, renumbered
 from fixvox.text.lexicon import Lexicon
 from fixvox.text.marks import refuse_marks
@@ -29,7 +30,7 @@ def leaning_model(
     path: Path, domain: Sequence[Source], boost: Sequence[str], lexicon: Lexicon
 ) -> NgramModel:
     """The model in the file, as it is if there is no domain and nothing to boost."""
-    text = _read_domain(domain) if domain else None  # first, as it is likelier to be refused
+    text = _read_domain(domain, lexicon) if domain else None  # first, as it may be refused
     phrases = [_words_of(phrase, lexicon) for phrase in boost]
     model = read_language_model(path)
     if text:
@@ -41,11 +42,13 @@ def leaning_model(
     return _boosted(model, phrases) if phrases else model
 
 
-def _read_domain(domain: Sequence[Source]) -> Corpus | NgramModel:
+def _read_domain(domain: Sequence[Source], lexicon: Lexicon) -> Corpus | NgramModel:
     models = [part for part in domain if isinstance(part, Path) and holds_language_model(part)]
     if models and len(domain) > 1:
         raise FormatError(f"{models[0]}: is a language model, so it must be the only domain")
-    return read_language_model(models[0]) if models else read_corpus(domain)
+    if models:
+        return read_language_model(models[0])
+    return read_corpus(domain, reading_in(lexicon.language, lexicon.known))
 
 
 def _with_few_guesses(model: NgramModel, lexicon: Lexicon) -> NgramModel:
