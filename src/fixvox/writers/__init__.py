@@ -1,4 +1,4 @@
-"""Results as text, JSON, subtitles, CTM and Praat TextGrid."""
+"""Results as text, JSON, subtitles, CTM, Praat TextGrid and HTK lattices."""
 
 import json
 from collections.abc import Callable
@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from fixvox.results import Result, Word
 from fixvox.writers.ctm import to_ctm
+from fixvox.writers.slf import to_slf
 from fixvox.writers.subtitles import to_srt, to_vtt
 from fixvox.writers.textgrid import to_textgrid
 
-__all__ = ["FORMATS", "Origin", "to_ctm", "to_json", "to_srt", "to_textgrid", "to_vtt"]
+__all__ = ["FORMATS", "Origin", "to_ctm", "to_json", "to_slf", "to_srt", "to_textgrid", "to_vtt"]
 
 
 class Origin(NamedTuple):
@@ -22,6 +23,15 @@ class Origin(NamedTuple):
     channel: int | None = None
     seconds: float | None = None
     english: bool = True
+    alternatives: int = 0
+    """How many were asked for."""
+
+
+def to_text(result: Result, scored: bool = False) -> str:
+    """If `scored`, a line for the result and for each alternative, which starts with its score."""
+    if not scored:
+        return result.text + "\n"
+    return "".join(f"{own.score}\t{own.text}\n" for own in (result, *result.alternatives))
 
 
 def to_json(result: Result, file: str) -> str:
@@ -42,6 +52,8 @@ def _fields(result: Result) -> dict[str, object]:
     }
     if result.mismatches:
         fields["mismatches"] = [{"kind": m.kind, **asdict(m)} for m in result.mismatches]
+    if result.alternatives:
+        fields["alternatives"] = list(map(_fields, result.alternatives))
     return fields | {"best": _fields(result.best)} if result.best else fields
 
 
@@ -71,6 +83,11 @@ def _utterance_fields(utterance: Result) -> dict[str, object]:
         "doubtful": doubtful,
         "doubtful_slot": utterance.doubtful_slot,
     }
+    if utterance.alternatives:
+        fields["alternatives"] = [
+            {"text": other.text, "slots": other.slots, "loss": other.score - utterance.score}
+            for other in utterance.alternatives
+        ]
     return (
         fields | {"best": {"text": heard.text, "slots": heard.slots}} if utterance.best else fields
     )
@@ -93,7 +110,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "text": Format(".txt", True, lambda result, origin: result.text + "\n"),
+    "text": Format(".txt", True, lambda result, origin: to_text(result, origin.alternatives > 0)),
     "json": Format(".json", True, lambda result, origin: to_json(result, origin.file)),
     "srt": Format(".srt", False, lambda result, origin: to_srt(result, origin.seconds)),
     "vtt": Format(".vtt", False, lambda result, origin: to_vtt(result, origin.seconds)),
@@ -103,6 +120,11 @@ FORMATS = {
         lambda result, origin: to_ctm(
             result, origin.label or PurePath(origin.file).stem, origin.channel, origin.english
         ),
+    ),
+    "slf": Format(
+        ".slf",
+        False,
+        lambda result, origin: to_slf(result, origin.label or PurePath(origin.file).stem),
     ),
     "textgrid": Format(
         ".TextGrid", False, lambda result, origin: to_textgrid(result, origin.seconds)

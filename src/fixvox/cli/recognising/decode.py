@@ -34,7 +34,14 @@ _Report = Callable[[float], object]
 
 @click.command("decode")
 @click.argument("files", nargs=-1, required=True, type=PATH)
-@output_options(default="text")
+@output_options(default="text", lattices=True)
+@click.option(
+    "--alternatives",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Also give up to N other sentences, with their costs; for text and json.",
+)
 @audio_options
 @live_option
 @jobs_option(default=1)
@@ -45,6 +52,7 @@ def command(
     format: str | None,
     output: Path | None,
     overwrite: bool,
+    alternatives: int,
     rate: int | None,
     channel: int | None,
     live: bool,
@@ -58,10 +66,12 @@ def command(
     sink = Output(format, "text", output, overwrite, several=len(files) > 1 or paths != list(files))
     if scheduler is not None and (pipes := list(filter(is_pipe, paths))):
         raise FixvoxError(f"{pipes[0]}: a scheduler's workers cannot read a pipe")
+    _check_lattices(alternatives, sink.format, live)
     origins, english = [], "model" not in settings
     for path, label in zip(paths, distinct_labels(paths, files), strict=True):
         with failures:
-            sink.check_free(origin := Origin(str(path), label, channel, None, english))
+            origin = Origin(str(path), label, channel, None, english, alternatives)
+            sink.check_free(origin)
             origins.append(origin)
     if origins:
         recognizer = fixvox.Recognizer(**settings)
@@ -69,6 +79,13 @@ def command(
         _Batch(recognizer, rate, live, sink, failures).run(origins, jobs, scheduler)
     if failures.count:
         raise SystemExit(1)
+
+
+def _check_lattices(alternatives: int, format: str, live: bool) -> None:
+    if alternatives and format not in ("text", "json"):
+        raise click.UsageError(f"{format} has no place for --alternatives; use text or json")
+    if live and (alternatives or format == "slf"):
+        raise click.UsageError("alternatives and lattices need whole recordings, so not --live")
 
 
 @dataclass
@@ -141,7 +158,13 @@ class _Batch:
             return merge_results(self._utterances(origin, report))
         source = source_of(Path(origin.file))
         return self.recognizer.decode(
-            source, self.rate, channel=origin.channel, jobs=jobs, progress=report
+            source,
+            self.rate,
+            channel=origin.channel,
+            jobs=jobs,
+            progress=report,
+            alternatives=origin.alternatives,
+            lattice=self.sink.format == "slf",
         )
 
     def _utterances(self, origin: Origin, report: _Report) -> Iterator[Result]:
