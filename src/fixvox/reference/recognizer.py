@@ -37,6 +37,8 @@ class Recognizer(recognizer.Recognizer):
         raise FixvoxError(f"{path}: the reference needs a Sphinx model folder")
 
     def _compile(self, recipe: Recipe, plan: Plan) -> Image:
+        if recipe.wake:
+            raise FixvoxError("the reference takes no wake phrases; give them as keywords")
         plan = Plan(**{key: getattr(plan, key) for key in PLAN_KEYS})
         return cached_image(
             recipe,
