@@ -19,7 +19,7 @@ LAYERS = """
     __init__ evaluation writers
     reference
     recognizer
-    align
+    align frontend
     compiler
     ngrams
     text

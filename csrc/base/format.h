@@ -62,6 +62,41 @@ typedef struct {
     int32_t log_gain;           /* codes per octave, Q16 */
 } fv_frontend_parameters;
 
+/* A front end of one's own, which feeds no scorer, has wider limits. */
+#define FV_MAX_WIDE_FFT_SIZE 16384
+#define FV_MAX_RADIX 2048 /* a pass takes time in proportion to its radix */
+#define FV_MAX_OWN_FILTERS 512
+#define FV_MIN_OWN_WINDOW 16
+#define FV_WIDE_BITS 32          /* `fft_bits` of the wide FFT, unless it is narrowed... */
+#define FV_NARROWED_WIDE_BITS 24 /* ...to at most these */
+#define FV_WIDE_FILTER_BLOCK 4   /* as FV_FILTER_BLOCK, for its mel filters */
+#define FV_WIDE_PEAK_BITS 30     /* no magnitude in its passes reaches 2^this */
+
+/* What a frame holds beyond an end of the audio. */
+typedef enum {
+    FV_EDGES_LAST_FRAME, /* one last frame is padded with zeros, after pre-emphasis */
+    FV_EDGES_ZEROS,
+    FV_EDGES_REFLECT, /* c b | a b c */
+    FV_EDGES_MIRROR   /* b a | a b c */
+} fv_edges;
+
+/* Section "fopt": where a front end of one's own departs from a model's. With section "frad", the
+ * uint16 radix of each pass, its FFT is the wide one. */
+typedef struct {
+    int32_t log_floor;    /* the least log energy, as `log_centre` */
+    uint32_t log_step;    /* as fv_cepstrum_row.step, of the log spectrum */
+    int16_t log_zero;     /* added to its codes on their way out, so that they count from zero */
+    int16_t floor_shift;  /* `energy_floor` is times 2^this */
+    int16_t window_shift; /* the wide FFT's exponent, before the frame is scaled up */
+    int16_t sample_shift; /* as `energy_shift`, from a sum of squared samples */
+    uint16_t lead, trail; /* samples that are made up before and after the audio */
+    uint8_t edges;
+    uint8_t frame_alone; /* DC removal and then pre-emphasis see nothing outside the frame */
+    uint8_t adds_floor;  /* else `log_floor` alone holds */
+    uint8_t energy;      /* the last band is the energy of the frame's samples */
+    uint8_t stops_at_logspec;
+} fv_frontend_options;
+
 /* Section "fmel". The weights of all filters follow one another in "fwgt". */
 typedef struct {
     uint16_t first, bins;

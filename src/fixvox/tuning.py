@@ -167,6 +167,11 @@ SPEECH_RMS = 60.0  # of ordinary samples after pre-emphasis, as a geometric mean
 LOG_ENERGY_SPREAD_NATS = 3.5  # the standard deviation of their log energies
 CHANNEL_SPREAD = 1.4  # cepstra vary so many times more before their mean is removed
 RANGE_SIGMAS_PER_BIT = 0.45  # wider than a Gaussian needs: speech has long tails
+# A front end of one's own has no model, so its narrow ranges come from these.
+SPEECH_DENSITY = 3e5  # variance a sample at 0 dB of SPEECH_SPECTRUM: a geometric mean over frames
+BAND_SPREAD_NATS = 4.0  # the standard deviation of one band's log energy
+BAND_CORRELATION_REACH = 2.0  # in ln(1 + Hz / 700): bands this far apart correlate by 1/e
+BAND_OWN_SHARE = 0.05  # of a band's variance, which no other shares
 LOUDEST_NATS = 40  # the log energy that C0 must hold
 STEEPEST_NATS = 8  # the slope that the other cepstra must hold
 

@@ -19,7 +19,7 @@ PARTS = {
     "ADAPTATION": 2450,
     "LDA": 150,
     "NARROW_FFT": 250,
-    "OWN_FRONT_END": 4500,
+    "OWN_FRONT_END": 4700,
     "SCALED_DISTANCE": 400,
     "LOG_DISTANCE": 450,
     "QHMM": 750,
