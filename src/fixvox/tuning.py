@@ -109,6 +109,7 @@ GRAMMAR_NOISE_NATS = 20.0  # to enter the garbage model: lower lets it swallow w
 GRAMMAR_NOISE_FRAME_NATS = 7.0  # for each frame in it: likewise
 GRAMMAR_FREE_CHOICES = 100.0  # words in a loop; past it each costs more, as some fit any sound
 SHORT_NUMBER_WEIGHT = 0.25  # of "one oh five": lower hears it less, higher hears it in "to twenty"
+SKIP_WORD_WEIGHT = 0.1  # of hassil's skip words: higher hears them in noise, and in other words
 UNKNOWN_CONTEXT_HANDICAP = 24  # COST_UNIT, for an entry that may not fit: above other handicaps
 WILDCARD_NATS = 20.0  # beyond a word's, to enter one: lower lets it stand for a short word
 WILDCARD_FRAME_NATS = 3.0  # a frame: lower lets it swallow words, higher makes them stretch

@@ -22,7 +22,7 @@ from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.base.progress import progress_bar
 from fixvox.compiler.image import Sections, pack, split_tasks, text_section
 from fixvox.compiler.version import compiler_version
-from fixvox.core.native import Image, ffi, lib, section_key
+from fixvox.core.native import Image, dtype_of, ffi, lib, section_key
 from fixvox.errors import FixvoxError, ImageError
 from fixvox.formats.grammar.source import imported_files
 from fixvox.formats.notices import licences_beside
@@ -161,6 +161,19 @@ def with_first_task(image: Image, first: int) -> Image:
     for number, task in enumerate(tasks):
         model |= {section_key(name, number): data for name, data in task.items()}
     return Image(pack(model), image.name)
+
+
+def with_wake_as_task(image: Image, name: str) -> Image:
+    """The image with its wake phrases as a last task of keywords, and no need to be woken."""
+    fields = json.loads(bytes(image.sections["meta"]))
+    fields["tasks"].append({"name": name, "kind": "keywords", "keywords": fields.pop("wake")})
+    sections = {key: data for key, data in image.sections.items() if key != "wake"}
+    return Image(pack({**sections, "meta": text_section(json.dumps(fields))}), image.name)
+
+
+def has_wildcard(image: Image, task: int) -> bool:
+    marks = np.frombuffer(image.sections.get(section_key("wmar", task), b""), dtype_of("fv_mark"))
+    return bool((marks["kind"] == lib.FV_MARK_WILDCARD).any())
 
 
 def task_alone(image: Image) -> Image:

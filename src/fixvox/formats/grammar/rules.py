@@ -1,7 +1,8 @@
 """The tree that JSGF and hassil grammars are read into."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -154,6 +155,21 @@ class Sentences(NamedTuple):
     rule: Rule
     intent: Intent
     handicap: int = 0
+
+
+def readings(part: Expansion, links: Mapping[str, Rule], most: int) -> Iterator[str]:
+    """The texts, up to so many, of an expansion that has no lists and does not repeat."""
+    texts: Iterable[str] = ()
+    if isinstance(part, Words):
+        texts = [part.text]
+    elif isinstance(part, Reference):
+        texts = readings(links[part.name].body, links[part.name].links, most)
+    elif isinstance(part, Choice):
+        texts = (text for _, option in part.options for text in readings(option, links, most))
+    elif isinstance(part, Series):
+        picks = product(*(readings(item, links, most) for item in part.items))
+        texts = (" ".join(filter(None, words)) for words in picks)
+    yield from islice(texts, most)
 
 
 def rules_reached(first: Sequence[Rule]) -> list[Rule]:

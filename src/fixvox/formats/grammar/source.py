@@ -17,6 +17,10 @@ from fixvox.formats.text import decode_text, read_bytes
 MAX_GRAMMAR_BYTES = 8 << 20
 _HEADER = re.compile(rb"^[ \t]*#JSGF(?:[ \t]+[\w.]+[ \t]+([\w-]{1,40}))?", re.I | re.MULTILINE)
 _OTHER_GRAMMAR = re.compile(r"<[^<>.]*+\.")  # a qualified name, with or without an import
+_HASSIL = re.compile(
+    r"\A\s*\{|^[ \t]*(intents|lists|expansion_rules|language)[ \t]*:", re.MULTILINE
+)
+_HASSIL_SUFFIXES = (".yaml", ".yml", ".json")
 _JAVA_NAMES = {"jis": "iso2022_jp", "8859_1": "latin-1"}
 
 
@@ -27,6 +31,8 @@ class Grammar:
     text: str
     path: Path = Path("grammar")
     """What errors call it. JSGF looks for its imports beside this."""
+    files: tuple["Grammar", ...] = ()
+    """In place of `text`, for a folder of hassil's files."""
 
     @classmethod
     def parse(cls, text: str) -> "Grammar":
@@ -43,14 +49,27 @@ class Grammar:
 
     @classmethod
     def read(cls, source: "Grammar | Path") -> "Grammar":
-        return source if isinstance(source, Grammar) else cls(read_grammar_text(source), source)
+        if isinstance(source, Grammar):
+            return source
+        if not os.path.isdir(source):
+            return cls(read_grammar_text(source), source)
+        return cls("", source, tuple(map(cls.read, _sentence_files(source))))
 
     @property
     def format(self) -> str:
-        return "fsg" if is_fsg(self.text) else "jsgf"
+        if is_fsg(self.text):
+            return "fsg"
+        named = self.files or self.path.suffix.lower() in _HASSIL_SUFFIXES
+        is_hassil = (named or _HASSIL.search(self.text)) and not _HEADER.search(self.text.encode())
+        return "hassil" if is_hassil else "jsgf"
 
     def sentences(self, top: str | None, lists: Collection[str]) -> list[Sentences]:
         """Of a grammar that is not an FSG. `top` chooses a rule, and `lists` are given."""
+        if self.format == "hassil":
+            from fixvox.formats.grammar.hassil import hassil_sentences  # noqa: PLC0415
+
+            files = [(own.text, own.path) for own in self.files or [self]]
+            return hassil_sentences(files, self.path, top, lists)
         from fixvox.formats.grammar.jsgf_imports import jsgf_sentences  # noqa: PLC0415 (loads lark)
 
         return jsgf_sentences(self.text, self.path, top, lists)
@@ -59,9 +78,30 @@ class Grammar:
         if self.format == "fsg":
             parse_fsg(self.text, self.path)
             return
+        if self.format == "hassil":
+            from fixvox.formats.grammar.hassil import check_hassil  # noqa: PLC0415
+
+            check_hassil(self.text, self.path)
+            return
         from fixvox.formats.grammar.jsgf import parse_jsgf  # noqa: PLC0415 (loads lark)
 
         parse_jsgf(self.text, self.path)
+
+
+def _sentence_files(folder: Path) -> list[Path]:
+    """In and below it, but for hidden ones."""
+    found = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in _HASSIL_SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and os.path.isfile(path)
+    ]
+    if not found:
+        raise FormatError(f"{folder}: is a folder, and holds no sentence files in YAML or JSON")
+    if sum(path.stat().st_size for path in found) > MAX_GRAMMAR_BYTES:
+        raise FormatError(f"{folder}: larger than the limit of {MAX_GRAMMAR_BYTES >> 20} MiB")
+    return found
 
 
 def imported_files(source: Grammar | Path) -> list[Path]:
