@@ -17,16 +17,27 @@ from fixvox.audio import read_blocks
 from fixvox.base.bundled import MODELS
 from fixvox.export.targets.layouts import LAYOUTS
 from tests.support.c_build import need_tools, run
-from tests.support.exports import export
+from tests.support.exports import export, valued_orders
 
 STAND_INS = Path(__file__).parent / "stand_ins"
 DEVICES = ["arduino", "esp-idf", "zephyr"]
 TASK = ("--phrases", "yes,no,stop")
-ORDER = ("--grammar", Path(__file__).parents[1] / "firmware/order.gram", "--threshold", 0.1)
-ORDERED = "Listening.\n" + (MODELS / "samples/order.txt").read_text().strip() + "\n"
+ORDERED = """Listening.
+i'd like a medium coffee with soy milk
+    intent: order
+    size: -0.05
+    drink: C
+    kind: [1, true]
+    white: milk
+"""
 FOLDER = Path("libraries/speech")
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
+
+
+def export_orders(target):
+    valued_orders(Path())
+    export("--model", "orders.fvx", "--target", target, folder=FOLDER)
 
 
 def files(folder=FOLDER):
@@ -66,8 +77,8 @@ def built_with_cmake(example):
 
 @pytest.mark.parametrize("board", ["pdm", "esp32v2", "esp32v3"])
 def test_the_arduino_builder_makes_a_sketch_that_listens(board):
-    export(*ORDER, "--target", "arduino", folder=FOLDER)
-    assert heard(built_sketch(f"arduino:host:{board}")).startswith(ORDERED)
+    export_orders("arduino")
+    assert heard(built_sketch(f"arduino:host:{board}")) == ORDERED
 
 
 def test_a_sketch_of_the_front_end_shares_its_library_with_a_decoder():
@@ -103,12 +114,12 @@ def test_platformio_validates_and_packs_the_library(monkeypatch, tmp_path):
 def test_the_esp_idf_example_listens():
     import kconfiglib
 
-    export(*ORDER, "--target", "esp-idf", folder=FOLDER)
+    export_orders("esp-idf")
     example = "examples/fixvox_microphone"
     Path("build").mkdir()
     menu = kconfiglib.Kconfig(str(FOLDER / example / "main/Kconfig.projbuild"))
     menu.write_autoconf("build/sdkconfig.h")
-    assert heard(built_with_cmake(example)).startswith(ORDERED)
+    assert heard(built_with_cmake(example)) == ORDERED
 
 
 def test_espressifs_component_manager_validates_and_packs_the_component():
@@ -125,13 +136,13 @@ def test_espressifs_component_manager_validates_and_packs_the_component():
 def test_the_zephyr_sample_listens():
     import kconfiglib
 
-    export(*ORDER, "--target", "zephyr", folder=FOLDER)
+    export_orders("zephyr")
     module = yaml.safe_load(files()["zephyr/module.yml"])
     assert (FOLDER / module["build"]["cmake"] / "CMakeLists.txt").is_file()
     assert "FIXVOX" in kconfiglib.Kconfig(str(FOLDER / module["build"]["kconfig"])).syms
     (sample,) = (FOLDER / module["samples"][0]).glob("*/sample.yaml")
     assert yaml.safe_load(sample.read_text())["tests"]
-    assert heard(built_with_cmake(sample.parent.relative_to(FOLDER))).startswith(ORDERED)
+    assert heard(built_with_cmake(sample.parent.relative_to(FOLDER))) == ORDERED
 
 
 @pytest.mark.parametrize("target", DEVICES)

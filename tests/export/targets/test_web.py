@@ -16,7 +16,7 @@ import fixvox
 from fixvox.audio import read_blocks
 from fixvox.base.bundled import MODELS
 from tests.support.c_build import need_tools, run
-from tests.support.exports import export
+from tests.support.exports import export, valued_orders
 
 CLIPS = {path.stem: read_blocks(path, 16000).samples() for path in MODELS.glob("samples/*.wav")}
 RANDOM = np.random.default_rng(0)
@@ -55,11 +55,14 @@ def node(folder, script, *recordings):
 
 
 def plain(result):
-    names = ("text", "start", "end", "confidence")
-    return {
-        **{name: getattr(result, name) for name in ("text", "confidence", "score", "rejected")},
-        "words": [{name: getattr(word, name) for name in names} for word in result.words],
-        "slots": result.slots,
+    def timed(span, *more):
+        return span and {n: getattr(span, n) for n in ("text", "start", "end", "confidence", *more)}
+
+    copied = ("text", "confidence", "score", "rejected", "intent", "slots")
+    return {name: getattr(result, name) for name in copied} | {
+        "words": list(map(timed, result.words)),
+        "entities": [timed(entity, "name", "value") for entity in result.entities],
+        "wake": timed(result.wake),
         "best": result.best and plain(result.best),
     }
 
@@ -84,6 +87,20 @@ def test_node_gives_pythons_bits(tmp_path, options, settings):
     expected = [streamed(recognizer, samples) for samples in RECORDINGS]
     assert any(result["words"] for result in expected[0])
     assert node(web(tmp_path, *options), script, *RECORDINGS) == expected
+
+
+def test_node_gives_pythons_values_after_a_wake_phrase(tmp_path):
+    recognizer = valued_orders(tmp_path, wake=["smart mirror"])
+    talk = np.concatenate([CLIPS["order"], PAUSE, CLIPS["wake"], PAUSE[:8000], CLIPS["order"]])
+    script = """
+      const stream = recognizer.stream(), asleep = !stream.awake;
+      stream.wake();
+      return [recognizer.decode(recordings[0]), asleep && stream.awake];"""
+    found, woken = node(web(tmp_path / "web", "--model", tmp_path / "orders.fvx"), script, talk)
+    assert woken and found == streamed(recognizer, talk)
+    (result,) = found
+    assert (result["wake"]["text"], result["intent"]) == ("smart mirror", "order")
+    assert [entity["value"] for entity in result["entities"]] == [-0.05, "C", [1, True], "milk"]
 
 
 def test_streams_are_independent_and_take_any_chunks_of_either_type(site):
@@ -210,7 +227,7 @@ def page(site, tmp_path):
 def test_the_page_hears_a_microphone(page):
     page.get_by_role("button", name="Listen").click()
     item = page.locator("li", has=page.locator(".words", has_text=ORDERED)).first
-    assert "medium" in item.locator("dl").inner_text()
+    assert item.locator("dl").inner_text().split()[:4] == ["intent", "order", "size", "medium"]
     assert "confidence 0." in item.inner_text() or "confidence 1." in item.inner_text()
     page.get_by_role("button", name="Stop").click()
     page.get_by_text("Ready.").wait_for()

@@ -7,18 +7,12 @@ static int start_listening(void) {
            fv_decoder_init(&decoder, arena, sizeof arena, fv_model, FV_MODEL_BYTES) == FV_OK;
 }
 
-/* Your product acts here. */
-static void act_on_result(void) {
-    static char text[256];
-    if (!fv_text(decoder, text, sizeof text)) return; /* silence, or rejected speech */
-    show(text);
-    show("\n");
-}
+#include "show_result.h"
 
 static void hear(const int16_t *pcm, size_t count) {
     size_t used;
     while (fv_feed(decoder, pcm, count, &used) == FV_EVENT) {
-        act_on_result();
+        show_result(decoder); /* your product acts here */
         pcm += used;
         count -= used;
     }

@@ -6,10 +6,22 @@ export interface Word {
   confidence: number;
 }
 
+/** One filling of a slot. One that the intent fixes has no text, and the sentence's times. */
+export interface Entity extends Word {
+  name: string;
+  /** What its list gives; a number; the text itself; or null for a wildcard. */
+  value: unknown;
+}
+
 /** One utterance. Rejected speech has no words, and its nearest match in `best`. */
 export interface Result {
   text: string;
   words: Word[];
+  /** The name of the grammar's public rule, or of the intent. */
+  intent: string | null;
+  entities: Entity[];
+  /** The wake phrase that came before. */
+  wake: Word | null;
   confidence: number;
   /** The path's cost; lower is better. */
   score: number;
@@ -47,6 +59,10 @@ export interface Stream {
   feed(samples: Samples): Result[];
   /** The best guess at the utterance under way. */
   readonly partial: Result;
+  /** Whether it waits for a command, and not for a wake phrase. */
+  readonly awake: boolean;
+  /** Takes a command without a wake phrase, as after a button. */
+  wake(): void;
   /** Drops the utterance under way, and goes on in another task. */
   selectTask(name: string): void;
   /** Returns the utterances that `feed` has not, and frees the stream's memory. */

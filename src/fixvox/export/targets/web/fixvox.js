@@ -1,6 +1,7 @@
 /* Speech recognition in a browser or in Node. fixvox.d.ts describes the calls. */
 const BLOCK = 4096; // samples to a call into the module
 const PAGE = 65536;
+const SILENCE = { words: [], fillings: [], intent: null, wake: null, score: 0, confidence: 0 };
 
 export class Recognizer {
   #core;
@@ -127,15 +128,32 @@ class Core {
   #spare = [];
   #top;
   #words = [];
+  #fillings = [];
   #parts = [];
   #utf8 = new TextDecoder();
 
   reader = {
     on_word: (text, start, end, confidence) =>
-      this.#words.push({ word: { text: this.#text(text), start, end, confidence }, slots: [] }),
-    on_slot: (name) => this.#words.at(-1).slots.push(this.#text(name)),
-    on_result: (score, confidence, rejected, continues) =>
-      this.#parts.push({ tagged: this.#words.splice(0), score, confidence, rejected, continues }),
+      this.#words.push({ text: this.#text(text), start, end, confidence }),
+    on_entity: (name, first, count, kind, text, number, decimals) => {
+      const own = this.#words.slice(first, first + count);
+      const values = [ // by fv_value_kind
+        () => textOf(own),
+        () => number / 10 ** decimals,
+        () => this.#text(text),
+        () => JSON.parse(this.#text(text)),
+        () => null,
+      ];
+      this.#fillings.push({ name: this.#text(name), own, value: values[kind]() });
+    },
+    on_result: (intent, score, confidence, rejected, continues, woken) =>
+      this.#parts.push({
+        intent: intent ? this.#text(intent) : null,
+        wake: woken ? this.#words.pop() : null,
+        words: this.#words.splice(0),
+        fillings: this.#fillings.splice(0),
+        score, confidence, rejected, continues,
+      }),
   };
 
   start({ exports }, image) {
@@ -186,7 +204,7 @@ class Stream {
   #decoder;
   #threshold;
   #resampler;
-  #earlier = []; // the start of an utterance that outgrew one of the core's results
+  #earlier = SILENCE; // the start of an utterance that outgrew one of the core's results
 
   constructor(core, { sampleRate = core.sampleRate, task = core.tasks[0], threshold }) {
     if (!(Number.isInteger(sampleRate) && sampleRate >= 1000 && sampleRate <= 768000))
@@ -214,17 +232,25 @@ class Stream {
   }
 
   get partial() {
-    if (!this.#decoder) return resultOf({ tagged: [], score: 0, confidence: 0 });
+    if (!this.#decoder) return resultOf(SILENCE);
     this.#core.calls.partial(this.#decoder);
-    const [part] = this.#core.parts();
-    return resultOf({ ...part, tagged: [...this.#earlier, ...part.tagged] });
+    return resultOf(joined(this.#earlier, this.#core.parts()[0]));
+  }
+
+  get awake() {
+    return Boolean(this.#decoder && this.#core.calls.is_awake(this.#decoder));
+  }
+
+  wake() {
+    this.#checkOpen();
+    this.#core.calls.wake(this.#decoder);
   }
 
   selectTask(name) {
     this.#checkOpen();
     this.#core.calls.select_task(this.#decoder, this.#numberOf(name));
     this.#setThreshold();
-    this.#earlier = [];
+    this.#earlier = SILENCE;
   }
 
   finish() {
@@ -251,10 +277,9 @@ class Stream {
   #results() {
     const results = [];
     for (const part of this.#core.parts()) {
-      const tagged = [...this.#earlier, ...part.tagged];
-      this.#earlier = part.continues ? tagged : [];
-      if (!part.continues && (tagged.length || part.rejected))
-        results.push(resultOf({ ...part, tagged }));
+      const whole = joined(this.#earlier, part);
+      this.#earlier = part.continues ? whole : SILENCE;
+      if (!part.continues && (whole.words.length || part.rejected)) results.push(resultOf(whole));
     }
     return results;
   }
@@ -274,14 +299,23 @@ class Stream {
   }
 }
 
-function resultOf({ tagged, score, confidence, rejected }) {
-  const words = tagged.map(({ word }) => word), slots = new Map();
-  for (const { word, slots: names } of tagged)
-    for (const name of names)
-      slots.set(name, slots.has(name) ? `${slots.get(name)} ${word.text}` : word.text);
-  const text = words.map((word) => word.text).join(" ");
-  const empty = { text: "", words: [], confidence, score, slots: {}, rejected: false, best: null };
-  const best = { ...empty, text, words, slots: Object.fromEntries(slots) };
+const textOf = (words) => words.map((word) => word.text).join(" ");
+
+function joined({ words, fillings }, part) {
+  return { ...part, words: [...words, ...part.words], fillings: [...fillings, ...part.fillings] };
+}
+
+function resultOf({ words, fillings, intent, wake, score, confidence, rejected }) {
+  const slots = new Map();
+  const entities = fillings.map(({ name, own, value }) => {
+    const text = textOf(own), span = own.length ? own : words;
+    if (text) slots.set(name, slots.has(name) ? `${slots.get(name)} ${text}` : text);
+    const least = own.length ? Math.min(...own.map((word) => word.confidence)) : confidence;
+    return { name, text, value, start: span[0].start, end: span.at(-1).end, confidence: least };
+  });
+  const common = { confidence, score, wake, rejected: false, best: null };
+  const best = { text: textOf(words), words, intent, entities, slots: Object.fromEntries(slots), ...common };
+  const empty = { text: "", words: [], intent: null, entities: [], slots: {}, ...common };
   return rejected ? { ...empty, rejected: true, best } : best;
 }
 

@@ -13,8 +13,10 @@ void *memmove(void *to, const void *from, size_t n) { return __builtin_memmove(t
 
 /* Doubles, which hold 53 bits, where JavaScript would get a BigInt. */
 IMPORT(on_word)(const char *text, double start, double end, double confidence);
-IMPORT(on_slot)(const char *name);
-IMPORT(on_result)(double score, double confidence, int rejected, int continues);
+IMPORT(on_entity)(const char *name, uint32_t first, uint32_t words, int kind, const char *text,
+                  double number, int decimals);
+IMPORT(on_result)(const char *intent, double score, double confidence, int rejected, int continues,
+                  int woken);
 
 static double share(uint32_t confidence) { return (double)confidence / FV_CERTAIN; }
 
@@ -39,22 +41,31 @@ EXPORT(uint32_t, sample_rate)(const fv_decoder *d) { return fv_sample_rate(d); }
 EXPORT(const char *, task_name)(const fv_decoder *d, uint32_t task) {
     return fv_task_name(d, task);
 }
+EXPORT(int, is_awake)(const fv_decoder *d) { return fv_is_awake(d); }
+EXPORT(void, wake)(fv_decoder *d) { fv_wake(d); }
 EXPORT(void, select_task)(fv_decoder *d, uint32_t task) { fv_select_task(d, task); }
 
 EXPORT(void, set_threshold)(fv_decoder *d, double threshold) {
     fv_set_threshold(d, (uint32_t)__builtin_rint(threshold * FV_CERTAIN));
 }
 
+static void report_word(const fv_decoder *d, const fv_word *word) {
+    on_word(word->text, seconds(d, word->start), seconds(d, word->end), share(word->confidence));
+}
+
+/* A wake phrase comes as one more word, after the others. */
 static void report(const fv_decoder *d) {
     fv_result result;
     fv_word word;
+    fv_entity e;
     fv_get_result(d, &result);
-    for (uint32_t i = 0; fv_get_word(d, i, &word) == FV_OK; i++) {
-        on_word(word.text, seconds(d, word.start), seconds(d, word.end), share(word.confidence));
-        for (uint32_t slot = 0; (slot = fv_word_slot(d, i, slot)) < fv_slot_count(d); slot++)
-            on_slot(fv_slot_name(d, slot));
-    }
-    on_result((double)result.score, share(result.confidence), result.rejected, result.continues);
+    for (uint32_t i = 0; fv_get_word(d, i, &word) == FV_OK; i++) report_word(d, &word);
+    for (uint32_t i = 0; fv_get_entity(d, i, &e) == FV_OK; i++)
+        on_entity(e.name, e.first_word, e.words, e.kind, e.text, (double)e.number, e.decimals);
+    int woken = (result.words || result.rejected) && fv_get_wake_word(d, &word) == FV_OK;
+    if (woken) report_word(d, &word);
+    on_result(fv_nearest_intent(d), (double)result.score, share(result.confidence), result.rejected,
+              result.continues, woken);
 }
 
 EXPORT(void, feed)(fv_decoder *d, const int16_t *pcm, size_t count) {
