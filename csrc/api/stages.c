@@ -8,12 +8,14 @@ enum { MFCC_BYTES = 256, ACOUSTIC_BYTES = 496 };
 
 struct fv_mfcc {
     fv_frontend frontend;
+    fv_own_frontend own;
 };
 typedef char mfcc_fits[sizeof(fv_mfcc) <= MFCC_BYTES ? 1 : -1];
 
-FV_RARE static fv_status open_mfcc(void *m, const fv_image *image, fv_arena *arena) {
+FV_RARE static fv_status open_mfcc(void *object, const fv_image *image, fv_arena *arena) {
+    fv_mfcc *m = (fv_mfcc *)object;
     fv_arena_take(arena, MFCC_BYTES, 1);
-    return fv_frontend_open(&((fv_mfcc *)m)->frontend, image, arena);
+    return fv_frontend_open_alone(&m->frontend, &m->own, image, arena);
 }
 
 FV_RARE size_t fv_mfcc_size(const void *image, size_t image_bytes) {
@@ -41,7 +43,9 @@ void fv_mfcc_set_narrowband(fv_mfcc *m) {
 uint32_t fv_mfcc_count(const fv_mfcc *m) { return m ? m->frontend.cepstra : 0; }
 
 uint32_t fv_mfcc_step(const fv_mfcc *m, uint32_t index) {
-    return index < fv_mfcc_count(m) ? m->frontend.rows[index].step : 0;
+    if (index >= fv_mfcc_count(m)) return 0;
+    return FV_OPTION(&m->frontend, stops_at_logspec) ? m->own.options->log_step
+                                                     : m->frontend.rows[index].step;
 }
 
 fv_status fv_mfcc_feed(fv_mfcc *m, const int16_t *pcm, size_t count, size_t *used,

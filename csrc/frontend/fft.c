@@ -36,8 +36,7 @@ static int32_t frame_mean(const fv_frontend *f) {
     const int16_t *x = f->samples;
     int32_t sum = 0;
     for (size_t n = 1; n <= f->held; n++) sum += x[n];
-    int64_t emphasised =
-        (int64_t)sum * 32768 - (int64_t)f->parameters->emphasis * (sum + x[0] - x[f->held]);
+    int64_t emphasised = fv_frontend_offset_sum(f, sum);
     uint32_t reciprocal =
         0x80000000u / (f->for_network ? FV_MAX(f->held, 1u)
                                       : f->parameters->window_length); /* no 64-bit division */
@@ -104,7 +103,7 @@ static uint32_t load_frame(fv_frontend *f) {
     return level;
 }
 
-void fv_frontend_fft(fv_frontend *f) {
+static void short_fft(fv_frontend *f) {
     unsigned points = f->parameters->fft_size / 2u;
     int32_t *in = f->work, *out = f->work + points;
     uint32_t level = load_frame(f);
@@ -119,4 +118,19 @@ void fv_frontend_fft(fv_frontend *f) {
     out[0] = 0; /* no filter reaches 0 Hz */
     if (IS_NARROW_FFT(f->parameters->fft_bits)) narrow_block(f, out);
     f->spectrum = out;
+}
+
+void fv_frontend_fft(fv_frontend *f) {
+#ifndef FV_OMIT_OWN_FRONT_END
+    if (FV_OPTION(f, frame_alone)) f->samples[0] = f->samples[1];
+    if (FV_IS_WIDE(f) || FV_OPTION(f, energy)) {
+        f->own->frame = FV_VALUE(fv_sample_sums, 0, 0, fv_bit_changes(f->samples[0]));
+        f->own->kernels->sums(f->samples + 1, f->held, &f->own->frame);
+    }
+    if (FV_IS_WIDE(f)) {
+        fv_frontend_wide_fft(f);
+        return;
+    }
+#endif
+    short_fft(f);
 }

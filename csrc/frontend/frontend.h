@@ -6,11 +6,33 @@
 #include "base/arena.h"
 #include "base/fixed.h"
 #include "base/image.h"
+#include "kernels/wide_kernels.h"
 
 /* What noise suppression remembers of one band, as energies. */
 typedef struct {
     uint64_t power, noise, floor, peak;
 } fv_band;
+
+/* What a front end of one's own holds beyond a model's. */
+typedef struct {
+    const fv_frontend_options *options;
+    const struct fv_wide_kernels *kernels;
+    const int32_t *window;   /* of the wide FFT... */
+    const uint16_t *radices; /* ...or NULL for the 16-bit one */
+    fv_sample_sums frame;
+    int32_t first; /* where in the frame the audio begins; -1 once that is before it */
+    uint32_t passes;
+} fv_own_frontend;
+
+/* These are constant where firmware has only a model's front end, which then takes no more code. */
+#ifdef FV_OMIT_OWN_FRONT_END
+#define FV_IF_OWN(f, own_value, usual_value) (usual_value)
+#else
+#define FV_IF_OWN(f, own_value, usual_value) ((f)->own ? (own_value) : (usual_value))
+#endif
+#define FV_IS_OWN(f) FV_IF_OWN(f, 1, 0)
+#define FV_IS_WIDE(f) FV_IF_OWN(f, (f)->own->radices != NULL, 0)
+#define FV_OPTION(f, name) FV_IF_OWN(f, (f)->own->options->name, 0)
 
 typedef struct fv_frontend {
     uint32_t cepstra; /* values in one cepstrum */
@@ -38,10 +60,16 @@ typedef struct fv_frontend {
     int32_t *spectrum;
     int32_t exponent, dropped;
     uint32_t saturated[4]; /* by fv_frontend_stage, since the reset; counted on hosts only */
+#ifndef FV_OMIT_OWN_FRONT_END
+    fv_own_frontend *own; /* NULL for a model's */
+#endif
 } fv_frontend;
 
 fv_status fv_frontend_open(fv_frontend *f, const fv_image *image, fv_arena *arena);
 fv_status fv_frontend_open_for_network(fv_frontend *f, const fv_image *image, fv_arena *arena);
+/* Where no decoder follows, the image may be of a front end of one's own. */
+fv_status fv_frontend_open_alone(fv_frontend *f, fv_own_frontend *own, const fv_image *image,
+                                 fv_arena *arena);
 void fv_frontend_reset(fv_frontend *f);
 
 /* After a reset: says that the audio holds nothing above 4 kHz, as from a telephone. */
@@ -51,11 +79,12 @@ void fv_frontend_narrowband(fv_frontend *f);
 int fv_frontend_push(fv_frontend *f, const int16_t *pcm, size_t count, size_t *used,
                      int16_t *cepstrum);
 
-/* At the end of the audio: the last frame, padded with zeros. Returns 0 if there is none. */
+/* At the end of the audio: a frame that reaches past it. Returns 0 if none is left. A model's front
+ * end has one at most. */
 int fv_frontend_flush(fv_frontend *f, int16_t *cepstrum);
 
-/* Pushes all the samples and flushes. Returns the frames written: count / frame_shift + 1 at most,
- * and never more than `capacity`. */
+/* Pushes all the samples and, if the audio `ends` there, flushes. Returns the frames written, and
+ * stops at `capacity`. From a reset they are count / frame_shift + 1 at most. */
 size_t fv_frontend_run(fv_frontend *f, const int16_t *pcm, size_t count, int16_t *cepstra,
                        size_t capacity);
 
@@ -63,11 +92,13 @@ size_t fv_frontend_run(fv_frontend *f, const int16_t *pcm, size_t count, int16_t
  * spectrum reads those and sets logspec; the cepstrum is made from logspec. */
 void fv_frontend_audio(fv_frontend *f, const int16_t *pcm, size_t count, int16_t *samples);
 void fv_frontend_fft(fv_frontend *f);
+void fv_frontend_wide_fft(fv_frontend *f); /* which the former calls, if it is the image's */
 void fv_frontend_logspec(fv_frontend *f);
 void fv_frontend_mfcc(fv_frontend *f, int16_t *cepstrum);
 
 /* Each stage validates its own part of the image. */
 fv_status fv_frontend_open_fft(fv_frontend *f, const fv_image *image, fv_arena *arena);
+fv_status fv_frontend_open_wide_fft(fv_frontend *f, const fv_image *image, fv_arena *arena);
 fv_status fv_frontend_open_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena);
 fv_status fv_frontend_open_plain_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena);
 fv_status fv_frontend_open_mfcc(fv_frontend *f, const fv_image *image);
@@ -76,6 +107,17 @@ fv_status fv_frontend_open_mfcc(fv_frontend *f, const fv_image *image);
 int fv_frontend_rows_fit(const int16_t *matrix, unsigned width, unsigned rows);
 
 static inline int fv_is_width(unsigned bits) { return bits >= 2 && bits <= 16; }
+
+static inline unsigned fv_frontend_bins(const fv_frontend_parameters *p) {
+    return (p->fft_size + 1u) / 2;
+}
+
+/* The sum of the frame's DC offset after pre-emphasis, in Q15, from the sum of its samples. */
+static inline int64_t fv_frontend_offset_sum(const fv_frontend *f, int32_t sum) {
+    const int16_t *x = f->samples;
+    int32_t delayed = FV_OPTION(f, frame_alone) ? sum : sum + x[0] - x[f->held];
+    return (int64_t)sum * 32768 - (int64_t)f->parameters->emphasis * delayed;
+}
 
 /* Holds a stage's value to its range. */
 static inline int32_t fv_frontend_limit(fv_frontend *f, fv_frontend_stage stage, int64_t value,

@@ -14,12 +14,22 @@ enum {
     LOUD_SHIFT = 22 /* ...gives up these before the product */
 };
 
+static void sum_bands(fv_frontend *f) {
+#ifndef FV_OMIT_OWN_FRONT_END
+    if (FV_IS_WIDE(f))
+        f->own->kernels->filter((const fv_wide *)f->spectrum, f->filters, f->weights, f->heard,
+                                f->energies);
+    else
+#endif
+        f->kernels->filter(f->spectrum, f->filters, f->weights, f->heard, f->energies);
+}
+
 static void measure_bands(fv_frontend *f) {
     const fv_frontend_parameters *p = f->parameters;
     int shift = fv_clamp(2 * f->exponent + p->energy_shift, -63, 62);
     uint64_t *energies = f->energies;
     unsigned count = f->heard;
-    f->kernels->filter(f->spectrum, f->filters, f->weights, count, energies);
+    sum_bands(f);
     if (shift < 0)
         for (unsigned i = 0; i < count; i++) energies[i] >>= -shift;
     else
@@ -83,12 +93,54 @@ static inline int16_t limit_log(fv_frontend *f, int64_t code) {
     return (int16_t)fv_frontend_limit(f, FV_STAGE_LOGSPEC, code, -high - 1, high);
 }
 
+static inline int16_t code_of_log(fv_frontend *f, int32_t log) {
+    const fv_frontend_parameters *p = f->parameters;
+    return limit_log(f, ((int64_t)(log - p->log_centre) * p->log_gain + ((int64_t)1 << 31)) >> 32);
+}
+
+#ifndef FV_OMIT_OWN_FRONT_END
+/* Of energies times 2^shift. The shift goes into the logarithm, so a floor may lie any depth below
+ * the loudest band. */
+static void log_floored(fv_frontend *f, const uint64_t *energies, unsigned count, int32_t shift,
+                        int16_t *codes) {
+    const fv_frontend_options *o = f->own->options;
+    int32_t above = o->adds_floor ? o->floor_shift - shift : -63, lost = FV_MAX(above - 30, 0);
+    uint64_t floor = (uint64_t)f->parameters->energy_floor << 30 >> fv_clamp(30 - above, 0, 63);
+    int32_t octaves = fv_clamp(shift + lost, -1000, 1000) * 65536;
+    lost = FV_MIN(lost, 63);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t energy = (energies[i] >> lost) + floor;
+        int32_t log = energy ? log2_q16(f->log_table, energy) + octaves : 0;
+        codes[i] = code_of_log(f, FV_MAX(log, o->log_floor));
+    }
+}
+
+/* The energy of the frame's samples, less any offset. Times the frame's length, it is whole. */
+static void log_samples(fv_frontend *f) {
+    const fv_own_frontend *own = f->own;
+    uint32_t length = f->parameters->window_length;
+    uint64_t energy = own->frame.squares * length;
+    if (f->parameters->remove_dc) energy -= (uint64_t)((int64_t)own->frame.sum * own->frame.sum);
+    int up = 60 - fv_top_bit(energy | 1);
+    energy = fv_multiply_64x32(energy << up, UINT32_MAX / length);
+    log_floored(f, &energy, 1, own->options->sample_shift + FV_MEAN_GAIN_BITS - up,
+                f->logspec + f->heard);
+}
+#endif
+
 static inline int16_t log_code(fv_frontend *f, uint64_t energy, uint32_t gain) {
     const fv_frontend_parameters *p = f->parameters;
     int32_t shift = energy >> LOUD_BITS ? LOUD_SHIFT : 0;
+#ifndef FV_OMIT_OWN_FRONT_END
+    if (f->own) {
+        int16_t code;
+        energy = (energy >> shift) * gain;
+        log_floored(f, &energy, 1, shift, &code);
+        return code;
+    }
+#endif
     uint64_t floored = (energy >> shift) * gain + (p->energy_floor >> shift);
-    int32_t log = log2_q16(f->log_table, floored) + shift * 65536;
-    return limit_log(f, ((int64_t)(log - p->log_centre) * p->log_gain + ((int64_t)1 << 31)) >> 32);
+    return code_of_log(f, log2_q16(f->log_table, floored) + shift * 65536);
 }
 
 static void log_suppressed(fv_frontend *f) {
@@ -123,20 +175,32 @@ static void log_plain(fv_frontend *f) {
         log_suppressed(f);
     else
         log_unchanged(f);
-    if (f->heard < f->parameters->filters) predict_bands(f);
+    if (!FV_IS_OWN(f) && f->heard < f->parameters->filters) predict_bands(f);
 }
 
 void fv_frontend_logspec(fv_frontend *f) {
+#ifndef FV_OMIT_OWN_FRONT_END
+    if (FV_OPTION(f, energy)) log_samples(f);
+    if (f->own && !f->parameters->remove_noise) {
+        sum_bands(f);
+        log_floored(f, f->energies, f->heard,
+                    2 * f->exponent + f->parameters->energy_shift + FV_MEAN_GAIN_BITS, f->logspec);
+        return;
+    }
+#endif
     measure_bands(f);
     f->take_logs(f);
 }
 
 static fv_status check_filters(const fv_frontend *f, uint32_t weights) {
+    unsigned block = FV_IS_WIDE(f) ? FV_WIDE_FILTER_BLOCK : FV_FILTER_BLOCK;
     uint32_t total = 0;
     for (unsigned i = 0; i < f->parameters->filters; i++) {
         fv_mel_filter filter = f->filters[i];
-        FV_REQUIRE(filter.bins % FV_FILTER_BLOCK == 0);
-        FV_REQUIRE(filter.first + filter.bins <= f->parameters->fft_size / 2);
+        FV_REQUIRE(filter.bins % block == 0);
+        FV_REQUIRE(filter.first + filter.bins <=
+                   FV_IF_OWN(f, (int)fv_padded(fv_frontend_bins(f->parameters), block),
+                             f->parameters->fft_size / 2));
         total += filter.bins;
     }
     return total == weights ? FV_OK : FV_ERROR_IMAGE;
@@ -145,6 +209,8 @@ static fv_status check_filters(const fv_frontend *f, uint32_t weights) {
 static fv_status open_prediction(fv_frontend *f, const fv_image *image) {
     const fv_frontend_parameters *p = f->parameters;
     FV_REQUIRE(p->telephone_filters >= 1 && p->telephone_filters <= p->filters);
+    if (FV_IS_OWN(f))
+        return p->telephone_filters + FV_OPTION(f, energy) == p->filters ? FV_OK : FV_ERROR_IMAGE;
     unsigned missing = (unsigned)(p->filters - p->telephone_filters);
     unsigned width = fv_padded(p->telephone_filters, FV_FILTER_BLOCK);
     if (missing == 0) return FV_OK;
@@ -158,7 +224,9 @@ static fv_status open_prediction(fv_frontend *f, const fv_image *image) {
 fv_status fv_frontend_open_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena) {
     const fv_frontend_parameters *p = f->parameters;
     uint32_t weights;
-    FV_REQUIRE(p->filters >= 1 && p->filters <= FV_MAX_FILTERS && fv_is_width(p->logspec_bits));
+    FV_REQUIRE(p->filters >= 1 &&
+               p->filters <= FV_IF_OWN(f, FV_MAX_OWN_FILTERS + 1, FV_MAX_FILTERS) &&
+               fv_is_width(p->logspec_bits));
     FV_REQUIRE(p->filters <= p->fft_size); /* their gains borrow the FFT's buffer */
     FV_REQUIRE(p->energy_bits <= 32 && p->energy_floor > 0 && p->log_centre >= 0);
     f->filters = FV_ARRAY(image, "fmel", fv_mel_filter, p->filters);

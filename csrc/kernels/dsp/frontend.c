@@ -70,43 +70,41 @@ static uint32_t pack_dsp(int32_t *data, unsigned count, unsigned shift) {
     return level;
 }
 
-/* Inlined once for each shift, which then costs no register. For the same reason one word holds
- * both the loop's stride and the factor that widens a part. */
+/* Inlined once for each shift, which then costs no register. The loads and stores are spelt out,
+ * or the compiler would give each address a register of its own, and spill. */
 __attribute__((always_inline)) static inline uint32_t
 scaled_pass_dsp(const int32_t *in, int32_t *out, const int32_t *twiddles, unsigned half,
                 unsigned span, unsigned shift) {
-    int32_t rounding = FV_TWIDDLE_ONE << shift >> 1,
-            both = join_halves_dsp(FV_TWIDDLE_ONE, (int32_t)span);
-    const int32_t *partners = in + half;
-    int32_t *differences = out + span;
+    int32_t rounding = FV_TWIDDLE_ONE << shift >> 1;
+    const int32_t *end = in + half, *last = twiddles + span;
     uint32_t level = 0;
-    for (const int32_t *end = twiddles + span; twiddles < end;
-         in++, partners++, out++, differences++) {
-        int32_t w = *twiddles++, j = (int32_t)(half - span);
+    do {
         do {
-            int32_t a, b, re, plus;
-            __asm__("ldr %[a], [%[in], %[j], lsl #2]\n\t"
-                    "ldr %[b], [%[partners], %[j], lsl #2]"
-                    : [a] "=&r"(a), [b] "=r"(b)
-                    : [in] "r"(in), [partners] "r"(partners), [j] "r"(j)
-                    : "memory");
-            re = __smlabb(a, both, rounding);
-            a = __smlatb(a, both, rounding);
+            int32_t a, b, w, re, plus;
+            __asm__(
+                "ldr %[b], [%[in], %[half], lsl #2]\n\t"
+                "ldr %[a], [%[in]], #4\n\t"
+                "ldr %[w], [%[twiddles]], #4"
+                : [a] "=&r"(a), [b] "=&r"(b), [w] "=&r"(w), [in] "+r"(in), [twiddles] "+r"(twiddles)
+                : [half] "r"(half)
+                : "memory");
+            re = __smlabb(a, FV_TWIDDLE_ONE, rounding);
+            a = __smlatb(a, FV_TWIDDLE_ONE, rounding);
             plus = __smlad(b, w, re);
             b = __smlsdx(w, b, a);
             re = join_scaled_dsp(2 * re - plus, 2 * a - b, shift);
             plus = join_scaled_dsp(plus, b, shift);
-            __asm__("str %[plus], [%[out], %[j], lsl #3]\n\t"
-                    "str %[minus], [%[differences], %[j], lsl #3]"
-                    :
-                    : [plus] "r"(plus), [minus] "r"(re), [out] "r"(out),
-                      [differences] "r"(differences), [j] "r"(j)
-                    : "memory");
+            __asm__ volatile("str %[minus], [%[out], %[span], lsl #2]\n\t"
+                             "str %[plus], [%[out]], #4"
+                             : [out] "+&r"(out)
+                             : [plus] "r"(plus), [minus] "r"(re), [span] "r"(span)
+                             : "memory");
             level |= power_dsp(plus) | power_dsp(re);
-            __asm__("" : "+r"(both));
-            j -= both >> 16;
-        } while (j >= 0);
-    }
+        } while (twiddles != last);
+        __asm__("" : "+r"(span));
+        twiddles -= span;
+        out += span;
+    } while (in != end);
     return level;
 }
 

@@ -1,5 +1,6 @@
 """The stages of an image's model, each alone. One object serves one thread."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,21 @@ from numpy.typing import NDArray
 from fixvox.core.native import Image, ffi, lib, pointer
 
 Codes = NDArray[np.int16]
+
+
+@dataclass(frozen=True)
+class Features:
+    """The core's integers, and what they stand for."""
+
+    values: NDArray[np.int16]  # [frame, band or coefficient]
+    scale: NDArray[np.float64]  # what one step is worth in each column
+
+    def to_float(self) -> NDArray[np.float64]:
+        return self.values * self.scale
+
+
+class Cepstra(Features):
+    """MFCCs before mean removal."""
 
 
 class Listened(NamedTuple):

@@ -1,28 +1,14 @@
-"""The integer front end alone."""
-
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
+"""The integer front end alone, as an acoustic model has it."""
 
 from fixvox import tuning
 from fixvox.audio import AudioSource, read_blocks
 from fixvox.compiler.image import plain_frontend
 from fixvox.compiler.stored import model_image
-from fixvox.core.stages import Stages
+from fixvox.core.stages import Cepstra, Stages
 from fixvox.plan import PlanSource
 from fixvox.recipe import PathLike
 
-
-@dataclass(frozen=True)
-class Cepstra:
-    """MFCCs before mean removal."""
-
-    values: NDArray[np.int16]  # [frame, coefficient]
-    scale: NDArray[np.float64]  # the model's units in one step of each coefficient
-
-    def to_float(self) -> NDArray[np.float64]:
-        return self.values * self.scale
+__all__ = ["Cepstra", "mfcc"]
 
 
 def mfcc(

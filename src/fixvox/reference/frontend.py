@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fixvox.compiler.frontend.design import (
-    ENERGY_FLOOR,
     GAIN_LIMIT,
     Floats,
     dct_matrix,
+    in_full,
     mel_filters,
+    window_of,
 )
 from fixvox.compiler.frontend.mean import MeanModel
 from fixvox.core.native import lib
@@ -22,7 +23,14 @@ def cepstra(
 
     For audio with nothing above 4 kHz, `narrowband` is `fit_mean_model(model)`.
     """
-    return mfcc(logspec(fft(audio(samples, settings), settings), settings, narrowband), settings)
+    heard = audio(samples, settings)
+    logs = below_peak(logspec(fft(heard, settings), settings, narrowband), settings)
+    return mfcc(np.hstack([logs, log_energy(heard, settings)]), settings)
+
+
+def log_spectrum(samples: ArrayLike, settings: FeatureSettings) -> Floats:
+    """[frame, band]."""
+    return below_peak(logspec(fft(audio(samples, settings), settings), settings), settings)
 
 
 def audio(samples: ArrayLike, settings: FeatureSettings) -> Floats:
@@ -42,14 +50,19 @@ def fft(
 
     A network hears no DC offset, not even as a step at either end of the audio.
     """
-    before = np.append(samples[:1] if for_network else 0, samples)[:-1]
-    frames = _frames(samples - settings.preemphasis * before, settings)
+    full, samples = in_full(settings), extended(samples, settings)
+    now, held = _frames(samples, settings), _frames(np.ones(len(samples)), settings)
+    if full.frame_alone:
+        before = np.hstack([now[:, :1], now[:, :-1]]) * held
+    else:
+        before = _frames(np.append(samples[:1] if for_network else 0, samples)[:-1], settings)
+    frames = now - settings.preemphasis * before
     if for_network:
-        held = _frames(np.ones(len(samples)), settings)
         frames = frames - held * frames.sum(axis=1, keepdims=True) / held.sum(axis=1, keepdims=True)
     elif settings.remove_dc:
-        frames = frames - frames.mean(axis=1, keepdims=True)
-    return np.fft.rfft(frames * np.hamming(settings.window_length), settings.fft_size)[:, :-1]
+        offsets = (1 - settings.preemphasis) * now if full.frame_alone else frames
+        frames = frames - offsets.mean(axis=1, keepdims=True)
+    return np.fft.rfft(frames * window_of(settings), settings.fft_size)[:, : full.bins]
 
 
 def logspec(
@@ -58,16 +71,34 @@ def logspec(
     narrowband: MeanModel | None = None,
     for_network: bool = False,
 ) -> Floats:
-    """Stage 3: [frame, band], in nats. A network sees to noise and to missing bands itself."""
+    """Stage 3: [frame, band]. A network sees to noise and to missing bands itself."""
     narrowband = None if for_network else narrowband
     heard = narrowband.band_weights.shape[1] if narrowband else settings.filters
     energies = (spectra.real**2 + spectra.imag**2) @ mel_filters(settings)[:heard].T
     if settings.remove_noise and not for_network and len(energies):
         energies = energies * _noise_gains(energies)
-    logs: Floats = np.log(energies + ENERGY_FLOOR)
+    logs = _floored_log(energies, settings)
     if narrowband:
         return np.hstack([logs, logs @ narrowband.band_weights.T + narrowband.band_biases])
     return logs
+
+
+def log_energy(samples: Floats, settings: FeatureSettings) -> Floats:
+    """[frame, 1] where C0 is the energy of the frame's samples, and else [frame, 0]."""
+    frames = _frames(extended(samples, settings), settings)
+    if not in_full(settings).energy:
+        return frames[:, :0]
+    frames = frames - settings.remove_dc * frames.mean(axis=1, keepdims=True)
+    return _floored_log((frames**2).sum(axis=1, keepdims=True), settings)
+
+
+def below_peak(logspecs: Floats, settings: FeatureSettings) -> Floats:
+    """With nothing more than `top_db` below the recording's loudest band."""
+    full = in_full(settings)
+    if full.top_db is None or not logspecs.size:
+        return logspecs
+    depth = full.top_db * np.log(10) / 10 * full.log_unit
+    return logspecs.clip(min=logspecs.max() - depth)
 
 
 def mfcc(logspecs: Floats, settings: FeatureSettings) -> Floats:
@@ -75,11 +106,29 @@ def mfcc(logspecs: Floats, settings: FeatureSettings) -> Floats:
     return logspecs @ dct_matrix(settings).T
 
 
+def extended(samples: Floats, settings: FeatureSettings) -> Floats:
+    """With what is made up beyond its ends."""
+    full = in_full(settings)
+    if full.edges == "reflect" and len(samples):
+        return np.pad(samples, full.margins, "reflect")
+    if full.edges == "mirror" and len(samples):
+        return np.pad(samples, full.margins, "symmetric")
+    return np.pad(samples, full.margins)
+
+
+def _floored_log(energies: Floats, settings: FeatureSettings) -> Floats:
+    full = in_full(settings)
+    floored = (np.add if full.add_floor else np.maximum)(energies * full.energy_unit, full.floor)
+    logs: Floats = np.log(floored) * full.log_unit
+    return logs
+
+
 def _frames(signal: Floats, settings: FeatureSettings) -> Floats:
-    """Every whole frame, then what is left, padded with zeros."""
-    length, shift = settings.window_length, settings.frame_shift
+    """Every whole frame, and for Sphinx what is left, padded with zeros."""
+    full = in_full(settings)
+    length, shift = full.frame_length, full.frame_shift
     whole = max((len(signal) - length) // shift + 1, 0)
-    count = whole + (len(signal) > whole * shift)
+    count = whole + (full.edges == "pad" and len(signal) > whole * shift)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(signal, (0, length)), length)
     return windows[::shift][:count]
 

@@ -10,6 +10,7 @@ import numpy as np
 import fixvox
 from fixvox.audio import AUDIO_SUFFIXES
 from fixvox.base.files import check_replaceable, marked, write_atomically
+from fixvox.cli.frontends import chosen_frontend, frontend_options
 from fixvox.cli.inputs import source_of
 from fixvox.cli.options import PATH, audio_options, overwrite_option, recognizer_options
 from fixvox.errors import FixvoxError
@@ -26,6 +27,7 @@ _NPY_START = np.lib.format.magic(1, 0) + _NPY_HEADER_BYTES.to_bytes(2, "little")
 @click.option("--integers", is_flag=True, help="Write the core's int16 codes, not floats.")
 @overwrite_option
 @audio_options
+@frontend_options
 @recognizer_options("model", "plan")
 def command(
     file: Path,
@@ -34,14 +36,19 @@ def command(
     overwrite: bool,
     rate: int | None,
     channel: int | None,
+    frontend: str | None,
+    logmel: bool,
     settings: dict[str, Any],
 ) -> None:
-    """Write the cepstra of FILE, before mean removal, with a row for each frame."""
+    """Write the cepstra of FILE, before mean removal, or its log-mel spectrum: a row a frame."""
     if output.suffix.lower() in AUDIO_SUFFIXES:
-        raise FixvoxError(f"{output}: is named as audio; cepstra go into a .npy file")
+        raise FixvoxError(f"{output}: is named as audio; features go into a .npy file")
     check_replaceable(output, overwrite, marked(re.escape(_NPY_START + b"{'descr': '")))
-    cepstra = fixvox.mfcc(source_of(file), sample_rate=rate, channel=channel, **settings)
-    array = cepstra.values if integers else cepstra.to_float()
+    if own := chosen_frontend(frontend, logmel, settings):
+        features = (own.logmel if logmel else own.mfcc)(source_of(file), rate, channel=channel)
+    else:
+        features = fixvox.mfcc(source_of(file), sample_rate=rate, channel=channel, **settings)
+    array = features.values if integers else features.to_float()
     fields = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
     header = repr(fields).ljust(_NPY_HEADER_BYTES - 1)
     with write_atomically(output) as stream:
