@@ -11,6 +11,7 @@ from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import describe, model_image
 from fixvox.core.native import Image, lib
 from fixvox.export.parts import code_bytes, needed_parts, stack_bytes
+from fixvox.frontend import Frontend
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import make_recipe
 from fixvox.recognizer import Recognizer
@@ -26,6 +27,8 @@ class DeviceImage:
     senones: list[int]
     """The acoustic model's number for each of the scorer's columns."""
     tasks: tuple[str, ...] = ()
+    own: Frontend | None = None
+    """A front end with no model, whose settings stand in for the plan."""
 
     @property
     def parts(self) -> list[str]:
@@ -74,3 +77,10 @@ def frontend_device_image(model: Path | None, plan: PlanSource) -> DeviceImage:
         return DeviceImage(plain_frontend(image), description.plan, description.notice, [])
     notice = Sources(make_recipe(model=model)).notice
     return DeviceImage(plain_frontend(image), load_plan(plan), notice, [])
+
+
+def own_device_image(frontend: Frontend, logmel: bool) -> DeviceImage:
+    frontend = frontend.causal()
+    image = frontend.extractor("logmel" if logmel else "mfcc", None).image
+    notice = "These tables come from no model, and need no notice.\n"
+    return DeviceImage(image, Plan(), notice, [], own=frontend)

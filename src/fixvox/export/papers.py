@@ -7,6 +7,7 @@ from fixvox.errors import FixvoxError
 from fixvox.export.device_image import DeviceImage
 from fixvox.export.folder import Files, write_files
 from fixvox.formats.notices import completed
+from fixvox.frontend import Frontend
 from fixvox.plan import Plan, load_plan
 
 
@@ -20,14 +21,15 @@ def write_with_papers(
         "fixvox_LICENSE.txt": (CSRC / "LICENSE").read_text("utf-8"),
         f"{name}_model_LICENSE.txt": notice,
     }
-    plan = {f"{name}_plan.toml": device.plan.to_toml()}
-    if _holds_plan(folder / f"{name}_plan.toml", device.plan):  # perhaps edited, and passed back
+    settings = device.own or device.plan
+    plan = {f"{name}_plan.toml": settings.to_toml()}
+    if _holds_plan(folder / f"{name}_plan.toml", settings):  # perhaps edited, and passed back
         return write_files(folder, generated, {**starters, **plan}, overwrite)
     return write_files(folder, generated | plan, starters, overwrite)
 
 
-def _holds_plan(path: Path, plan: Plan) -> bool:
+def _holds_plan(path: Path, plan: Plan | Frontend) -> bool:
     try:
-        return load_plan(path) == plan
+        return (load_plan if isinstance(plan, Plan) else Frontend)(path) == plan
     except FixvoxError:
         return False

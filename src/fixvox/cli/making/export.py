@@ -10,9 +10,15 @@ import click
 
 import fixvox
 from fixvox.cli.console import emit, say
+from fixvox.cli.frontends import chosen_frontend, frontend_options
 from fixvox.cli.options import PATH, recognizer_options
 from fixvox.export.budget import Budget, fit_budget
-from fixvox.export.device_image import DeviceImage, device_image, frontend_device_image
+from fixvox.export.device_image import (
+    DeviceImage,
+    device_image,
+    frontend_device_image,
+    own_device_image,
+)
 from fixvox.export.firmware import exported_images, write_firmware
 from fixvox.export.parts import code_bytes, stack_bytes
 from fixvox.export.targets.layouts import LAYOUTS, PLAIN, WEB, Layout
@@ -48,6 +54,7 @@ def _size(_: object, __: object, value: str | None) -> float:
 @click.option(
     "--overwrite", "--force", is_flag=True, help="Replace files even if they were edited."
 )
+@frontend_options
 @recognizer_options()
 def command(
     output: Path,
@@ -57,6 +64,8 @@ def command(
     ram: float,
     frontend_only: bool,
     overwrite: bool,
+    frontend: str | None,
+    logmel: bool,
     settings: dict[str, Any],
 ) -> None:
     """Write the core and an image as C source for firmware, or as WebAssembly."""
@@ -67,7 +76,10 @@ def command(
         raise click.UsageError("--flash and --ram are for firmware; give --target web a --plan")
     compiles = "model" not in settings or os.path.isdir(settings["model"])
     choosing = compiles and "plan" not in settings and not frontend_only
-    if choosing and budget != Budget():
+    if own := chosen_frontend(frontend, logmel, settings):
+        if not budget.holds(device := own_device_image(own, logmel)):
+            raise budget.refusal(device, "this front end")
+    elif choosing and budget != Budget():
         device = fit_budget(budget, **settings)
         say(f"chose a plan that fits; to evaluate it, pass --plan {output / name}_plan.toml")
     else:

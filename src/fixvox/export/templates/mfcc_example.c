@@ -1,4 +1,4 @@
-/* Prints a cepstrum for each frame of audio as it arrives: fixvox_example [FILE]
+/* Prints the values of each frame of audio as it arrives: fixvox_example [FILE]
  * The file, or standard input, is WAV or bare samples: mono, 16-bit, FV_MODEL_SAMPLE_RATE. */
 #include "fixvox_model.h"
 
@@ -24,6 +24,6 @@ int main(int argc, char **argv) {
         for (size_t at = 0; at < count; at += used)
             if (fv_mfcc_feed(m, pcm + at, count - at, &used, cepstrum) == FV_EVENT)
                 use_cepstrum(cepstrum);
-    if (fv_mfcc_finish(m, cepstrum) == FV_EVENT) use_cepstrum(cepstrum);
+    while (fv_mfcc_finish(m, cepstrum) == FV_EVENT) use_cepstrum(cepstrum);
     return 0;
 }

@@ -19,7 +19,8 @@ int fv_model_selftest(void *arena, size_t arena_bytes) {
         fv_status status = fv_mfcc_feed(m, sound_at(at), PERIOD - at % PERIOD, &used, cepstrum);
         if (status != FV_OK && (status != FV_EVENT || !is_known(cepstrum, frames++))) return 0;
     }
-    if (fv_mfcc_finish(m, cepstrum) == FV_EVENT && !is_known(cepstrum, frames++)) return 0;
+    while (fv_mfcc_finish(m, cepstrum) == FV_EVENT)
+        if (!is_known(cepstrum, frames++)) return 0;
     return frames == ANSWERS;
 }
 
