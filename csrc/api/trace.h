@@ -18,6 +18,15 @@ void fv_stages_reset(fv_stages *s, int narrowband);
 size_t fv_trace_cepstra(fv_stages *s, const int16_t *pcm, size_t count, int16_t *cepstra,
                         size_t capacity);
 
+/* The same, for a part of the audio, which `ends` or goes on. `logspecs` may be NULL. */
+size_t fv_trace_feed(fv_stages *s, const int16_t *pcm, size_t count, int ends, int16_t *cepstra,
+                     int16_t *logspecs, size_t capacity);
+void fv_trace_dct(fv_stages *s, const int16_t *logspecs, size_t frames, int16_t *cepstra);
+
+/* As fv_trace_fft and then fv_trace_logspec, for an FFT of either width. */
+int32_t fv_trace_spectrum(fv_stages *s, const int16_t *samples, size_t count, int32_t *parts,
+                          int16_t *logspec);
+
 uint32_t fv_trace_saturated(const fv_stages *s, fv_frontend_stage stage); /* since the reset */
 
 void fv_trace_audio(fv_stages *s, const int16_t *pcm, size_t count, int16_t *samples);

@@ -11,14 +11,16 @@ fv_status fv_stages_create(fv_stages **out, void *arena, uint64_t *arena_bytes, 
                            fv_isa isa) {
     fv_image model = fv_image_model((const fv_image_header *)image, isa);
     fv_arena carver = FV_ARENA_AT(arena);
+    fv_own_frontend own_trial, *own;
     fv_stages trial, *s = *out = FV_TAKE(&carver, fv_stages, 1);
     s = (fv_stages *)memset(s ? s : &trial, 0, sizeof *s);
+    own = FV_TAKE(&carver, fv_own_frontend, 1);
     if (has_section(&model, "vgat"))
         FV_TRY(fv_listener_open(s, &model, &carver));
     else if (has_section(&model, "ffea"))
         FV_TRY(fv_listener_open_analysis(s, &model, &carver));
     else if (has_section(&model, "fpar"))
-        FV_TRY(fv_frontend_open(&s->frontend, &model, &carver));
+        FV_TRY(fv_frontend_open_alone(&s->frontend, own ? own : &own_trial, &model, &carver));
     if (has_section(&model, "spar") && !s->scorer.params)
         FV_TRY(fv_scorer_open(&s->scorer, &model, &carver));
     *arena_bytes = carver.used;
@@ -36,7 +38,43 @@ void fv_stages_reset(fv_stages *s, int narrowband) {
 
 size_t fv_trace_cepstra(fv_stages *s, const int16_t *pcm, size_t count, int16_t *cepstra,
                         size_t capacity) {
-    return fv_frontend_run(&s->frontend, pcm, count, cepstra, capacity);
+    return fv_trace_feed(s, pcm, count, 1, cepstra, NULL, capacity);
+}
+
+size_t fv_trace_feed(fv_stages *s, const int16_t *pcm, size_t count, int ends, int16_t *cepstra,
+                     int16_t *logspecs, size_t capacity) {
+    fv_frontend *f = &s->frontend;
+    size_t frames = 0, bands = f->parameters->filters;
+    for (size_t used = 0; frames < capacity; pcm += used, count -= used) {
+        int16_t *cepstrum = cepstra + frames * f->cepstra;
+        if (!fv_frontend_push(f, pcm, count, &used, cepstrum) &&
+            !(ends && fv_frontend_flush(f, cepstrum)))
+            break;
+        if (logspecs) memcpy(logspecs + frames * bands, f->logspec, bands * sizeof *logspecs);
+        frames++;
+    }
+    return frames;
+}
+
+void fv_trace_dct(fv_stages *s, const int16_t *logspecs, size_t frames, int16_t *cepstra) {
+    const fv_frontend *f = &s->frontend;
+    for (size_t t = 0; t < frames; t++)
+        fv_trace_mfcc(s, logspecs + t * f->parameters->filters, cepstra + t * f->cepstra);
+}
+
+int32_t fv_trace_spectrum(fv_stages *s, const int16_t *samples, size_t count, int32_t *parts,
+                          int16_t *logspec) {
+    fv_frontend *f = &s->frontend;
+    memcpy(f->samples, samples, count * sizeof *samples);
+    f->held = (uint32_t)count - 1;
+    fv_frontend_fft(f);
+    for (size_t i = 0; i < 2 * fv_frontend_bins(f->parameters); i++) {
+        int32_t part = FV_IS_WIDE(f) ? f->spectrum[i] : (int16_t)(f->spectrum[i / 2] >> i % 2 * 16);
+        parts[i] = part >> f->dropped;
+    }
+    fv_frontend_logspec(f);
+    memcpy(logspec, f->logspec, f->parameters->filters * sizeof *logspec);
+    return f->exponent + f->dropped;
 }
 
 size_t fv_trace_frame_values(const fv_stages *s) { return fv_listener_stride(s); }

@@ -58,28 +58,38 @@ def formats(sources: Sources, plan: Plan, unit: float) -> list[Format]:
     ]
 
 
-def frontend_formats(image: Image) -> list[Format]:
-    """Of stages 1 to 4."""
+def frontend_formats(image: Image, log_unit: str = "nat") -> list[Format]:
+    """Of stages 1 to 4, or to 3 where a front end of one's own stops there."""
     p = image.struct("fpar", "fv_frontend_parameters")
-    narrow, bins = p.fft_bits < 16, int(image.array("fmel", "fv_mel_filter")["bins"].max())
+    wide, bins = "frad" in image.sections, int(image.array("fmel", "fv_mel_filter")["bins"].max())
     log_step = math.log(2) * 2**16 / p.log_gain
     log_centre = math.log(2) * (p.log_centre / 2**16 - p.energy_bits - lib.FV_MEAN_GAIN_BITS)
-    lows = image.array("frow", "fv_cepstrum_row")["low"].astype(np.int64)
-    return [
+    if "fopt" in image.sections:
+        options = image.struct("fopt", "fv_frontend_options")
+        log_step = options.log_step / 2**lib.FV_STEP_BITS
+        log_centre = options.log_zero * log_step
+    room = "has room" if wide else "every pass halves" if p.fft_fixed else "rescales"
+    rows = [
         _format(
             *("audio", p.audio_bits, True, 2.0 ** (p.audio_shift - 15), "of full scale"),
             *(_HALF_UP if p.audio_shift else "exact", "clamps", None),
         ),
         _format(
             *("fft", p.fft_bits, True, 2.0 ** (1 - p.fft_bits), "of the frame's scale", _HALF_UP),
-            "clamps" if narrow else "none: every pass halves" if p.fft_fixed else "none: rescales",
-            p.fft_bits + 16,
+            "clamps" if p.fft_bits < (lib.FV_WIDE_BITS if wide else 16) else f"none: {room}",
+            lib.FV_WIDE_BITS if wide else p.fft_bits + 16,
         ),
         _format(
-            *("logspec", p.logspec_bits, True, log_step, "nat", _HALF_UP, "clamps"),
-            2 * p.fft_bits + 16 + _growth(bins),
+            *("logspec", p.logspec_bits, True, log_step, log_unit, _HALF_UP, "clamps"),
+            min(2 * p.fft_bits + 16 + _growth(bins), 64),
             offset=log_centre,
         ),
+    ]
+    if "frow" not in image.sections:
+        return rows
+    lows = image.array("frow", "fv_cepstrum_row")["low"].astype(np.int64)
+    return [
+        *rows,
         _format(
             *("mfcc", p.mfcc_bits, True, cepstrum_steps(image), "", _HALF_UP, "clamps"),
             p.logspec_bits + 16,

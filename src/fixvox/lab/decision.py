@@ -73,6 +73,14 @@ class Loss:
             start = f"It loses nothing against {against}{where}: its {subject} is the same"
         return f"{start} (95 % interval: {loss_in_words(low)} to {loss_in_words(high)})."
 
+    def headline(self, name: str, limit: float) -> str:
+        """What to do with the plan of that name."""
+        low, high = self.interval
+        if self.points <= limit:
+            return f"{'Use' if high <= limit else 'Try'} {name}."
+        verb = "loses" if low > limit else "may lose"
+        return f"Beware of {name}: it {verb} more than {limit:g} point."
+
     def sufficiency(self, limit: float) -> str:
         """Whether the recordings tell on which side of the limit the loss lies."""
         count, (low, high) = len(self.change.counts), self.interval

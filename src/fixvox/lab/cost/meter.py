@@ -1,6 +1,7 @@
 """Counts the work that the core does. Its kernels report their own; what lies between them is the
 same for each frame or step, and follows from the image."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -49,13 +50,12 @@ def frontend_work(image: Image, frames: int) -> Work:
     """Of stages 1 to 4 alone, which do the same work in every frame."""
     parameters = image.struct("fpar", "fv_frontend_parameters")
     bands = frames * parameters.filters
-    work = Counter(
-        frames=frames,
-        bands=bands,
-        filter_bins=frames * len(image.array("fwgt", "uint16_t")),
-        dct_rows=frames * parameters.cepstra,
-        dct_products=frames * len(image.array("fdct", "int16_t")),
-    )
+    bins = frames * len(image.array("fwgt", "uint16_t"))
+    work = Counter(frames=frames, bands=bands, filter_bins=bins)
+    work.update(wide_bins=bins * ("frad" in image.sections))
+    if "fdct" in image.sections:
+        work.update(dct_rows=frames * parameters.cepstra)
+        work.update(dct_products=frames * len(image.array("fdct", "int16_t")))
     work.update(_between_frontend_kernels(image, frames, bands, has_network=False))
     return +work
 
@@ -64,19 +64,46 @@ def _between_frontend_kernels(
     image: Image, frames: int, bands: int, has_network: bool
 ) -> dict[str, int]:
     parameters = image.struct("fpar", "fv_frontend_parameters")
-    windowed = frames * len(image.array("fwin", "int16_t"))
+    fft = _in_wide_fft(image) if "frad" in image.sections else _in_fft(image, has_network)
+    return {event: frames * count for event, count in fft.items()} | {
+        "samples": frames * parameters.frame_shift,
+        "suppressed_bands": bands * (parameters.remove_noise and not has_network),
+    }
+
+
+def _in_fft(image: Image, has_network: bool) -> dict[str, int]:
+    """For one frame."""
+    parameters = image.struct("fpar", "fv_frontend_parameters")
+    windowed = len(image.array("fwin", "int16_t"))
+    has_energy = "fopt" in image.sections and image.struct("fopt", "fv_frontend_options").energy
     points = parameters.fft_size // 2
     passes = points.bit_length() - 1
     return {
-        "samples": frames * parameters.frame_shift,
+        "summed_samples": parameters.window_length * has_energy,
         "windowed_samples": windowed,
         "centred_samples" if parameters.remove_dc or has_network else "plain_samples": windowed,
-        "butterflies": frames * passes * points // 2,
-        "split_pairs": frames * points // 2,
-        "levels": windowed // 2 + frames * passes * points,
-        "narrowed_points": frames * (passes + 2) * points * (parameters.fft_bits < 16),
-        "suppressed_bands": bands * (parameters.remove_noise and not has_network),
+        "butterflies": passes * points // 2,
+        "split_pairs": points // 2,
+        "levels": windowed // 2 + passes * points,
+        "narrowed_points": (passes + 2) * points * (parameters.fft_bits < 16),
     }
+
+
+def _in_wide_fft(image: Image) -> Work:
+    """For one frame. A product is real, and comes with an add; a sum is complex."""
+    parameters = image.struct("fpar", "fv_frontend_parameters")
+    radices = image.array("frad", "uint16_t").tolist()
+    points = math.prod(radices)
+    work = Counter(
+        summed_samples=parameters.window_length, wide_samples=len(image.array("fwin", "int32_t"))
+    )
+    for number, radix in enumerate(radices):
+        turns, pairs = (radix - 1) * (radix != 4 or number > 0), radix // 2 * (radix % 2)
+        work.update(wide_products=points // radix * 4 * (turns + pairs**2), wide_points=points)
+        work.update(wide_sums=points // radix * (5 * pairs or radix**2 // 2))
+    if points < parameters.fft_size:
+        work.update(wide_products=points // 2 * 4, wide_sums=points // 2 * 4, wide_points=points)
+    return work
 
 
 def _in_features(image: Image, work: Work, steps: int, live: bool) -> dict[str, int]:

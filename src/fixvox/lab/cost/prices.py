@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from fixvox.compiler.frontend.tables import Widths
 from fixvox.lab.decision import change_in_words
 from fixvox.lab.report import Section, Table, rounded
 from fixvox.plan import Plan
@@ -35,7 +36,7 @@ class Price(NamedTuple):
     spare: int = 0  # further multiplies of the portable C, for which a circuit has wires or a table
 
 
-def _front_end(plan: Plan) -> dict[str, list[Price]]:
+def _front_end(plan: Widths) -> dict[str, list[Price]]:
     audio, fft, logspec = plan.audio, plan.fft, plan.logspec
     emphasised, turned, power = audio + 16, fft + 16, 2 * fft
     twiddle = [(fft, 16)] * 4
@@ -55,13 +56,33 @@ def _front_end(plan: Plan) -> dict[str, list[Price]]:
             Price("split_pairs", twiddle, [fft + 1] * 4 + [turned] * 6, 32, 8 * fft),
             Price("levels", [(fft, fft)] * 2, [power]),
             Price("narrowed_points", spare=2),
+            Price("summed_samples", [(audio, audio)], [audio + 14, 2 * audio + 14], 0, audio),
+            Price(
+                "wide_samples",
+                [(audio, 16), (emphasised, 32), (32, 32)],
+                [emphasised, 32],
+                table_bits=32,
+                memory_bits=audio + fft,
+                spare=1,
+            ),
+            Price("wide_products", [(fft, 32)], [fft], 16),
+            Price("wide_sums", [], [fft] * 2),
+            Price("wide_points", memory_bits=4 * fft),
         ],
         "logspec": [
             Price("filter_bins", [(fft, fft)] * 2 + [(power, 16)], [power, power + 21], 16, power),
+            Price("wide_bins", spare=1),
             Price("bands", [(12, 11), (23, 32)], [64, 16, 23, 23], 32, 128 + logspec),
             Price("suppressed_bands", [(32, 32)] * 17 + [(40, 21)], [64] * 22, 0, 512),
         ],
     }
+
+
+def _cepstra(plan: Widths) -> list[Price]:
+    return [
+        Price("dct_products", [(plan.logspec, 16)], [plan.logspec + 16], 16, plan.logspec),
+        Price("dct_rows", [], [plan.logspec + 17], 64, plan.mfcc),
+    ]
 
 
 def _network_and_features(plan: Plan) -> dict[str, list[Price]]:
@@ -75,10 +96,7 @@ def _network_and_features(plan: Plan) -> dict[str, list[Price]]:
             Price("activations", [(weight + 19, 16)], [32], 48, activation, spare=1),
             Price("residuals", [(dense, 16)], [32, 16], 48, 32, spare=1),
         ],
-        "mfcc": [
-            Price("dct_products", [(plan.logspec, 16)], [plan.logspec + 16], 16, plan.logspec),
-            Price("dct_rows", [], [plan.logspec + 17], 64, plan.mfcc),
-        ],
+        "mfcc": _cepstra(plan),
         FEATURES: [
             Price("cepstra", [(plan.mfcc, 32)] + [(24, 24)] * 3, [24] * 4, 32, plan.mfcc + 80),
             Price("class_products", [(16, 16)], [32], 16, 16),
@@ -211,8 +229,16 @@ def _amount(entry: int | Mapping[str, int]) -> int:
 
 def price(work: Mapping[str, int], plan: Plan | Mapping[str, int], seconds: float) -> Cost:
     """Of the work for so many seconds of audio. Widths that a mapping lacks are the default's."""
+    return _priced(work, prices(plan if isinstance(plan, Plan) else Plan(**plan)), seconds)
+
+
+def frontend_price(work: Mapping[str, int], widths: Widths, seconds: float) -> Cost:
+    """Likewise for a front end of one's own, whose FFT may be wider than a plan allows."""
+    return _priced(work, _front_end(widths) | {"mfcc": _cepstra(widths)}, seconds)
+
+
+def _priced(work: Mapping[str, int], listed: dict[str, list[Price]], seconds: float) -> Cost:
     each_second = {event: count / seconds for event, count in work.items() if count and seconds}
-    listed = prices(plan if isinstance(plan, Plan) else Plan(**plan))
     done = {name: [p for p in own if p.event in each_second] for name, own in listed.items()}
     return Cost([_stage(name, own, each_second) for name, own in done.items() if own])
 

@@ -106,7 +106,7 @@ def bits(
     recordings = recordings_of(audio)
     sources = [each.audio if isinstance(each, Item) else each for each in recordings]
     for source in sources:
-        _check_opens(source, sample_rate, channel)
+        check_opens(source, sample_rate, channel)
     tracer = Tracer(settings, live, seed)
     labelled = [each for each in recordings if isinstance(each, Item) and each.labelled]
     if scored := len(labelled) == len(recordings):
@@ -163,7 +163,7 @@ def recordings_of(audio: Any) -> list[AudioSource | Item]:
     return found
 
 
-def _check_opens(source: AudioSource, sample_rate: int | None, channel: int | None) -> None:
+def check_opens(source: AudioSource, sample_rate: int | None, channel: int | None) -> None:
     """A bad file is better found before the work than at its turn. A pipe opens only once."""
     if not isinstance(source, str | os.PathLike):
         return

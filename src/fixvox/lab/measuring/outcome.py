@@ -119,11 +119,7 @@ class Outcome:
 
     def _headline(self, loss: Loss) -> str:
         keys = " ".join(f"{key}={value}" for key, value in self._changes.items())
-        name, (low, high) = f"this plan ({keys})" if keys else "the default plan", loss.interval
-        if loss.points <= USUAL_LIMIT:
-            return f"{'Use' if high <= USUAL_LIMIT else 'Try'} {name}."
-        verb = "loses" if low > USUAL_LIMIT else "may lose"
-        return f"Beware of {name}: it {verb} more than {USUAL_LIMIT:g} point."
+        return loss.headline(f"this plan ({keys})" if keys else "the default plan", USUAL_LIMIT)
 
     def _pairs(self, baseline: _Transcript, seconds: list[float]) -> list[tuple[Figure, Figure]]:
         """The plan's figures and the baseline's, the main one first. Without labels, the

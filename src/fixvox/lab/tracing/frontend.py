@@ -69,7 +69,11 @@ class FrontendTracer:
             ),
             "fft": StageTrace(
                 fft.codes[:, 1:],
-                *(_parts(fft.values), _parts(exact_fft), _parts(exact.spectra(audio.values))),
+                *(
+                    real_parts(fft.values),
+                    real_parts(exact_fft),
+                    real_parts(exact.spectra(audio.values)),
+                ),
                 *(fft.steps, {"frame": frames}, fft.saturations),
             ),
             "logspec": _traced(
@@ -115,6 +119,6 @@ def _traced(output: StageOutput, reference: Floats, local: Floats, frames: Integ
     )
 
 
-def _parts(spectra: NDArray[Any]) -> Floats:
+def real_parts(spectra: NDArray[Any]) -> Floats:
     """Real and imaginary, without bin 0, which the core does not compute."""
     return np.stack([spectra.real[:, 1:], spectra.imag[:, 1:]], axis=-1)
