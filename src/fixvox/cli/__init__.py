@@ -23,6 +23,7 @@ COMMANDS = {
     "eval": "measuring",
     "bits": "measuring",
     "sweep": "measuring",
+    "vectors": "measuring",
     "lm": "making",
     "adapt": "making",
     "train": "making",
