@@ -3,5 +3,6 @@
 from fixvox.lab.measuring.measure import Bits, bits
 from fixvox.lab.tracing.tracer import trace
 from fixvox.lab.tracing.traces import StageTrace
+from fixvox.lab.vectors.run import write_vectors
 
-__all__ = ["Bits", "StageTrace", "bits", "trace"]
+__all__ = ["Bits", "StageTrace", "bits", "trace", "write_vectors"]

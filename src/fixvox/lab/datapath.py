@@ -25,13 +25,14 @@ from fixvox.plan import COST_UNIT, Plan
 Format = dict[str, Any]
 """One row, as bits.json holds it. docs/guide/bits.md lists the keys."""
 
-_HALF_UP, _NEAREST = "half up", "nearest, when compiled"
-_LEVELS = "nearest fitted level, when compiled"
+_HALF_UP, _NEAREST = "half up", "nearest"
+_LEVELS = "fitted levels"
 _LEGEND = (
-    "Qm.n has a sign, m integer bits and n fraction bits, and UQ has no sign. Where a step is no "
-    "power of two, a value is its code times the step, from the range's low end. The accumulator "
-    "is the widest sum that the stage needs at these widths. The command `fixvox vectors` writes "
-    "the exact constants, with test vectors."
+    "Qm.n has a sign, m integer bits and n fraction bits, and UQ has no sign. The lowest code "
+    "stands for the low end of the range, and each further code adds a step. Tables are rounded "
+    "and clamped once, when they are compiled. A grid step is 1/255 of a dimension's range. The "
+    "accumulator is the widest sum that the stage needs at these widths. The command "
+    '"fixvox vectors" writes the exact constants, with test vectors.'
 )
 
 
@@ -52,7 +53,7 @@ def formats(sources: Sources, plan: Plan, unit: float) -> list[Format]:
         mfcc,
         _format("features", 16, True, sigma, "sigma", _HALF_UP, "clamps", 32),
         *_scorer_formats(sources, plan, unit),
-        _format("lm", plan.lm, False, unit, "nat", _NEAREST, "clamps, when compiled", None)
+        _format("lm", plan.lm, False, unit, "nat", _NEAREST, "clamps", None)
         | ({"step": None, "low": None, "high": None} if plan.lm < 16 else {}),
         _format("path", plan.path, False, unit, "nat", "exact", "the path dies", 16),
     ]
@@ -68,14 +69,14 @@ def frontend_formats(image: Image, log_unit: str = "nat") -> list[Format]:
         options = image.struct("fopt", "fv_frontend_options")
         log_step = options.log_step / 2**lib.FV_STEP_BITS
         log_centre = options.log_zero * log_step
-    room = "has room" if wide else "every pass halves" if p.fft_fixed else "rescales"
+    room = "has room" if wide else "halves" if p.fft_fixed else "rescales"
     rows = [
         _format(
             *("audio", p.audio_bits, True, 2.0 ** (p.audio_shift - 15), "of full scale"),
             *(_HALF_UP if p.audio_shift else "exact", "clamps", None),
         ),
         _format(
-            *("fft", p.fft_bits, True, 2.0 ** (1 - p.fft_bits), "of the frame's scale", _HALF_UP),
+            *("fft", p.fft_bits, True, 2.0 ** (1 - p.fft_bits), "of frame's scale", _HALF_UP),
             "clamps" if p.fft_bits < (lib.FV_WIDE_BITS if wide else 16) else f"none: {room}",
             lib.FV_WIDE_BITS if wide else p.fft_bits + 16,
         ),
@@ -105,7 +106,7 @@ def _network_formats(network: Network, plan: Plan) -> list[Format]:
     dense, most = weight + max(activation + _growth(network.width), inputs), 2 ** (weight - 1) - 1
     return [
         _format(
-            *("network weights", weight, True, 1 / most, "of the row's scale", _NEAREST),
+            *("network weights", weight, True, 1 / most, "of row's scale", _NEAREST),
             *("none", None),
             codes=(-most, most),
         ),
@@ -138,7 +139,7 @@ def _scorer_formats(sources: Sources, plan: Plan, unit: float) -> list[Format]:
             steps["density"],
             "nat",
             _HALF_UP,
-            "clamps, as does the sum",
+            "clamps, sum too",
             16,
         ),
         _format(
@@ -149,8 +150,8 @@ def _scorer_formats(sources: Sources, plan: Plan, unit: float) -> list[Format]:
         _table("mixture weights", plan.weight, False, COST_UNIT, "nat", (0, 255)),
         _format(
             *("acoustic", plan.acoustic, False, steps["acoustic"], "nat"),
-            f"log-add within a step{', then half up' * ('acoustic_gain' in fields)}",
-            *("clamps, as does each stream", 8 + _growth(len(lengths) + 1)),
+            f"log-add table{', half up' * ('acoustic_gain' in fields)}",
+            *("clamps, streams too", 8 + _growth(len(lengths) + 1)),
         ),
     ]
 
@@ -160,7 +161,7 @@ def _distance_formats(scales: Scales, plan: Plan) -> list[Format]:
     if lowest := scales.lowest_octaves:
         return [
             _format(
-                *(name, widths[name], False, steps[name], f"octave of {what}", _HALF_UP, "clamps"),
+                *(name, widths[name], False, steps[name], f"octave ({what})", _HALF_UP, "clamps"),
                 accumulator,
                 offset=lowest[name],
             )
@@ -177,7 +178,7 @@ def _distance_formats(scales: Scales, plan: Plan) -> list[Format]:
         ),
         _format(
             *("mahalanobis", plan.mahalanobis, False, steps["mahalanobis"], "sigma"),
-            *("half up, then the magnitude", "none: it fits" if whole else "clamps"),
+            *("half up, then abs", "none: it fits" if whole else "clamps"),
             16 if whole else 32,
         ),
     ]
@@ -193,7 +194,7 @@ def _table(
 ) -> Format:
     """A narrow one keeps some of a byte's values, so its codes need a table."""
     rounding = _NEAREST if bits == 8 else _LEVELS
-    row = _format(name, 8, signed, step, unit, rounding, "clamps, when compiled", None, codes=codes)
+    row = _format(name, 8, signed, step, unit, rounding, "clamps", None, codes=codes)
     return row if bits == 8 else row | {"bits": bits, "format": f"{2**bits} of {row['format']}"}
 
 

@@ -1,5 +1,6 @@
 """The sentences that open a report: what a plan saves, what it loses, and how sure that is."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -54,6 +55,10 @@ class Loss:
         low, high = sorted(map(self._worse, self.change.interval()))
         return low, high
 
+    def gravity(self, limit: float) -> tuple[bool, float]:
+        """Orders losses: one that is past the limit by its size, and others by what it may be."""
+        return (True, self.points) if self.points > limit else (False, self.interval[1])
+
     def _worse(self, points: float) -> float:
         return 0 - points if self.change.higher_is_better else points
 
@@ -79,7 +84,7 @@ class Loss:
         if self.points <= limit:
             return f"{'Use' if high <= limit else 'Try'} {name}."
         verb = "loses" if low > limit else "may lose"
-        return f"Beware of {name}: it {verb} more than {limit:g} point."
+        return f"Weigh what {name} saves against its loss: it {verb} more than {limit:g} point."
 
     def sufficiency(self, limit: float) -> str:
         """Whether the recordings tell on which side of the limit the loss lies."""
@@ -97,21 +102,25 @@ class Loss:
         )
 
     def recordings_needed(self, limit: float) -> int | None:
-        """Of the same kind and with the same results, for the interval to clear the limit."""
+        """With the same results, for an interval that holds the limit to clear it."""
         counts, totals = self.change.counts, self.change.totals
 
-        def decides(copies: int) -> bool:
+        def undecided(copies: int) -> float:
+            """By how much the interval lies on both sides."""
             more = replace(
                 self.change, counts=np.tile(counts, copies), totals=np.tile(totals, copies)
             )
             low, high = Loss(more).interval
-            return high <= limit or low > limit
+            return min(high - limit, limit - low)
 
-        copies = range(1, _MOST_RECORDINGS // len(counts) + 1)
-        if (at := bisect_left(copies, True, key=decides)) == len(copies):
+        most = _MOST_RECORDINGS // len(counts)
+        copies = bisect_left(range(most + 1), True, 2, key=lambda n: undecided(n) <= 0)
+        if copies > most:
             return None
-        needed = copies[at] * len(counts)
-        return int(round(needed, 2 - len(str(needed))))
+        before, after = undecided(copies - 1), undecided(copies)
+        needed = math.ceil(len(counts) * (copies + after / (before - after)))
+        unit: int = 10 ** max(len(str(needed)) - 2, 0)
+        return -(-needed // unit) * unit
 
 
 class Outlay(NamedTuple):

@@ -101,5 +101,6 @@ def mark_losses(axes: "Axes", name: str) -> None:
     axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axes.update_datalim([(0, -1), (0, 1)], updatex=False)
     axes.axhline(0, color="black", linewidth=0.8, linestyle="--")
+    axes.margins(y=0.08)
     axes.grid(alpha=0.25)
     axes.set_ylabel(name)

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 BLUE, ACCENT, GREY = "#1f6feb", "#cf4a12", "#8b949e"
 
 _CHART_INCHES = 4.4  # which a phone shows without shrinking its text much
-_PROSE_CELL = 30  # characters, past which a table's cell may wrap
+_PROSE_CELL = 40  # characters, past which a table's cell may wrap
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff;
-       max-width: 64rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
+       max-width: 66rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 h1 { font-size: 1.6rem; line-height: 1.25 }
 h2 { margin-top: 2.2rem; font-size: 1.25rem; border-bottom: 1px solid #d0d7de }
 p { max-width: 48rem }
@@ -37,6 +37,8 @@ td { vertical-align: top; white-space: nowrap }
 .prose td { white-space: normal; min-width: 6.5em }
 tr > :first-child { position: sticky; left: 0; white-space: normal; min-width: 7.5em }
 tbody tr:nth-child(odd) td { background: #f6f8fa }
+@media (min-width: 48rem) { tr > :first-child { min-width: 11em } }
+@media (max-width: 30rem) { table { font-size: 13px } th, td { padding: .25rem .4rem } }
 """
 
 

@@ -94,12 +94,16 @@ class ScorerStages(Stages):
 
         Ranks past a codebook's size are meaningless.
         """
-        books = len(self.compiled.sections["sbok"])
-        picks = np.empty((len(features), len(self._spans), books, self._params.top_n), "u4")
-        codes = pointer(self._feature_codes(features))
-        lib.fv_trace_picks(self.state, codes, len(features), pointer(picks, "uint32"))
+        picks = self.pick_words(self._feature_codes(features))
         densities = self._value("density", picks >> 16) + self._bottoms()[:, None, None]
         return (picks & 0xFFFF).astype(np.int64), densities
+
+    def pick_words(self, features: NDArray[np.int16]) -> NDArray[np.uint32]:
+        """The same from the features' codes, each as a density << 16 | a number."""
+        books = len(self.compiled.sections["sbok"])
+        picks = np.empty((len(features), len(self._spans), books, self._params.top_n), np.uint32)
+        lib.fv_trace_picks(self.state, pointer(features), len(features), pointer(picks, "uint32"))
+        return picks
 
     def normalized(self, excesses: Floats) -> ScorerOutput:
         """From densities less their stream's least."""

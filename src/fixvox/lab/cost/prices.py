@@ -203,15 +203,20 @@ class Cost:
         return Section("What it costs", [self.table(), _LEGEND, self.operands_table()])
 
     def table(self) -> Table:
-        keys = "multiplies", "adds", "table_bytes", "memory_bytes", "bit_operations"
+        keys = "bit_operations", "multiplies", "adds", "table_bytes", "memory_bytes"
         counts = {stage["name"]: [_amount(stage[key]) for key in keys] for stage in self.stages}
         counts["all"] = list(map(self.total, keys))
         rows = [
-            [name, *map(rounded, own), f"{100 * own[-1] / (self.bit_operations or 1):.1f}"]
-            for name, own in counts.items()
+            [
+                name,
+                rounded(own),
+                f"{100 * own / (self.bit_operations or 1):.1f}",
+                *map(rounded, parts),
+            ]
+            for name, (own, *parts) in counts.items()
         ]
-        header = ["a second", "multiplies", "adds", "table bytes", "memory bytes", "bit operations"]
-        return Table([*header, "%"], rows)
+        header = ["bit operations", "%", "multiplies", "adds", "table bytes", "memory bytes"]
+        return Table(["each second", *header], rows)
 
     def operands_table(self) -> Table:
         def listed(counts: Mapping[str, int]) -> str:
@@ -219,7 +224,7 @@ class Cost:
             return ", ".join(f"{rounded(count)} of {widths}" for widths, count in common)
 
         rows = [[s["name"], listed(s["multiplies"]), listed(s["adds"])] for s in self.stages]
-        header = ["a second", "multiplies, by bits of the operands", "adds, by bits"]
+        header = ["each second", "multiplies, by bits of the operands", "adds, by bits"]
         return Table(header, [row for row in rows if any(row[1:])], "lll")
 
 

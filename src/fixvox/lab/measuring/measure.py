@@ -111,7 +111,8 @@ def bits(
     labelled = [each for each in recordings if isinstance(each, Item) and each.labelled]
     if scored := len(labelled) == len(recordings):
         check_labels(tracer.recognizer.task, labelled)
-    tallies, outcome = _Tallies(tracer), Outcome(tracer, labelled if scored else [])
+    tallies = _Tallies(tracer)
+    outcome = Outcome(tracer, labelled if scored else [], settings.get("plan"))
     heard, rate = [0.0] * len(sources), tracer.recognizer.sample_rate
     samples = 0
     for number, source in enumerate(sources):

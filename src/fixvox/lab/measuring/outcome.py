@@ -1,5 +1,6 @@
 """What whole decoders make of the recordings, what that costs, and the decision that follows."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from fixvox.lab.cost import Cost, MeteredDecoder, Work, counted, price, work_of
 from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay
 from fixvox.lab.measuring.tally import Figures
 from fixvox.lab.tracing.tracer import Piece, Tracer
-from fixvox.plan import SCORER_WIDTHS, STAGES, Plan
+from fixvox.plan import SCORER_WIDTHS, STAGES, Plan, PlanSource
 from fixvox.recognizer import Recognizer
 from fixvox.results import Result, merge_results
 
@@ -60,9 +61,10 @@ class _Decoding(_Transcript):
 
 class Outcome:
     """Of the plan, of its reference and, beside any other plan, of the default one. `items` holds
-    the recordings' labels, or nothing."""
+    the recordings' labels, or nothing, and `plan` is as the user named it."""
 
-    def __init__(self, tracer: Tracer, items: Sequence[Item]) -> None:
+    def __init__(self, tracer: Tracer, items: Sequence[Item], plan: PlanSource) -> None:
+        self._name = Path(plan).name if isinstance(plan, str | os.PathLike) else None
         recognizer = self._recognizer = tracer.recognizer
         self._tracer, self._items, self._exact = tracer, items, _Transcript()
         self._own = self._default = _Decoding(recognizer, tracer.live)
@@ -103,7 +105,7 @@ class Outcome:
         for against, baseline in baselines.items():
             own, theirs = self._pairs(baseline, seconds)[0]
             losses[against] = Loss(own.minus(theirs))
-        worst = max(losses.values(), key=lambda loss: loss.interval[1])
+        worst = max(losses.values(), key=lambda loss: loss.gravity(USUAL_LIMIT))
         saving = self.cost(heard_seconds).in_brief()
         if self._changes:
             outlay, usual = (each.outlay(heard_seconds) for each in (self._own, self._default))
@@ -119,7 +121,9 @@ class Outcome:
 
     def _headline(self, loss: Loss) -> str:
         keys = " ".join(f"{key}={value}" for key, value in self._changes.items())
-        return loss.headline(f"this plan ({keys})" if keys else "the default plan", USUAL_LIMIT)
+        return loss.headline(
+            f"the plan {self._name or keys}" if keys else "the default plan", USUAL_LIMIT
+        )
 
     def _pairs(self, baseline: _Transcript, seconds: list[float]) -> list[tuple[Figure, Figure]]:
         """The plan's figures and the baseline's, the main one first. Without labels, the

@@ -71,29 +71,26 @@ def _introduction(sweep: Sweep) -> list[str]:
 
 
 def _loss_title(row: Row) -> str:
-    return f"loss in {title_of(row.losses[0].change.name).removesuffix(' %')}, points"
+    return f"loss in points ({title_of(row.losses[0].change.name)})"
 
 
 def _fronts(sweep: Sweep, rows: list[Row]) -> list[str | Chart]:
     """Against each cost that the plans differ in, and always against the first."""
-    options = options_of(rows)
-    worst = " A plan stands at the level and the noise where it loses most." * (
-        len(options) < len(rows)
-    )
-    parts: list[str | Chart] = [pareto.LEGEND + worst]
+    options, advice = options_of(rows), sweep.advice
+    losses = [each.worst(advice.limit).losses[0] for each in options]
+    several = " A plan stands at the level and the noise where it does worst."
+    parts: list[str | Chart] = [pareto.LEGEND + several * (len(options) < len(rows))]
     for name, cost in _COSTS.items():
         candidates = [
             pareto.Candidate(
-                *(sweep.plan_name(each.plan), cost(each), each.worst.losses[0].points),
-                *each.worst.losses[0].interval,
-                chosen=each.plan == sweep.advice.plan,
+                *(sweep.plan_name(each.plan), cost(each), loss.points),
+                *loss.interval,
+                chosen=each.plan == advice.plan,
             )
-            for each in options
+            for each, loss in zip(options, losses, strict=True)
         ]
         if len(parts) == 1 or len({each.cost for each in candidates}) > 1:
-            parts.append(
-                pareto.pareto_chart(candidates, name, _loss_title(rows[0]), sweep.advice.limit)
-            )
+            parts.append(pareto.pareto_chart(candidates, name, _loss_title(rows[0]), advice.limit))
     return parts
 
 
@@ -119,6 +116,8 @@ def _lines(sweep: Sweep, rows: list[Row], key: str) -> dict[str, list[Row]]:
     full = [line for line in lines.values() if len(line) == longest]
     if sweep.choice:
         full = [line for line in full if line[0].plan == full[0][0].plan]
+    if len(full) > _MOST_LINES:  # from the worst to the best
+        full.sort(key=lambda line: -max(row.losses[0].points for row in line))
     full = full[:: math.ceil(len(full) / _MOST_LINES)]
     telling = [k for k in sweep.keys if len({line[0].point.value(k) for line in full}) > 1]
     return {sweep.label(line[0], [k for k in telling if k != key]): line for line in full}

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from fixvox.lab.cost import Cost, Work, price
-from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay, loss_in_words
+from fixvox.lab.decision import USUAL_LIMIT, Outlay, loss_in_words
 from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice
 from fixvox.lab.sweep.points import total_bits
 from fixvox.lab.sweep.rows import Row
@@ -29,9 +29,8 @@ class Option:
     def plan(self) -> Plan:
         return self.rows[0].plan
 
-    @property
-    def worst(self) -> Row:
-        return max(self.rows, key=lambda row: row.losses[0].points)
+    def worst(self, limit: float) -> Row:
+        return max(self.rows, key=lambda row: row.losses[0].gravity(limit))
 
     @property
     def bit_operations(self) -> float:
@@ -46,10 +45,6 @@ class Option:
     def cost(self) -> Cost:
         work = sum((Work(row.work) for row in self.rows), Work())
         return price(work, self.plan, sum(row.audio_seconds for row in self.rows))
-
-    @property
-    def least_sure(self) -> Loss:
-        return max((row.losses[0] for row in self.rows), key=lambda loss: loss.interval[1])
 
     def is_within(self, limit: float, errors: float = 0) -> bool:
         """In all its figures, with so many standard errors to spare."""
@@ -76,12 +71,12 @@ def advice_of_sweep(rows: Sequence[Row], base: Plan, name: Namer, rejects: bool)
     """The cheapest plan that is shown to stay within the limit or, failing one, that seems to."""
     options, limit = options_of(rows), USUAL_LIMIT
     within = [each for each in options if each.is_within(limit)]
-    shown = [each for each in within if each.least_sure.interval[1] <= limit]
+    shown = [each for each in within if each.worst(limit).losses[0].interval[1] <= limit]
     if fit := shown or [each for each in within if each.is_within(limit, errors=1)] or within:
         best = _cheapest(fit)
         lines = [f"{'Use' if shown else 'Try'} {name(best.plan)}."]
     else:
-        best = min(options, key=lambda each: each.worst.losses[0].points)
+        best = min(options, key=lambda each: each.worst(limit).losses[0].points)
         lines = [
             f"No plan stays within {limit:g} point of float64. The nearest is {name(best.plan)}."
         ]
@@ -130,9 +125,9 @@ def advice_of_search(
 
 
 def _risks(option: Option, limit: float, rejects: bool, where: str = "") -> list[str]:
-    worst = option.worst
+    worst = option.worst(limit)
     lines = [worst.losses[0].sentence(where + _heard_as(worst, len(option.rows)))]
-    lines.append(option.least_sure.sufficiency(limit))
+    lines.append(worst.losses[0].sufficiency(limit))
     false_accepts = [(loss, row) for row in option.rows for loss in row.losses[1:]]
     if over := [(loss, row) for loss, row in false_accepts if loss.points > limit]:
         loss, row = max(over, key=lambda pair: pair[0].points)
@@ -152,5 +147,5 @@ def _heard_as(row: Row, conditions: int) -> str:
         parts.append(f"in {noise.stem} at {point.condition.snr_db:g} dB")
     place = " and ".join(parts)
     if conditions > 1:
-        return f" where it does worst, {place or 'on the recordings as they are'}"
+        return f" where it does worst ({place or 'with the audio as recorded'})"
     return f" {place}" if place else ""

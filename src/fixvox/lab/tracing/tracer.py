@@ -19,6 +19,7 @@ from fixvox.lab.tracing.scorer import ScorerTracer
 from fixvox.lab.tracing.search import SearchTracer
 from fixvox.lab.tracing.traces import NETWORK_ROWS, Series, StageTrace, Trace, joined
 from fixvox.plan import STAGES
+from fixvox.recipe import Recipe
 from fixvox.recognizer import Recognizer
 from fixvox.reference.decoder import FloatDecoder
 from fixvox.results import Result
@@ -46,6 +47,18 @@ class Block:
     scored: int = 0
 
 
+def one_task(settings: dict[str, Any]) -> tuple[Recognizer, Recipe]:
+    recognizer = Recognizer(**settings)
+    if len(recognizer.tasks) > 1:
+        raise FixvoxError("the laboratory takes one task at a time; give it without tasks=")
+    if not recognizer.recipe:
+        raise FixvoxError(
+            f"{recognizer.image.name}: a compiled image has no float64 parameters; "
+            "give the model's folder and the plan"
+        )
+    return recognizer, recognizer.recipe
+
+
 def blocks_at(
     rate: int, source: AudioSource, sample_rate: int | None, channel: int | None, live: bool
 ) -> tuple[Iterator[Samples], int]:
@@ -67,16 +80,9 @@ class Tracer:
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise FixvoxError(f"the seed must be a whole number from 0 up, not {seed!r}")
         self.live, self.seed = live, seed
-        recognizer = self.recognizer = Recognizer(**settings)
-        plan, image = recognizer.plan, recognizer.image
-        if len(recognizer.tasks) > 1:
-            raise FixvoxError("bits are measured on one task at a time; give it without tasks=")
-        if not recognizer.recipe:
-            raise FixvoxError(
-                f"{image.name}: a compiled image has no float64 parameters to compare with; "
-                "give the model's folder and the plan"
-            )
-        twin = reference.Recognizer(model=recognizer.recipe, plan=plan)
+        recognizer, recipe = one_task(settings)
+        self.recognizer, plan, image = recognizer, recognizer.plan, recognizer.image
+        twin = reference.Recognizer(model=recipe, plan=plan)
         sources = self.sources = twin.sources
         model = self.model = sources.model
         self.unit = path_unit(recognizer.task, plan, recognizer.info()["words"])
