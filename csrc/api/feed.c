@@ -34,10 +34,6 @@ fv_status fv_decoder_drain(fv_decoder *d) {
         const uint8_t *embedding = fv_listener_score(l, rows, presence, scores);
         fv_lookahead_push(&d->transcriber.lookahead, presence);
         FV_IF_WAKES(d, fv_waker_keep(d, embedding, presence), (void)embedding);
-        if (l->features.fixed) continue; /* a whole recording is in no hurry */
-        l->features.hurried =
-            d->transcriber.params->mode == FV_MATCH && fv_heard_speech(&d->transcriber);
-        d->transcriber.endpointer.lull_frames = fv_vad_lull(&l->features.vad, l->features.waiting);
     }
 }
 

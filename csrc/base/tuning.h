@@ -26,7 +26,6 @@
 #define FV_CACHE_REFILL_EIGHTHS 6 /* that active arcs may then take: fewer lost, emptied sooner */
 
 /* Utterances. */
-#define FV_HURRIED_DELAY 12   /* frames, after a sentence: less would cut short the VAD's lead */
 #define FV_WILDCARD_FRAMES 24 /* from which one is sure: more rejects short words, and breaths */
 
 /* Speech presence, in its steps. */

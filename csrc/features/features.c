@@ -55,7 +55,7 @@ fv_status fv_features_open(fv_features *f, const fv_image *image, fv_arena *aren
 
 void fv_features_reset(fv_features *f) {
     f->newest = f->waiting = 0;
-    f->behind = f->hurried = f->ended = f->narrowband = 0;
+    f->behind = f->ended = f->narrowband = 0;
     f->fixed = !f->parameters->remove_mean;
     memset(f->kinds, 0, f->parameters->kinds * f->mean.classes.width * sizeof *f->kinds);
     fv_vad_reset(&f->vad);
@@ -98,10 +98,7 @@ void fv_features_push(fv_features *f, const int16_t *cepstrum, int8_t presence) 
 }
 
 int fv_features_pop(fv_features *f, int8_t *presence) {
-    unsigned delay = f->parameters->delay;
-    if (f->hurried && fv_vad_lull(&f->vad, f->waiting) >= FV_HURRIED_DELAY)
-        delay = FV_MIN(delay, (unsigned)FV_HURRIED_DELAY);
-    if (f->waiting <= (f->ended ? 0 : delay)) return 0;
+    if (f->waiting <= (f->ended ? 0 : f->parameters->delay)) return 0;
     *presence = fv_vad_pop(&f->vad, --f->waiting);
     if (f->behind <= FV_FEATURE_REACH) f->behind++;
     return 1;

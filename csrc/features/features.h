@@ -22,7 +22,6 @@ typedef struct {
     uint8_t behind; /* cepstra kept from before those, with the one that was popped last */
     uint8_t ended, fixed;
     uint8_t narrowband, adapting; /* the owner may change these after a reset */
-    uint8_t hurried; /* likewise: in a lull the mean learns nothing, so frames wait less for it */
 } fv_features;
 
 fv_status fv_features_open(fv_features *f, const fv_image *image, fv_arena *arena);

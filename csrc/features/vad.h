@@ -27,11 +27,4 @@ void fv_vad_push(fv_vad *v, int8_t presence);
 /* Of the frame with `later` pushed after it, widened to spare the weak edges of words. */
 int8_t fv_vad_pop(fv_vad *v, unsigned later);
 
-/* How many of the `later` frames come after the last that may be speech. */
-static inline uint16_t fv_vad_lull(const fv_vad *v, unsigned later) {
-    uint16_t frames = 0;
-    while (frames < later && v->waiting[frames] < 0) frames++;
-    return frames;
-}
-
 #endif

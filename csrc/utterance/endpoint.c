@@ -1,6 +1,8 @@
 #include "utterance/endpoint.h"
 
 fv_status fv_endpointer_open(fv_endpointer *e, const fv_image *task) {
+    const uint16_t *lead = FV_ARRAY(task, "tlea", uint16_t, 1);
+    e->lead_frames = lead ? *lead : 0;
     e->rules = FV_LIST(task, "tend", fv_endpoint_rule, &e->rule_count);
     return e->rules ? FV_OK : FV_ERROR_IMAGE;
 }
@@ -12,6 +14,8 @@ void fv_endpointer_begin(fv_endpointer *e) {
 }
 
 void fv_endpointer_listen(fv_endpointer *e, int presence) {
+    e->fading = presence < e->presence || presence < 0;
+    e->presence = (int8_t)presence;
     e->quiet_frames = presence > 0 ? 0 : FV_MIN(e->quiet_frames + 1, UINT16_MAX);
     if (e->heard_frames || !e->quiet_frames)
         e->heard_frames = FV_MIN(e->heard_frames + 1, UINT16_MAX);
@@ -41,8 +45,7 @@ int fv_is_endpoint(fv_endpointer *e, fv_leading_pause pause, const fv_search *se
                    const fv_transcript *transcript) {
     uint32_t wordless = pause.kind == FV_PAUSE_BEFORE ? e->heard_frames : pause.frames;
     uint32_t quiet = FV_MIN(wordless, e->quiet_frames);
-    if (wordless) wordless += e->lull_frames;
-    if (quiet) quiet += e->lull_frames;
+    if (wordless && e->fading && pause.kind == FV_PAUSE_CLOSED) wordless += e->lead_frames;
     for (const fv_endpoint_rule *rule = e->rules; rule < e->rules + e->rule_count; rule++) {
         if (rule->pause != pause.kind || quiet < rule->quiet_frames ||
             wordless < rule->wordless_frames)

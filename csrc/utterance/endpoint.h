@@ -9,10 +9,11 @@ typedef struct {
     const fv_endpoint_rule *rules;
     uint32_t rule_count;
     uint32_t heard_frames, quiet_frames; /* since speech was first heard, or 0; and last heard */
-    uint16_t
-        lull_frames; /* without speech, that are heard but not yet searched; its owner sets it */
-    uint16_t needed; /* the confidence that this ending asks of the next one */
-    uint8_t ending;  /* what ends this utterance */
+    uint16_t lead_frames;                /* by which presence rises before speech: section "tlea" */
+    uint16_t needed;                     /* the confidence that this ending asks of the next one */
+    uint8_t ending;                      /* what ends this utterance */
+    int8_t presence;                     /* in the last frame */
+    uint8_t fading; /* it fell, or is low, so no speech starts within the lead */
 } fv_endpointer;
 
 /* The pause that the leading path is in. */

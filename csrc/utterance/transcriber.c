@@ -45,7 +45,7 @@ void fv_transcriber_reset(fv_transcriber *t, uint64_t frame) {
     fv_search_reset(&t->search, frame);
     fv_lookahead_reset(&t->lookahead);
     fv_endpointer_begin(&t->endpointer);
-    t->endpointer.lull_frames = 0;
+    t->endpointer.presence = 0;
     begin_utterance(t);
     memset(&t->result, 0, sizeof t->result);
     t->threshold = t->params->threshold;

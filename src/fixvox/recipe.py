@@ -102,7 +102,7 @@ def make_recipe(
         words=dict(words) if isinstance(words, Mapping) else words,
         tasks=tuple(replace(t, lm=own("lm")) if t.lm == _OWN_LM else t for t in made),
         borrowed=tuple(sorted(borrowed)),
-        wake=None if wake is None else _spotting("wake", wake, "wake"),
+        wake=None if wake is None else _waking(wake, made),
         timeout=_number(
             "timeout", tuning.WAKE_TIMEOUT_SECONDS if timeout is None else timeout, *_TIMEOUTS
         ),
@@ -179,6 +179,14 @@ def _spotting(argument: str, given: Keywords, name: str) -> Task:
     own = [(k, v) for k, v in given.items() if v is not None] if isinstance(given, Mapping) else []
     thresholds = tuple((k, _number(f"the threshold of {k!r}", v, 0, 1)) for k, v in own)
     return Task(name=name, keywords=_texts(argument, given), thresholds=thresholds)
+
+
+def _waking(given: Keywords, tasks: tuple[Task, ...]) -> Task:
+    task = _spotting("wake", given, "wake")
+    if any(own.kind != "grammar" for own in tasks):
+        return task
+    usual = dict.fromkeys(task.keywords or (), tuning.WAKE_THRESHOLD)
+    return replace(task, thresholds=tuple((usual | dict(task.thresholds)).items()))
 
 
 def named_lists(lists: object) -> dict[str, Values]:

@@ -54,13 +54,14 @@ class Pauses(NamedTuple):
     inside: float
 
 
-GRAMMAR_PAUSES = Pauses(0.18, 0.95, 2.35)
+GRAMMAR_PAUSES = Pauses(0.13, 0.82, 2.35)
 DICTATION_PAUSES = Pauses(0.95, 0.95, 0.95)
 VAD_TAIL_SECONDS = 0.35  # of a pause, that the VAD gives to the words on either side
 NOISY_PAUSE_SECONDS = 1.0  # more, where the sound never lets up
 EARLY_END_CONFIDENCES = (0.5, 0.3)  # for a sentence to end at a "closed" pause, and for the next
 WHOLE_DICTATION_PAUSE = 0.6  # seconds between two words that part a file's utterances
-WAKE_TIMEOUT_SECONDS = 5.0  # for a command to start in: longer lets more talk through
+WAKE_THRESHOLD = 0.15  # before a grammar, whose own threshold is a second check on a false alarm
+WAKE_TIMEOUT_SECONDS = 8.0  # for a command to start in: longer lets more talk through
 WAKE_DECIDE_FRAMES = 16  # after a phrase, for a better path to overtake it: false alarms, delay
 WAKE_RECALL_FRAMES = 32  # kept for the command's search: RAM against its first sounds
 ECHO_SECONDS = 0.6  # of pause after an early ending, past which no breath or echo is expected
@@ -118,7 +119,7 @@ WIDEST_ARC_LIST = 32  # arcs; wider lists are split: RAM against empty arcs
 DETERMINISED_ARCS, DETERMINISED_ARCS_PER_ARC = 200, 2  # allowed: sharing against compile time
 DETERMINISING_STEPS, DETERMINISING_STEPS_PER_ARC = 2000, 10  # likewise
 COST_RANGE_MARKS = 33  # ends tried for a narrow language cost: fit against compile time
-KEYWORD_SPEECH_NATS = 3.0  # a frame: a phrase that fits worse is not even a candidate
+KEYWORD_SPEECH_NATS = 5.0  # a frame: a phrase that fits worse is not even a candidate
 KEYWORD_HESITATION_NATS = 1.0  # a frame of pause in a phrase: lower joins stray words
 KEYWORD_GIVE_UP_NATS = 40.0  # to leave half a phrase: must lie within the beam
 KEYWORD_QUIET_NATS = 2.45  # a frame, given to quiet: less lets a phrase's first stop fill a pause
@@ -239,7 +240,7 @@ CMN_MEMORY_FRAMES = 300  # a steady mean, against following a new microphone
 CMN_PAUSE_FRAMES = 20  # without speech, after which its level may have changed
 # Frames that the prior is worth. Microphones and voices differ mostly in the low coefficients.
 CMN_C0_PRIOR_FRAMES, CMN_C1_PRIOR_FRAMES, CMN_PRIOR_FRAMES_PER_COEFFICIENT = 30, 10, 2
-CMN_DELAY_FRAMES, CMN_SMALL_DELAY_FRAMES = 20, 12  # a better first word, for 26 bytes a frame
+CMN_DELAY_FRAMES, CMN_SMALL_DELAY_FRAMES = 16, 12  # a better first word, against delay and RAM
 # The prior: Hz, and the mean log spectrum of recorded speech there, in dB.
 SPEECH_SPECTRUM = ((200, 2), (450, 0), (1100, -13), (2000, -18), (4000, -24), (6500, -33))
 

@@ -149,7 +149,7 @@ def test_both_searches_find_the_best_sentence(tmp_path, order, topology):
     )
     exact = Image(pack(compiler.float_sections(UNPRUNED)), core=float_core)
     rounded = Image(pack(compiler.sections(UNPRUNED)))
-    senones = compiler.senones
+    senones = compiler.senones(UNPRUNED)
     oracle, texts = Oracle(compiler, ngrams), set()
     for _ in range(4):
         steps = rng.integers(0, 300, (FRAMES, written.senones.size))

@@ -18,6 +18,7 @@ TASKS = {
     "wake": {"keywords": ["smart mirror"]},
     "commands": {"grammar": MODELS / "grammars/commands.gram"},
 }
+PAUSES = {"closed": 0.34}  # leaves time to change task between a command and its end
 
 
 def said(*names):
@@ -41,7 +42,7 @@ def texts(words):
 
 @pytest.fixture(scope="module")
 def both():
-    return fixvox.Recognizer(tasks=TASKS)
+    return fixvox.Recognizer(tasks=TASKS, pauses=PAUSES)
 
 
 def test_each_task_hears_only_its_own_words_and_the_clock_runs_on(both):
@@ -122,7 +123,10 @@ def test_a_refused_change_harms_nothing(both):
 def test_the_reference_changes_task_at_the_same_frame(both):
     """The first command is dropped by the change, and the wake word is found only just before."""
     steps = said("wake"), "commands", CLIPS["command"][:20500], "commands", PAUSE, said("command")
-    exact, rounded = heard(fixvox.reference.Recognizer(tasks=TASKS), *steps), heard(both, *steps)
+    exact, rounded = (
+        heard(fixvox.reference.Recognizer(tasks=TASKS, pauses=PAUSES), *steps),
+        heard(both, *steps),
+    )
     assert texts(exact) == texts(rounded) == "smart mirror stop"
     assert [word.end for word in exact] == pytest.approx([word.end for word in rounded], abs=0.03)
 

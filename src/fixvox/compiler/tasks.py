@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.compiler.confidence import confidence_params, weight_set
+from fixvox.compiler.frontend.policy import gate_tuning
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.graph.vocabulary import vocabulary_sections
@@ -48,6 +49,8 @@ def compile_task(
     sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
     sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit)
     sections["tend"] = endpoint_rules(kind, frame_rate, pauses)
+    if kind == "grammar":
+        sections["tlea"] = np.array([gate_tuning(bool(network)).lead_frames], "<u2")
     sections["tcon"] = confidence_params(
         kind,
         weight_set(plan, network),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fixvox.base.doubts import doubt
 from fixvox.errors import FormatError
+from fixvox.formats.grammar.encoding import read_grammar_text
 from fixvox.formats.grammar.jsgf import JsgfFile, parse_jsgf
 from fixvox.formats.grammar.numbers import SHIPPED_RULES
 from fixvox.formats.grammar.rules import (
@@ -20,7 +21,6 @@ from fixvox.formats.grammar.rules import (
     Wildcard,
     rules_reached,
 )
-from fixvox.formats.grammar.source import read_grammar_text
 
 _PACKAGE = "fixvox"  # the grammar of the shipped rules
 _WILDCARD = "WILDCARD"

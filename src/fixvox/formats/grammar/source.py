@@ -1,27 +1,23 @@
 """A grammar as the user gives it, and the format that it is in."""
 
-import codecs
 import os
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fixvox.base.doubts import doubt, keeping_doubts
+from fixvox.base.doubts import keeping_doubts
 from fixvox.errors import FormatError
+from fixvox.formats.grammar.encoding import JSGF_HEADER, MAX_GRAMMAR_BYTES, read_grammar_text
 from fixvox.formats.grammar.fsg import is_fsg, parse_fsg
 from fixvox.formats.grammar.rules import Sentences
-from fixvox.formats.text import decode_text, read_bytes
+from fixvox.formats.text import decode_text
 
-MAX_GRAMMAR_BYTES = 8 << 20
-_HEADER = re.compile(rb"^[ \t]*#JSGF(?:[ \t]+[\w.]+[ \t]+([\w-]{1,40}))?", re.I | re.MULTILINE)
 _OTHER_GRAMMAR = re.compile(r"<[^<>.]*+\.")  # a qualified name, with or without an import
 _HASSIL = re.compile(
     r"\A\s*\{|^[ \t]*(intents|lists|expansion_rules|language)[ \t]*:", re.MULTILINE
 )
 _HASSIL_SUFFIXES = (".yaml", ".yml", ".json")
-_JAVA_NAMES = {"jis": "iso2022_jp", "8859_1": "latin-1"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,9 @@ class Grammar:
         if is_fsg(self.text):
             return "fsg"
         named = self.files or self.path.suffix.lower() in _HASSIL_SUFFIXES
-        is_hassil = (named or _HASSIL.search(self.text)) and not _HEADER.search(self.text.encode())
+        is_hassil = (named or _HASSIL.search(self.text)) and not JSGF_HEADER.search(
+            self.text.encode()
+        )
         return "hassil" if is_hassil else "jsgf"
 
     def sentences(self, top: str | None, lists: Collection[str]) -> list[Sentences]:
@@ -114,29 +112,3 @@ def imported_files(source: Grammar | Path) -> list[Path]:
     from fixvox.formats.grammar.jsgf_imports import jsgf_files  # noqa: PLC0415 (loads lark)
 
     return jsgf_files(grammar.text, grammar.path)
-
-
-def read_grammar_text(path: Path) -> str:
-    """In the encoding that a JSGF header names, or else UTF-8. With a header, bytes that do not
-    decode become U+FFFD, as they do no harm in a comment."""
-    data = read_bytes(path, MAX_GRAMMAR_BYTES)
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return decode_text(data.decode("utf-16", "replace").encode(), path)
-    header = _HEADER.search(data)
-    if header and header[1]:
-        data = _as_utf8(data, header[1].decode(), path)
-    return decode_text(data, path, errors="replace" if header else "strict")
-
-
-def _as_utf8(data: bytes, encoding: str, path: Path) -> bytes:
-    """Editors save UTF-8 whatever the header says, and other text is hardly ever valid UTF-8."""
-    is_utf8 = data.decode(errors="ignore").encode() == data
-    with suppress(LookupError, UnicodeError):
-        declared = data.decode(_JAVA_NAMES.get(encoding.lower(), encoding), "replace").encode()
-        if is_utf8 and not data.isascii() and declared != data:
-            doubt(path, f"the header says {encoding}, but the text is UTF-8 and is read as that")
-        elif _HEADER.search(declared):
-            return declared
-    if not is_utf8:
-        raise FormatError(f"{path}: cannot be read as {encoding}; save the file as UTF-8")
-    return data
