@@ -1,5 +1,6 @@
 """Opens a path or a file object, and chooses its reader."""
 
+import os
 import re
 import shlex
 import weakref
@@ -26,6 +27,8 @@ _HEADED = re.compile(
 
 def from_path(path: Path, sample_rate: int | None, live: bool) -> Recording:
     name = str(path)
+    if os.path.isdir(path):  # Windows would blame permissions
+        raise AudioError(f"{name}: cannot be read: it is a directory")
     if not path.is_file():  # a named pipe, or else open() gives the cause
         file = path.open("rb")
         recording = from_file(file, name, sample_rate, live)

@@ -60,7 +60,8 @@ def _identify_file(path: Path) -> object:
             return blake2b(path.read_bytes()).hexdigest()
     except OSError as error:
         return error.errno  # the file's reader will name the cause
-    # The change time catches a replacement that kept the size and the modification time.
+    # The change time catches a replacement that kept the size and the modification time, except
+    # on Windows, where it is the time of creation.
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -117,5 +118,6 @@ def _make_room(folder: Path, needed: int) -> None:
         needed += status.st_size
         entries += 1
         if needed > MAX_BYTES or entries > MAX_ENTRIES:
-            path.unlink(missing_ok=True)
-            Path(f"{path}.lock").unlink(missing_ok=True)
+            with suppress(PermissionError):  # Windows keeps a file that a process has mapped
+                path.unlink(missing_ok=True)
+                Path(f"{path}.lock").unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """Results go to standard output, and messages to standard error."""
 
+import errno
 import os
 import re
 import sys
@@ -31,8 +32,8 @@ def emit(text: str) -> None:
     except OSError as error:
         # Python flushes again at exit, and would report the same failure a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            raise  # click ends quietly
+        if error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL):
+            raise BrokenPipeError(errno.EPIPE, error.strerror) from None  # click ends quietly
         raise FixvoxError(f"standard output: cannot be written: {error.strerror}") from error
 
 

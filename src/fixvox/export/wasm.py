@@ -12,6 +12,8 @@ from fixvox.errors import FixvoxError
 
 _FLAGS = (
     *("--target=wasm32", "-O2", "-msimd128", "-mbulk-memory", "-ffreestanding", "-nostdlib"),
+    # A fifth less code, for a twentieth more time. -Os would not vectorise.
+    *("-mllvm", "-unroll-runtime=false", "-mllvm", "-inline-threshold=80"),
     "-Wl,--no-entry,--strip-all,--stack-first,--export=__heap_base",
 )
 _INSTALL = (
