@@ -184,7 +184,7 @@ async def test_fifty_streams_at_once_each_get_their_own_answer(both):
 
 def test_the_services_share_one_image(both):
     services = Server(both).services
-    recognizers = [*services.transcribers.values(), *services.spotters.values()]
+    recognizers = [services.transcribers["orders"].recognizer, *services.spotters.values()]
     assert len(recognizers) == 3 and all(rec.image is both.image for rec in recognizers)
 
 
@@ -207,3 +207,19 @@ async def test_others_are_answered_while_one_decode_is_under_way(both, monkeypat
         assert not slow.done()
         release.set()
         assert await slow == "go left"
+
+
+@in_a_loop
+async def test_wake_phrases_are_a_service_apart_from_the_commands(tmp_path):
+    fixvox.Recognizer(wake=["smart mirror"], phrases=["go left"]).save(tmp_path / "image.fvx")
+    recognizer = fixvox.Recognizer(model=tmp_path / "image.fvx")
+    async with serving(recognizer) as (server, uri):
+        assert [model.name for model in (await describe(uri)).wake[0].models] == ["smart mirror"]
+        assert (await detect(uri, WAKE)).name == "smart mirror"
+        assert await transcribe(uri, CLIPS["go"]) == "go left"
+    ((commands, _),) = server.services.transcribers.values()
+    assert commands.image is server.services.spotters["smart mirror"].image
+    recognizer.threshold = 1  # is the commands' alone
+    async with serving(recognizer) as (_, uri):
+        assert await transcribe(uri, CLIPS["sentence"]) == ""
+        assert (await detect(uri, WAKE)).name == "smart mirror"

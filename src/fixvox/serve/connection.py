@@ -105,8 +105,8 @@ class Connection:
                 raise ClientError("malformed", "ping: its text is not text") from None
 
     def _transcription(self, name: object = None) -> Callable[[], Request]:
-        recognizer = self._services.transcriber(name)
-        return partial(Transcription, recognizer, self._services.language, self._tell)
+        transcriber = self._services.transcriber(name)
+        return partial(Transcription, transcriber, self._services.language, self._tell)
 
     def _spotting(self, names: object = None) -> Callable[[], Request]:
         return partial(Spotting, self._services.wake_words(names), self._tell)

@@ -7,10 +7,13 @@ from wyoming.asr import Transcript
 from wyoming.event import Event
 from wyoming.wake import Detection, NotDetected
 
-from fixvox.audio.recording import Block
+from fixvox.audio import ChunkConverter
+from fixvox.audio.recording import Block, Samples, joined
 from fixvox.recognizer import Recognizer, Stream
 from fixvox.results import Result, merge_results
 from fixvox.serve import tuning
+from fixvox.serve.sentences import WILDCARD, dictated, written
+from fixvox.serve.services import Transcriber
 from fixvox.serve.wire import ClientError
 
 Tell = Callable[[str], object]
@@ -28,9 +31,12 @@ class Request(ABC):
 class Transcription(Request):
     """Decodes as the audio comes, so that little is left to do at its end."""
 
-    def __init__(self, recognizer: Recognizer, language: str, tell: Tell) -> None:
-        self._recognizer, self._language, self._tell = recognizer, language, tell
+    def __init__(self, transcriber: Transcriber, language: str, tell: Tell) -> None:
+        self._recognizer, self._dictation = transcriber
+        self._language, self._tell = language, tell
         self._stream: Stream | None = None
+        self._converter: ChunkConverter | None = None
+        self._kept: list[Samples] = []
         self._results: list[Result] = []
         self._frames = 0
 
@@ -41,18 +47,28 @@ class Transcription(Request):
             raise ClientError("too-large", text)
         self._stream = self._stream or self._recognizer.stream(rate)
         self._results += self._stream.feed(block)
+        if self._dictation:
+            self._converter = self._converter or ChunkConverter(self._dictation.sample_rate, rate)
+            self._kept.append(self._converter.convert(block))
         return []
 
     def finish(self, timestamp: int) -> list[Event]:
         if self._stream:
             self._results.append(self._stream.finish())
         result = merge_results(self._results)
-        if result.words and self._recognizer.task == "grammar":
+        text = result.text
+        if text and self._recognizer.task == "grammar":
             # A client acts on one sentence, and would understand neither of two.
             result = [utterance for utterance in result.utterances if utterance.words][-1]
-        text = result.text
-        verdict = "rejected" if result.rejected else "heard"
-        self._tell(f"{verdict} {(result.best or result).text!r} ({result.confidence:.2f})")
+            wild = any(word.text == WILDCARD for word in result.words)
+            if wild and self._dictation:
+                text = written(result, dictated(self._dictation, joined(self._kept), result))
+            else:
+                text = written(result, lambda span: "")
+        verdict = (
+            "heard" if text else "dropped" if result.words or result.rejected else "no speech:"
+        )
+        self._tell(f"{verdict} {text or (result.best or result).text!r} ({result.confidence:.2f})")
         return [Transcript(text, language=self._language).event()]
 
 

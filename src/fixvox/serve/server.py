@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import logging
 import os
 import socket
 from collections.abc import AsyncIterator
@@ -16,11 +15,10 @@ from fixvox import tuning
 from fixvox.errors import FixvoxError
 from fixvox.recognizer import Recognizer
 from fixvox.serve.connection import Connection
-from fixvox.serve.services import Services
+from fixvox.serve.services import LOG, Services
 from fixvox.serve.tuning import HEADER_BYTES
 from fixvox.serve.wire import ClientError, Wire
 
-_LOG = logging.getLogger("fixvox.serve")
 _LOOPBACK = "127.0.0.1"
 
 
@@ -73,10 +71,10 @@ class Server:
         except (EOFError, OSError):
             pass  # Home Assistant ends every search for a wake word by hanging up
         except ClientError as error:
-            _LOG.warning("%s: %s", wire.peer, error)
+            LOG.warning("%s: %s", wire.peer, error)
             await wire.refuse(error)
         except Exception as error:
-            _LOG.exception("%s: failed", wire.peer)
+            LOG.exception("%s: failed", wire.peer)
             await wire.refuse(ClientError("failed", f"the server failed: {type(error).__name__}"))
 
     async def _converse(self, wire: Wire, workers: Executor) -> None:
@@ -85,7 +83,7 @@ class Server:
         self.connections += 1
         try:
             connection = Connection(
-                wire, self.services, workers, lambda text: _LOG.info("%s: %s", wire.peer, text)
+                wire, self.services, workers, lambda text: LOG.info("%s: %s", wire.peer, text)
             )
             while True:
                 await connection.handle(await wire.read())

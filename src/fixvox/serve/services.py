@@ -1,30 +1,75 @@
 """What an image offers: its keywords as wake words, and its other tasks as speech-to-text."""
 
+import logging
+from functools import cached_property
 from reprlib import repr as brief
+from typing import NamedTuple
 
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info, WakeModel, WakeProgram
 
+from fixvox.compiler.stored import has_wildcard, with_wake_as_task
+from fixvox.errors import FixvoxError
 from fixvox.recognizer.recognizer import Compiled, Recognizer
 from fixvox.serve.wire import ClientError
 
+LOG = logging.getLogger("fixvox.serve")
 _NAME = "fixvox"
+_WAKE = "wake phrases"  # which no other task can be named
+
+
+class Transcriber(NamedTuple):
+    recognizer: Recognizer
+    dictation: Recognizer | None
+    """For the words under a grammar's wildcards."""
 
 
 class Services:
     """A recognizer for each task, all on one image."""
 
     def __init__(self, recognizer: Recognizer, language: str) -> None:
-        self.language = language
-        shared = Compiled(recognizer.image, recognizer.recipe)
-        each = {
-            name: Recognizer(model=shared, select=name, threshold=recognizer.threshold)
-            for name in sorted(recognizer.tasks, key=lambda name: name != recognizer.selected)
+        self.language, self._given = language, recognizer.recipe
+        # The client decides what follows a wake word.
+        image = with_wake_as_task(recognizer.image, _WAKE) if recognizer.wake else recognizer.image
+        names = sorted(recognizer.tasks, key=lambda name: name != recognizer.selected)
+        self._each = {
+            name: Recognizer(model=Compiled(image), select=name, threshold=recognizer.threshold)
+            for name in names
         }
-        self.transcribers = {name or _NAME: rec for name, rec in each.items() if not rec.keywords}
-        self.spotters = {phrase: rec for rec in each.values() for phrase in rec.keywords}
+        if recognizer.wake:
+            self._each[_WAKE] = Recognizer(model=Compiled(image), select=_WAKE)
+        self.transcribers = {
+            name or _NAME: Transcriber(
+                rec, self._dictation if has_wildcard(image, rec.tasks.index(name)) else None
+            )
+            for name, rec in self._each.items()
+            if not rec.keywords
+        }
+        self.spotters = {phrase: rec for rec in self._each.values() for phrase in rec.keywords}
         self.info = self._info()
 
-    def transcriber(self, name: object) -> Recognizer:
+    @cached_property
+    def _dictation(self) -> Recognizer | None:
+        """The image's own, or else that of the model from which it was made."""
+        tasks = list(self._each.values())
+        if own := [rec for rec in tasks if rec.task == "dictation"]:
+            return own[0]
+        cause = "the image has no task of dictation"
+        if made := self._given:
+            try:
+                dictation = Recognizer(
+                    model=made.model,
+                    dictionary=made.dictionary,
+                    words=made.words,
+                    plan=tasks[0].plan,
+                )
+                dictation.stream().finish()  # a model without a language model fails only on use
+                return dictation
+            except FixvoxError as error:
+                cause = str(error)
+        LOG.warning("sentences with a wildcard will be heard as nothing, as %s", cause)
+        return None
+
+    def transcriber(self, name: object) -> Transcriber:
         if not self.transcribers:
             raise ClientError("not-offered", "this server has wake words, and no speech-to-text")
         if name is None:
@@ -50,7 +95,7 @@ class Services:
         maker, languages = Attribution(_NAME, ""), [self.language]
         models = [
             AsrModel(name, maker, True, rec.task, None, languages)
-            for name, rec in self.transcribers.items()
+            for name, (rec, _) in self.transcribers.items()
         ]
         # Home Assistant shows a wake word's description, and sends back its name.
         wake_words = [

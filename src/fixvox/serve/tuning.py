@@ -8,3 +8,4 @@ REQUEST_SECONDS = 300  # of audio to transcribe; Home Assistant stops at 15
 # less to decode than to hand over. The least delays a wake word, and the most other clients.
 TURN_SECONDS = (0.05, 0.5)
 LINGER_SECONDS = 1  # for a client to read its error
+DICTATION_MARGIN_SECONDS = 0.3  # round a sentence with a wildcard, for the noise to be heard
