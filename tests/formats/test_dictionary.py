@@ -149,3 +149,22 @@ def test_an_odd_line_in_another_encoding_is_skipped(tmp_path):
 def test_quoted_cells_are_refused(tmp_path):
     with pytest.raises(FormatError, match="no quotes"):
         dictionary_of(tmp_path, '"yes"\t"Y EH S"\n"no"\t"N OW"\n')
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the\t0.2\tDH IY1\nthe\t1.0\tDH AH0\n",
+        "the 2e-1 DH IY1\nthe 1 DH AH0\n",
+        "the\t0,2\tDH IY1\nthe\tDH AH0\n",
+        "the\t0.16\t0.08\t2.17\t1.13\tDH IY1\nthe\t1\t0.04\t2\t1\tDH AH0\n",
+    ],
+)
+def test_probabilities_order_the_pronunciations(text):
+    dictionary, ordered = Dictionary(text, "mfa.dict"), [("DH", "AH0"), ("DH", "IY1")]
+    assert dictionary.lookup("the") == dictionary.entries()["the"] == ordered
+
+
+def test_a_digit_may_be_a_phone():
+    entries = Dictionary("oeuf 9 f\neux\t0.5\t2\n", "sampa.dict").entries()
+    assert entries == {"oeuf": [("9", "f")], "eux": [("2",)]}

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from fixvox.adapting import trial, tuning
 from fixvox.adapting.estimation import estimated
 from fixvox.adapting.folder import Draft, drafting
-from fixvox.adapting.speech import Outcome, Utterance, checked, utterances_of
+from fixvox.adapting.speech import Outcome, Utterance, checked, contested, utterances_of
 from fixvox.adapting.statistics import gathered
 from fixvox.align.aligner import Aligner
 from fixvox.base.doubts import doubt, keeping_doubts
@@ -17,10 +17,11 @@ from fixvox.base.progress import progress_bar
 from fixvox.base.threads import map_in_order
 from fixvox.base.workers import checked_jobs
 from fixvox.errors import FixvoxError, FormatError
+from fixvox.evaluation.word_errors import word_errors
 from fixvox.formats.lists import Item, read_list
 from fixvox.formats.sphinx import mllr, read_acoustic_model
 from fixvox.plan import Plan, PlanSource, load_plan
-from fixvox.recipe import PathLike, Recipe, make_recipe
+from fixvox.recipe import PathLike, Recipe, Task, make_recipe
 from fixvox.recognizer import Recognizer
 from fixvox.text.guesses import tell_guesses
 from fixvox.text.plain import words_of
@@ -99,11 +100,10 @@ class _Adaptation:
         task, recipe = self._recipe.tasks[0].kind, self._recipe
         if not has_task:
             task, recipe = trial.fitting_task(recipe, utterances, draft.path.parent)
-        first = self._check(utterances, self._aligner)
+        before, held = Recognizer(model=recipe, plan=self._plan), set(trial.held_back(utterances))
+        aligned, first = self._check(utterances, self._aligner)
         if not any(isinstance(outcome, list) for outcome in first.values()):
-            self._admit(first)
-        before = Recognizer(model=recipe, plan=self._plan)
-        held = set(trial.held_back(utterances))
+            self._admit(first)  # which says why there is nothing to adapt on
         self._fit({u: outcome for u, outcome in first.items() if u not in held}, draft)
         adapted = replace(recipe, model=draft.path)
         with keeping_doubts([]):  # they were told of the model itself
@@ -111,15 +111,13 @@ class _Adaptation:
                 Recognizer(model=adapted, plan=self._plan),
                 Aligner(adapted, self._plan),
             )
-        second = self._check(utterances, aligner)
+        realigned, second = self._check(utterances, aligner)
         used = self._admit({u: _better(second[u], first[u]) for u in utterances})
-        tried = [utterance for utterance in used if utterance in held]
-        with progress_bar("measuring", 2) as report:
-            errors_before = trial.errors(before, tried, self._jobs)
-            report(1)
-            errors_after = trial.errors(after, tried, self._jobs)
+        # Not only those that are used, as being misheard must not keep one out of the report.
+        tried = [u for u in utterances if u in held and (u in aligned or u in realigned)]
+        errors_before, errors_after = self._errors(before, tried), self._errors(after, tried)
         self._fit(used, draft)
-        words = sum(len(words_of(trial.text_of(utterance))) for utterance in tried)
+        words = sum(len(words_of(utterance.text)) for utterance in tried)
         return Report(
             len(used),
             _seconds(used),
@@ -147,9 +145,23 @@ class _Adaptation:
         tell_guesses(guessed, len(guessed), stacklevel=5)
         return utterances
 
-    def _check(self, utterances: list[Utterance], aligner: Aligner) -> dict[Utterance, Outcome]:
-        outcomes = self._each("aligning", partial(checked, aligner=aligner), utterances)
-        return dict(zip(utterances, outcomes, strict=True))
+    def _check(
+        self, utterances: list[Utterance], aligner: Aligner
+    ) -> tuple[set[Utterance], dict[Utterance, Outcome]]:
+        """Those that align with their texts, and the outcome of each."""
+        check = partial(checked, aligner=aligner)
+        outcomes = dict(zip(utterances, self._each("aligning", check, utterances), strict=True))
+        aligned = {u for u, outcome in outcomes.items() if isinstance(outcome, list)}
+        if texts := trial.repeated_texts(utterances):
+            recipe = replace(aligner.sources.recipe, tasks=(Task(phrases=texts),))
+            hear = partial(trial.heard, Recognizer(model=recipe, plan=self._plan))
+            heard = dict(zip(utterances, self._each("checking", hear, utterances), strict=True))
+            outcomes |= {u: cause for u, cause in contested(heard).items() if u in aligned}
+        return aligned, outcomes
+
+    def _errors(self, recognizer: Recognizer, utterances: list[Utterance]) -> int:
+        heard = self._each("measuring", partial(trial.heard, recognizer), utterances)
+        return sum(word_errors(u.text, text) for u, text in zip(utterances, heard, strict=True))
 
     def _admit(self, outcomes: dict[Utterance, Outcome]) -> dict[Utterance, Outcome]:
         """Those that match their texts, if they are enough."""

@@ -1,6 +1,7 @@
 """Labelled recordings as short utterances, and whether each says its text."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,8 +10,11 @@ from fixvox.align.aligner import Aligner
 from fixvox.align.mismatches import described
 from fixvox.audio import Samples, read_blocks
 from fixvox.errors import FixvoxError
+from fixvox.evaluation.word_errors import word_errors
 from fixvox.formats.lists import Item
+from fixvox.formats.text import quoted
 from fixvox.results import Word
+from fixvox.text.normalising import bare
 
 Outcome = list[Word] | str
 """An utterance's timed words, or why it is of no use."""
@@ -22,6 +26,10 @@ class Utterance:
     samples: Samples
     rate: int  # the file's own, which tells telephone audio
     tokens: list[str]
+
+    @property
+    def text(self) -> str:
+        return " ".join(map(bare, self.tokens))
 
 
 def utterances_of(item: Item, aligner: Aligner) -> list[Utterance] | str:
@@ -67,3 +75,17 @@ def checked(utterance: Utterance, aligner: Aligner) -> Outcome:
     if result.mismatches:
         return f"does not match its text {described(result.mismatches[0], result)}"
     return result.words
+
+
+def contested(heard: Mapping[Utterance, str]) -> dict[Utterance, str]:
+    """A short phrase may align with one that sounds like it, so a list of few phrases is decoded
+    too. A confusion that keeps coming back is the speaker's accent; a rare one is a wrong text."""
+    texts = Counter(utterance.text for utterance in heard)
+    confusions = Counter((utterance.text, other) for utterance, other in heard.items())
+    return {
+        utterance: f"does not match its text: it sounds more like {quoted(other)}"
+        for utterance, other in heard.items()
+        if other
+        and word_errors(utterance.text, other)
+        and confusions[utterance.text, other] < tuning.ACCENT_SHARE * texts[utterance.text] + 1
+    }

@@ -10,8 +10,9 @@ LEAST_VARIANCE_SHARE = 0.01  # of the usual one: a narrower Gaussian would rule 
 
 LEAST_SECONDS = 10.0  # of speech: with less, the gain is small and cannot be checked
 LEAST_UTTERANCES = 3  # likewise
+ACCENT_SHARE = 0.1  # of a phrase's takes, beyond one, heard as one other: more keeps accents out
 HELD_BACK_ONE_IN = 5  # a surer report against a better model behind it
 MOST_HELD_BACK = 100  # utterances: a surer report against time
-UTTERANCE_SECONDS = (3.0, 12.0)  # that long recordings are cut into: a slip loses one
+UTTERANCE_SECONDS = (2.0, 8.0)  # that long recordings are cut into: a slip loses one
 WHOLE_SECONDS = 30.0  # a recording up to so long is not cut
 BATCH_UTTERANCES = 32  # scored at once: time against memory

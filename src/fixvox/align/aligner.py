@@ -42,7 +42,8 @@ class Aligner:
     def __init__(self, recipe: Recipe, plan: Plan) -> None:
         self.sources, self.plan = Sources(replace(recipe, tasks=())), alignment_plan(plan)
         self.tasks = self._prepare()
-        self.sources.lexicon  # noqa: B018 (a missing dictionary is told once, before any text)
+        if not recipe.words:  # which may hold all that is needed
+            self.sources.lexicon.check_phones()
         self._idle: list[Decoder] = []
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -28,7 +28,8 @@ class Entry(NamedTuple):
 
 
 class Folder:
-    """A file is entered before it is written, so a kill at any point leaves none unknown."""
+    """A file is entered before it is written, so a kill at any point leaves none unknown.
+    Waiting for the disk would take longer than aligning, and one that a crash empties is redone."""
 
     def __init__(self, path: Path, overwrite: bool) -> None:
         self.path, self._overwrite = path, overwrite
@@ -60,7 +61,7 @@ class Folder:
         self.check_free(name)
         data = text.encode("utf-8", "backslashreplace")
         digest = hashlib.sha256(data).hexdigest()
-        with write_atomically(self.path / name) as file:
+        with write_atomically(self.path / name, sync=False) as file:
             file.write(data)
             if self._entries.get(name, {}).get(digest) != entry:
                 with (self.path / _JOURNAL).open("a", encoding="ascii") as journal:

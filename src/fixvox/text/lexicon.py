@@ -80,6 +80,14 @@ class Lexicon:
         mostly = 2 * sum(map(bool, lacking)) > len(sample)
         return [name for name, _ in Counter(chain(*lacking)).most_common(5)] if mostly else []
 
+    def check_phones(self) -> None:
+        if self.foreign_phones:
+            raise FormatError(
+                f"{self._dictionary.path}: is for another phone set: its words need phones such as "
+                f"{' '.join(self.foreign_phones)}, but the acoustic model has only "
+                f"{' '.join(self._phones)}"
+            )
+
     def known(self, word: str) -> list[Phones]:
         """The listed pronunciations of the word, less any with a phone that the model lacks."""
         return self._usable(self._listed(word))
@@ -117,12 +125,7 @@ class Lexicon:
         key = fold(word)
         if key in self._overrides:
             return self._overrides[key]
-        if self.foreign_phones:
-            raise FormatError(
-                f"{self._dictionary.path}: is for another phone set: its words need phones such as "
-                f"{' '.join(self.foreign_phones)}, but the acoustic model has only "
-                f"{' '.join(self._phones)}"
-            )
+        self.check_phones()
         self._lookups += 1
         if self._lookups < tuning.LOOKUPS_BEFORE_PARSING_ALL:
             return self._dictionary.lookup(key)
