@@ -99,12 +99,14 @@ def test_a_sweep_in_an_old_folder_loses_no_file_and_no_column(tmp_path):
     ]
 
 
-def test_a_measurement_of_bits_is_shown_and_saved_whole(tmp_path):
-    stored = json.loads((STORED / "1/bits.json").read_bytes())
-    found = lab.Bits(**{key: value for key, value in stored.items() if key != "format"})
+@pytest.mark.parametrize(("version", "network"), [(1, "no network"), (2, "a network with")])
+def test_a_measurement_of_bits_is_shown_and_saved_whole(tmp_path, version, network):
+    stored = json.loads((STORED / f"{version}/bits.json").read_bytes())
+    found = lab.Bits.load(STORED / f"{version}/bits.json")
+    assert found == lab.Bits(**{key: value for key, value in stored.items() if key != "format"})
     found.save(tmp_path)
     assert json.loads((tmp_path / "bits.json").read_bytes()) == stored
-    assert len(stored["stages"]) == 11 and "no network" in str(found)
+    assert len(stored["stages"]) == 11 and network in str(found)
     for text in (str(found), (tmp_path / "report.html").read_text("utf-8")):
         assert all(stage["name"] in text for stage in stored["stages"])
         assert f"{found['mfcc']['kept_bits']:.1f}" in text
