@@ -62,6 +62,7 @@ int main(int argc, char **argv) {
         isa_name = ISA_NAMES[isa];
         comparisons = 0;
         check_frontend((fv_isa)isa);
+        check_wide((fv_isa)isa);
         check_network((fv_isa)isa);
         check_scorer((fv_isa)isa);
         check_search((fv_isa)isa);

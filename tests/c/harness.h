@@ -25,6 +25,7 @@ int keep_timing(void);
 
 /* Each is called once for every available kernel set, portable C included. */
 void check_frontend(fv_isa isa);
+void check_wide(fv_isa isa);
 void check_network(fv_isa isa);
 void check_scorer(fv_isa isa);
 void check_search(fv_isa isa);

@@ -49,9 +49,31 @@ static void make_features(fv_listener *l, const int16_t *rows, size_t frames, in
     if (popped + pop_features(f) != frames) abort();
 }
 
+/* A front end of one's own, in chunks of any size. */
+static int run_alone(const fv_image *image, const int16_t *pcm, size_t count) {
+    fv_frontend f;
+    fv_own_frontend own;
+    fv_arena arena = {.base = NULL};
+    if (fv_frontend_open_alone(&f, &own, image, &arena) != FV_OK) return 0;
+    arena = (fv_arena){.base = memset(malloc((size_t)arena.used), 0xA5, (size_t)arena.used)};
+    fv_frontend_open_alone(&f, &own, image, &arena);
+    fv_frontend_reset(&f);
+    int16_t *values = malloc(f.cepstra * sizeof *values);
+    count = FV_MIN(count, MOST_FRAMES * (size_t)f.parameters->frame_shift);
+    for (size_t used; count; pcm += used, count -= used) {
+        size_t chunk = next_random() % 1000;
+        fv_frontend_push(&f, pcm, FV_MIN(count, chunk), &used, values);
+    }
+    for (size_t frames = 0; fv_frontend_flush(&f, values); frames++)
+        if (frames > f.parameters->window_length) abort();
+    free(values), free(arena.base);
+    return 1;
+}
+
 /* Returns 0 if the image is refused. */
 static int run_image(const fv_image *image, const int16_t *pcm, size_t count) {
     static fv_listener l;
+    if (FV_ARRAY(image, "fopt", fv_frontend_options, 1)) return run_alone(image, pcm, count);
     fv_arena arena = {.base = NULL};
     if (fv_listener_open_analysis(&l, image, &arena) != FV_OK) return 0;
     arena = (fv_arena){.base = memset(malloc((size_t)arena.used), 0xA5, (size_t)arena.used)};

@@ -22,6 +22,7 @@ from fixvox.formats.sphinx.acoustic_model import FeatureSettings
 from fixvox.lab.frontend_stages import FrontendStages
 from fixvox.reference import frontend as reference
 from tests.support.signals import EXTREMES, STAGES, babble, snr
+from tests.support.sphinx_cepstra import peer_cepstra
 
 NARROW_BAND = {"sample_rate": 8000, "frame_shift": 80, "window_length": 205, "fft_size": 256}
 VARIANTS = [
@@ -55,19 +56,6 @@ def build(model):
 
 def stages_of(sections):
     return FrontendStages(Image(pack(sections)))
-
-
-def peer_cepstra(folder, pcm, model_folder, options):
-    from pocketsphinx import Decoder
-
-    decoder = Decoder(hmm=str(model_folder), lm=None, mfclogdir=str(folder), **options)
-    decoder.add_jsgf_string("g", "#JSGF V1.0; grammar g; public <g> = go;")
-    decoder.activate_search("g")
-    decoder.start_utt()
-    decoder.process_raw(pcm.tobytes(), full_utt=True)
-    decoder.end_utt()
-    del decoder
-    return np.fromfile(next(folder.glob("*.mfc")), ">f4")[1:].reshape(-1, 13)
 
 
 @pytest.mark.parametrize("count", [24000, 410 + 160 * 20, 409])
