@@ -82,6 +82,12 @@ def test_templates(template, expected):
     assert said(document(template, expansion_rules={"room": "hall"})) == set(expected.split(","))
 
 
+def test_pieces_stay_apart_in_a_language_without_spaces():
+    assert said(document("[请]打开(灯|门)", settings={"ignore_whitespace": True})) == {
+        f"{polite}打开 {thing}" for polite in ("", "请 ") for thing in "灯门"
+    }
+
+
 def templates(size, *references):
     def grow(inner):
         several = st.lists(inner, min_size=2, max_size=3)
@@ -234,6 +240,11 @@ def test_an_error_names_the_line_and_the_cause(text, message):
     with pytest.raises(FormatError, match=r"^home\.yaml") as caught:
         read(text)
     assert message in str(caught.value)
+
+
+def test_json_may_escape_any_character():
+    (own,) = read(document("go", block={"slots": {"icon": "\N{ELECTRIC LIGHT BULB}"}}))
+    assert json.loads(own.intent.fixed[0][1]) == "\N{ELECTRIC LIGHT BULB}"
 
 
 def test_a_repeated_key_is_told_of():

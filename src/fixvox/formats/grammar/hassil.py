@@ -89,6 +89,7 @@ class _Reader:
     def __init__(self, table: Table, given: Collection[str]) -> None:
         self.intents = table.part("intents", Table).named(Table, "an intent")
         self.rules, self._lists, self._given = _rules(table), _lists(table), given
+        self._spaced = not table.part("settings", Table).get("ignore_whitespace")
         self._skipped = _skip_words(table.part("skip_words", Items))
         self._values: dict[int, Values] = {}
 
@@ -103,7 +104,8 @@ class _Reader:
             lists = self._lists | _lists(block)
             excludes = _filter(block.part("excludes_context", Table))
             for requires, copied in _requirements(block.part("requires_context", Table)):
-                templates = Templates(rules, partial(self._use, lists, rules, requires, excludes))
+                use = partial(self._use, lists, rules, requires, excludes)
+                templates = Templates(rules, use, self._spaced)
                 spoken = {str(n): templates.rule(text, str(name)) for n, text in enumerate(texts)}
                 body = one_of([Reference(key, rule.line) for key, rule in spoken.items()])
                 rule = Rule(texts[0].path, texts[0].line, str(name), True, body, spoken)
@@ -191,7 +193,7 @@ def _entries(name: str, item: object, values: Items, rules: Mapping[Text, Text])
     forms: Iterable[str] = [str(text).strip()]
     try:
         if is_template(text):
-            rule = Templates(rules, no_list).rule(text, name)
+            rule = Templates(rules, no_list, spaced=True).rule(text, name)
             forms = dict.fromkeys(readings(rule.body, rule.links, MAX_ENTRIES + 1))
     except RecursionError:
         raise text.error(f"{what} has no end") from None

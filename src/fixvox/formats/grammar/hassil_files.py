@@ -1,5 +1,7 @@
 """hassil's YAML and JSON files as one dict, whose parts know their file and line."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +15,8 @@ from fixvox.formats.text import quoted
 
 MAX_DEPTH = 50
 MAX_VALUES = 1_000_000
+# JSON is YAML, but for how it escapes a character such as an emoji.
+_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
 class Placed:
@@ -112,6 +116,8 @@ def _check_size(text: str, path: Path) -> None:
 
 
 def _documents(text: str, path: Path) -> Iterator[Any]:
+    if is_json := text.lstrip().startswith("{"):
+        text = _PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text)
     loader = _Loader(text)
     loader.path = path
     try:
@@ -121,8 +127,10 @@ def _documents(text: str, path: Path) -> Iterator[Any]:
     except yaml.MarkedYAMLError as error:
         before = error.problem_mark.line if error.problem_mark else 0
         source = "".join(text.split("\n")[before : before + 1])
-        hint = "; indent with spaces, not tabs" * source.lstrip(" ").startswith("\t")
-        if source.lstrip(" -")[:1] in ("[", "{") and not text.lstrip().startswith("{"):
+        hint = f", at {quoted(source.strip(' '))}" * bool(source)
+        if source.lstrip(" ").startswith("\t") and not is_json:
+            hint = "; indent with spaces, not tabs"
+        if source.lstrip(" -")[:1] in ("[", "{") and not is_json:
             hint = "; a sentence that starts with [ or { needs quotes"
         raise FormatError(
             f"{path}, line {before + 1}: is not YAML: {error.problem}{hint}"

@@ -69,8 +69,13 @@ class Templates:
     """Turns templates into rules, with the expansion rules and lists of one block of sentences."""
 
     def __init__(
-        self, named: Mapping[Text, Text], use: Callable[[hassil.ListReference, Text], Expansion]
+        self,
+        named: Mapping[Text, Text],
+        use: Callable[[hassil.ListReference, Text], Expansion],
+        spaced: bool,
     ) -> None:
+        """In a language that is not `spaced`, pieces that touch are words of their own."""
+        self._spaced = spaced
         self._named, self.list_use = named, use
         self._rules: dict[str, Rule] = {}
         self._edges_of: dict[str, _Edges] = {}
@@ -98,6 +103,8 @@ class Templates:
         return self._rules[name]
 
     def edges(self, item: hassil.Expression, user: Text) -> _Edges:
+        if not self._spaced:
+            return _APART
         if isinstance(item, hassil.TextChunk):
             return _Edges(not item.text, bool(item.text[:1].strip()), bool(item.text[-1:].strip()))
         if isinstance(item, hassil.RuleReference):
