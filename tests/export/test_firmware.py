@@ -198,6 +198,7 @@ def test_an_image_runs_on_its_own_core_within_the_printed_sizes(workshop, task, 
 def test_every_part_is_tested_and_every_switch_is_a_part(workshop):
     tasks = [*COMMON_TASKS, *OTHER_PLANS, "ngram", "skips"]
     used = {part for task in tasks for part in device_image(workshop.task(task)[0]).parts}
+    used.add("OWN_FRONT_END")  # in test_own_frontend.py
     source = "".join(path.read_text() for path in CSRC.rglob("*.[ch]"))
     assert used == set(parts.PARTS) == set(re.findall(r"FV_OMIT_(\w+)", source)) - {"PORTABLE"}
 
