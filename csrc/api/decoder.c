@@ -101,6 +101,9 @@ FV_RARE fv_status fv_select_task(fv_decoder *d, uint32_t task) {
 FV_RARE static fv_status try_task(const fv_decoder *d, const void *bytes, size_t size,
                                   fv_image *task, fv_arena *needed) {
     fv_transcriber trial;
+#ifdef FV_OMIT_LOADING
+    if (d) return FV_ERROR_UNSUPPORTED;
+#endif
     if (!d) return FV_ERROR_ARGUMENT;
     FV_TRY(fv_image_open(task, bytes, size));
     const uint8_t *ours = FV_ARRAY(&d->model, "mdid", uint8_t, FV_MODEL_ID_BYTES);

@@ -10,6 +10,8 @@ enum { ALL_WORDS = -1 };
 static const fv_item *word_at(const fv_decoder *d, uint32_t index, uint32_t *phones) {
     const fv_item *item = d ? d->transcriber.transcript.items : NULL;
     *phones = 0;
+    if (d && !FV_KEEPS_PHONES(&d->transcriber.transcript))
+        return index < d->transcriber.result.words ? item + index : NULL;
     for (uint32_t left = d ? d->transcriber.result.words : 0; left; left--, item++) {
         if (item->word && index-- == 0) return item;
         *phones = item->word ? 0 : *phones + 1;
@@ -29,7 +31,8 @@ FV_RARE void fv_get_result(const fv_decoder *d, fv_result *out) {
     if (!d) return;
     const fv_transcriber *t = &d->transcriber;
     *out = t->result;
-    for (uint32_t i = 0; i < t->result.words; i++) out->words -= !t->transcript.items[i].word;
+    for (uint32_t i = 0; FV_KEEPS_PHONES(&t->transcript) && i < t->result.words; i++)
+        out->words -= !t->transcript.items[i].word;
 }
 
 FV_RARE fv_status fv_get_word(const fv_decoder *d, uint32_t index, fv_word *out) {
@@ -88,7 +91,9 @@ FV_RARE size_t fv_text(const fv_decoder *d, char *out, size_t capacity) {
     return write_words(d, ALL_WORDS, 0, UINT32_MAX, out, capacity);
 }
 
-uint32_t fv_slot_count(const fv_decoder *d) { return d ? d->transcriber.vocabulary.slots : 0; }
+uint32_t fv_slot_count(const fv_decoder *d) {
+    return FV_HAS_ENTITIES && d ? d->transcriber.vocabulary.slots : 0;
+}
 
 const char *fv_slot_name(const fv_decoder *d, uint32_t slot) {
     if (slot >= fv_slot_count(d)) return NULL;
@@ -110,7 +115,7 @@ const char *fv_intent(const fv_decoder *d) {
 }
 
 FV_RARE fv_status fv_get_entity(const fv_decoder *d, uint32_t index, fv_entity *out) {
-    if (!d || !out) return FV_ERROR_ARGUMENT;
+    if (!FV_HAS_ENTITIES || !d || !out) return FV_ERROR_ARGUMENT;
     fv_sentence sentence = fv_result_sentence(&d->transcriber);
     FV_TRY(fv_sentence_entity(&sentence, index, out));
     /* A fixed slot comes from the whole sentence. */
@@ -126,6 +131,7 @@ FV_RARE fv_status fv_get_entity(const fv_decoder *d, uint32_t index, fv_entity *
 
 FV_RARE size_t fv_entity_text(const fv_decoder *d, const fv_entity *entity, char *out,
                               size_t capacity) {
+    if (!FV_HAS_ENTITIES) entity = NULL;
     uint32_t first = entity ? entity->first_word : 0;
     return write_words(d, ALL_WORDS, first, entity ? first + entity->words : 0, out, capacity);
 }

@@ -60,9 +60,6 @@ static void step(number_so_far *n, const fv_mark *mark, fv_entity *e) {
 
 static void take_value(const fv_sentence *s, const fv_mark *mark, uint32_t slot, number_so_far *n,
                        fv_entity *e) {
-#ifdef FV_OMIT_MARKS
-    mark = NULL;
-#endif
     for (; mark; mark = fv_next_mark(mark)) {
         if (mark->slot != slot || mark->kind == FV_MARK_BEGIN) continue;
         if (mark->kind <= FV_MARK_WRAP) step(n, mark, e);
@@ -93,6 +90,7 @@ static int is_said(const fv_sentence *s, uint32_t slot) {
 }
 
 fv_status fv_sentence_entity(const fv_sentence *s, uint32_t index, fv_entity *out) {
+    if (!FV_HAS_ENTITIES) return FV_ERROR_ARGUMENT;
     for (uint32_t at = 0; at < s->count; at++)
         for (uint32_t slot = 0; slot < s->vocabulary->slots; slot++)
             if (starts_entity(s, at, slot) && index-- == 0) return read_entity(s, at, slot, out);
@@ -103,8 +101,8 @@ fv_status fv_sentence_entity(const fv_sentence *s, uint32_t index, fv_entity *ou
 }
 
 uint32_t fv_sentence_cut(const fv_sentence *s) {
-    for (uint32_t at = s->count; at-- > 1;)
+    for (uint32_t at = s->count; FV_HAS_ENTITIES && at-- > 1;)
         for (uint32_t slot = 0; slot < s->vocabulary->slots; slot++)
             if (starts_entity(s, at, slot) && fills(s, s->count - 1, slot)) return at;
-    return s->count;
+    return s->count - (s->count > 1);
 }

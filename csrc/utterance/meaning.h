@@ -20,7 +20,8 @@ const char *fv_sentence_intent_name(const fv_sentence *sentence);
 /* Leaves the times and the confidence as 0. */
 fv_status fv_sentence_entity(const fv_sentence *sentence, uint32_t index, fv_entity *out);
 
-/* Where to cut it, so that no number is cut: before an entity that its last word may belong to. */
+/* Where to end a part: before an entity that may go on, so that no number is cut, or else before
+ * the last word, so that the result with the intent is never empty. */
 uint32_t fv_sentence_cut(const fv_sentence *sentence);
 
 #endif

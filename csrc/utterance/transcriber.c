@@ -55,7 +55,7 @@ void fv_transcriber_reset(fv_transcriber *t, uint64_t frame) {
 }
 
 static fv_status deliver_part(fv_transcriber *t) {
-    if (FV_WORDS_HAVE_MARKS(&t->vocabulary)) {
+    if (t->vocabulary.marks) {
         t->result.words = t->transcript.count;
         fv_sentence sentence = fv_result_sentence(t);
         t->withheld = (uint16_t)(sentence.count - fv_sentence_cut(&sentence));
@@ -71,8 +71,8 @@ static void forget_part(fv_transcriber *t) {
     if (FV_WORDS_HAVE_MARKS(&t->vocabulary)) {
         fv_sentence sentence = fv_result_sentence(t);
         t->intent = fv_sentence_intent(&sentence);
-        memmove(items, items + t->transcript.count, t->withheld * sizeof *items);
     }
+    memmove(items, items + t->transcript.count, t->withheld * sizeof *items);
     t->transcript.count = t->withheld;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 /* The current result's words. */
 static inline fv_sentence fv_result_sentence(const fv_transcriber *t) {
     return FV_VALUE(fv_sentence, &t->vocabulary, t->transcript.items, NULL,
-                    t->transcript.keep_phones ? 0 : t->result.words, t->intent,
+                    FV_KEEPS_PHONES(&t->transcript) ? 0 : t->result.words, t->intent,
                     !t->result.continues);
 }
 

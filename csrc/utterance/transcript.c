@@ -65,7 +65,7 @@ static void add_speech(fv_transcript *transcript, const fv_backpointer *backpoin
     fv_evidence_add_speech(&transcript->utterance, unit, &transcript->last, backpointer);
     transcript->spoken = 1;
     transcript->spoken_end = backpointer->frame;
-    if (transcript->keep_phones && phone)
+    if (FV_KEEPS_PHONES(transcript) && phone)
         transcript->items[transcript->count++] = FV_VALUE(
             fv_item, transcript->last.frame, backpointer->frame, 0, 0, (uint16_t)(phone - 1));
     if (word)
@@ -110,6 +110,9 @@ void fv_transcript_trace_back(const fv_transcript *settled, const fv_history *hi
 }
 
 static uint32_t sentence_fit(const fv_transcript *transcript) {
+    if (FV_WORDS_HAVE_MARKS(transcript->vocabulary) && transcript->words &&
+        !transcript->utterance.segments)
+        return transcript->all_sure; /* of wildcards alone */
     return transcript->words
                ? weigh(transcript, &transcript->utterance, transcript->confidence->utterance)
                : 0;

@@ -34,6 +34,13 @@ typedef struct {
     uint8_t keep_phones, spoken;
 } fv_transcript;
 
+/* Only hosts align. */
+#ifdef FV_HOSTED
+#define FV_KEEPS_PHONES(transcript) ((transcript)->keep_phones)
+#else
+#define FV_KEEPS_PHONES(transcript) 0
+#endif
+
 /* Starts an utterance whose path begins at `root`. */
 void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root);
 

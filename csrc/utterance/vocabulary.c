@@ -24,11 +24,14 @@ static fv_status open_marks(fv_vocabulary *v, const fv_image *image, uint32_t te
     uint32_t count;
     v->marks = FV_LIST(image, "wmar", fv_mark, &count);
     v->first_marks = FV_ARRAY(image, "wfir", uint32_t, v->words);
+#ifdef FV_OMIT_MARKS
+    if (v->slots || count > 1) return FV_ERROR_UNSUPPORTED;
+#endif
     if (!v->marks) return v->first_marks ? FV_ERROR_IMAGE : FV_OK;
     FV_REQUIRE(count && v->marks->kind == FV_MARK_NAME && !v->marks[count - 1].more);
 #ifdef FV_OMIT_MARKS
     FV_REQUIRE((uint32_t)v->marks->a < text_bytes);
-    return count > 1 ? FV_ERROR_UNSUPPORTED : FV_OK;
+    return FV_OK;
 #else
     return check_marks(v, count, text_bytes);
 #endif

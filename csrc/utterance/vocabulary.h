@@ -26,10 +26,11 @@ static inline int fv_fills_slot(const fv_vocabulary *vocabulary, uint32_t word, 
 }
 
 #ifdef FV_OMIT_MARKS
-#define FV_WORDS_HAVE_MARKS(vocabulary) 0
+#define FV_HAS_ENTITIES 0
 #else
-#define FV_WORDS_HAVE_MARKS(vocabulary) ((vocabulary)->first_marks != NULL)
+#define FV_HAS_ENTITIES 1
 #endif
+#define FV_WORDS_HAVE_MARKS(vocabulary) (FV_HAS_ENTITIES && (vocabulary)->first_marks != NULL)
 
 /* A word's marks in turn, up to NULL. */
 static inline const fv_mark *fv_first_mark(const fv_vocabulary *vocabulary, uint32_t word) {

@@ -14,6 +14,7 @@ from fixvox.compiler.alignment import TextTasks, model_sections
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.core.native import ffi
+from fixvox.formats.grammar.source import Grammar
 from fixvox.formats.network import write_network
 from fixvox.plan import Plan
 from fixvox.recipe import make_recipe
@@ -22,6 +23,12 @@ from tests.support.synthetic_model import arpa_text, write_model
 
 PARAMETERS = {"gpar": "fv_search_params", "tpar": "fv_transcriber_params"}
 GRAMMAR = "#JSGF V1.0; grammar g; public <a> = (ah | bee {x})+ [boss {y} <b>]; <b> = see* {z};"
+ASSISTANT = {
+    "grammar": Grammar.parse("public <a> = (ah | <x> | <y>)+; public <b> = see <WILDCARD>;"),
+    "lists": {"x": {"bee": 1.5, "bee boss": "text"}, "y": {"boss": [None]}},
+    "wake": {"ah": 0, "see": 0},
+    "timeout": 0.3,
+}
 NGRAMS = {
     **{(word,): (-1, -0.3) for word in ("<s>", "</s>", "ah", "bee", "boss", "see")},
     **{tuple(pair.split()): (-0.4, -0.2) for pair in ("<s> ah", "ah bee", "bee see", "see </s>")},
@@ -87,6 +94,9 @@ def seed_images(folder):
             images[f"{name}-alignment"] = _cramped(_alignment(compiler, plan))
             sections = Compiler(recipe).sections(plan.replace(max_hmms=40))
             images[f"{name}-several"] = _cramped(sections)
+            assistant = make_recipe(model=model.folder, dictionary=model.dictionary, **ASSISTANT)
+            sections = Compiler(assistant).sections(plan.replace(max_hmms=40))
+            images[f"{name}-assistant"] = _cramped(sections)
     return images
 
 

@@ -36,6 +36,7 @@ static __attribute__((noinline)) void report_result(const fv_decoder *d) {
     static char text[512];
     fv_result r;
     fv_word word;
+    static fv_entity e;
     for (uint32_t i = 0; fv_get_word(d, i, &word) == FV_OK; i++) {
         report("word", (uint64_t[]){word.start, word.end, word.confidence}, 3, word.text);
         for (uint32_t slot = 0; (slot = fv_word_slot(d, i, slot)) < fv_slot_count(d); slot++)
@@ -46,6 +47,16 @@ static __attribute__((noinline)) void report_result(const fv_decoder *d) {
         report("slot", NULL, 0, fv_slot_name(d, slot));
         report("value", NULL, 0, text);
     }
+    for (uint32_t i = 0; fv_get_entity(d, i, &e) == FV_OK; i++) {
+        report("name", NULL, 0, e.name);
+        report("entity",
+               (uint64_t[]){e.start, e.end, e.confidence, e.first_word, e.words, e.kind,
+                            (uint64_t)e.number, e.decimals},
+               8, e.text);
+    }
+    if (fv_nearest_intent(d)) report("intent", NULL, 0, fv_nearest_intent(d));
+    if (fv_get_wake_word(d, &word) == FV_OK)
+        report("wake", (uint64_t[]){word.start, word.end, word.confidence}, 3, word.text);
     fv_get_result(d, &r);
     report("result", (uint64_t[]){(uint64_t)r.score, r.confidence, r.rejected, r.continues}, 4, "");
 }

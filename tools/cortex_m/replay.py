@@ -1,5 +1,6 @@
 """Builds replay.c round an export, runs it, and reads what it reports."""
 
+import json
 import struct
 import subprocess
 from collections import defaultdict
@@ -11,7 +12,7 @@ from targets import HERE, Target
 
 from fixvox.audio import Samples
 from fixvox.core.native import lib
-from fixvox.results import Result, Word, merge_results
+from fixvox.results import Entity, Result, Word, merge_results
 
 _LONGEST_RUN_SECONDS = 3600
 
@@ -64,29 +65,42 @@ def _parse(output: str, frame_seconds: float) -> Replay:
     found, finished_at, slot = Replay(), 0, ""
     results, words = list[Result](), list[Word]()
     said, filled = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    entities, meaning, first = list[Entity](), {}, 0
     for line in output.split("\n")[:-1]:
         head, _, text = line.partition("\t")
         kind, *digits = head.split()
         numbers = [int.from_bytes(bytes.fromhex(number), signed=True) for number in digits]
+        start, end = (round(frame * frame_seconds, 6) for frame in [*numbers, 0, 0][:2])
         if kind == "word":
-            start, end = (round(frame * frame_seconds, 6) for frame in numbers[:2])
             words.append(Word(text, start, end, numbers[2] / lib.FV_CERTAIN))
         elif kind == "fills":
             filled[text].append(words[-1].text)
-        elif kind == "slot":
+        elif kind in ("slot", "name"):
             slot = text
+        elif kind == "entity":
+            own = " ".join(word.text for word in words[first + numbers[3] :][: numbers[4]])
+            value = _value(own, text, *numbers[5:])
+            entities.append(Entity(slot, own, value, start, end, numbers[2] / lib.FV_CERTAIN))
+        elif kind == "intent":
+            meaning["intent"] = text
+        elif kind == "wake":
+            meaning["wake"] = Word(text, start, end, numbers[2] / lib.FV_CERTAIN)
         elif kind == "value":
             said[slot].append(text)
         elif kind == "result":
             score, confidence, rejected, continues = numbers
+            first = len(words) * continues
             if not continues:
                 slots = {name: " ".join(texts) for name, texts in said.items()}
                 result = Result(words, confidence / lib.FV_CERTAIN, score, slots)
+                if words or rejected:
+                    result = replace(result, entities=entities, **meaning)
                 if rejected:  # fv_slot_text hides the nearest match's slots
                     nearest = {name: " ".join(texts) for name, texts in filled.items()}
-                    result = replace(result, words=[], best=replace(result, slots=nearest))
+                    best = replace(result, slots=nearest)
+                    result = replace(result, words=[], intent=None, entities=[], best=best)
                 results.append(result)
-                words = []
+                words, entities, meaning = [], [], {}
                 said.clear()
                 filled.clear()
         elif kind == "finish":
@@ -97,6 +111,13 @@ def _parse(output: str, frame_seconds: float) -> Replay:
         else:
             found.figures[kind] = numbers[0]
     return found
+
+
+def _value(said: str, text: str, kind: int, number: int, decimals: int) -> object:
+    if kind == lib.FV_VALUE_JSON:
+        return json.loads(text)
+    exact = number / 10**decimals if decimals else number
+    return {lib.FV_VALUE_WORDS: said, lib.FV_VALUE_NUMBER: exact, lib.FV_VALUE_TEXT: text}.get(kind)
 
 
 def _as_a_stream_returns(results: list[Result], finished_at: int) -> list[Result]:

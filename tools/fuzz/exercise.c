@@ -76,6 +76,21 @@ static void read_phones_and_slots(const fv_decoder *d, uint32_t index, const fv_
     assert(phones == word->phones && fv_word_slot(d, index, 0) <= fv_slot_count(d));
 }
 
+static void read_meaning(const fv_decoder *d, uint32_t words, FILE *log) {
+    fv_entity entity;
+    char text[24];
+    const char *intent = fv_nearest_intent(d);
+    assert(!intent || strlen(intent) < MOST_SPREAD_BYTES);
+    if (log && intent) fprintf(log, "intent %s\n", intent);
+    for (uint32_t i = 0; i < MOST_SLOTS_READ && fv_get_entity(d, i, &entity) == FV_OK; i++) {
+        assert(entity.first_word + entity.words <= words && entity.confidence <= FV_CERTAIN);
+        assert(strlen(entity.name) < MOST_SPREAD_BYTES && strlen(entity.text) < MOST_SPREAD_BYTES);
+        assert(fv_entity_text(d, &entity, text, sizeof text) >= strlen(text));
+        if (log)
+            fprintf(log, "entity %s %" PRId64 " %s\n", entity.name, entity.number, entity.text);
+    }
+}
+
 static void read_result(const fv_decoder *d, FILE *log) {
     fv_result result;
     fv_word word;
@@ -96,6 +111,7 @@ static void read_result(const fv_decoder *d, FILE *log) {
         assert(strlen(fv_slot_name(d, slot)) < MOST_SPREAD_BYTES);
         assert(fv_slot_text(d, slot, text, sizeof text) >= strlen(text));
     }
+    read_meaning(d, words, log);
     if (log)
         fprintf(log, "result %" PRId64 " %d %d %d\n", result.score, result.confidence,
                 result.rejected, result.continues);

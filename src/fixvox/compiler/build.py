@@ -77,10 +77,7 @@ class Compiler:
     def senones(self, plan: Plan) -> NDArray[np.intp]:
         """Those that any task uses; or all, so that any later task fits the model."""
         graphs, model = self.graphs, self.sources.model
-        listed = any(task.lists for task in self.recipe.tasks) or (
-            not plan.gaussians and any(own.list_names for own in self._grammars.values())
-        )
-        if plan.senones == "all" or (plan.senones == "auto" and listed):
+        if self._is_whole(plan):
             return HmmSet(model, np.arange(len(model.hmm_phone)), limited=False).senones_by_group()[
                 0
             ]
@@ -106,7 +103,8 @@ class Compiler:
         if key != self._last_tasks[0]:
             self._last_tasks = key, self._tasks(plan, costs, scorer.columns)
         named = {"csen": np.argsort(scorer.columns)[-len(senones) :].astype("<u4")}
-        named["mdid"] = self._model_id(plan, named["csen"], costs.unit)
+        if self._is_whole(plan):
+            named["mdid"] = self._model_id(plan, named["csen"], costs.unit)
         model = self._description(plan, costs.unit) | named | sections | self._waking()
         return model | self._last_tasks[1]
 
@@ -174,6 +172,12 @@ class Compiler:
                 self.task_sections(task, graph, plan, costs, columns), task.name, number
             )
         return sections
+
+    def _is_whole(self, plan: Plan) -> bool:
+        """Lists that the user gives may change. So may a grammar's own, unless bytes count."""
+        own = self.graphs and any(grammar.list_names for grammar in self._grammars.values())
+        listed = any(task.lists for task in self.recipe.tasks) or (own and not plan.gaussians)
+        return plan.senones == "all" or (plan.senones == "auto" and bool(listed))
 
     def _waking(self) -> Sections:
         if not self.recipe.wake:

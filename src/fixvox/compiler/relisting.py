@@ -25,11 +25,11 @@ class Relister:
 
     def prepare(self, plan: Plan) -> None:
         """Reads now what the first change would otherwise wait for."""
-        self._compiler.sources.lexicon.known("a")
+        self._compiler.sources.lexicon.known("a")  # makes the dictionary's index
         self._compiler.sources.network(plan)
         for task in self._compiler.recipe.tasks:
             if task.lists:
-                self._compiler.grammar(task).read(frozenset(dict(task.lists)))
+                self._compiler.grammar(task).graph(dict(task.lists))
 
     def relisted(
         self, image: Image, recipe: Recipe, plan: Plan, lists: dict[str, Values]

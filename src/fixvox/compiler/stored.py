@@ -180,7 +180,9 @@ def task_alone(image: Image) -> Image:
     """Its first task, for `fv_load_task`."""
     model, tasks = split_tasks(image)
     if "mdid" not in model:
-        raise FixvoxError(f"{image.name}: is too old to take other tasks; compile it again")
+        raise FixvoxError(
+            "a task fits another image only if both have the plan key senones=all, or lists"
+        )
     return Image(pack({"mdid": model["mdid"]} | tasks[0]), image.name)
 
 

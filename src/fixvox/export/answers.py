@@ -48,6 +48,7 @@ def _decoded(image: Image, sound: Samples) -> str:
     frame_rate, numbers, texts = decoder.sample_rate / decoder.frame_shift, list[float](), []
     for task in range(lib.fv_task_count(decoder.state)):
         decoder.reset(0, task=task)
+        decoder.wake()
         results = decoder.feed(sound) + decoder.flush()
         for result in results:
             words = (result.best or result).words

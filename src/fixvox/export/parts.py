@@ -13,7 +13,8 @@ PARTS = {
     "SENONE_HEAD": 500,
     "PLAIN_PATH": 1600,
     "NGRAM": 5900,
-    "MARKS": 900,
+    "MARKS": 1700,
+    "LOADING": 400,
     "WAKE": 1200,
     "SKIPS": 350,
     "ADAPTATION": 2450,
@@ -42,10 +43,8 @@ def needed_parts(image: Image) -> list[str]:
             "SENONE_HEAD": _has_senone_head(image),
             "PLAIN_PATH": "epar" not in sections,
             "NGRAM": any(key[:4] == "npar" for key in sections),
-            "MARKS": any(
-                key[:4] == "wmar" and len(data) > ffi.sizeof("fv_mark")
-                for key, data in sections.items()
-            ),
+            "MARKS": "mdid" in sections or _has_entities(image),
+            "LOADING": "mdid" in sections,
             "WAKE": "wake" in sections,
             "SKIPS": any(search.lanes != lib.FV_PLAIN_LANES for search in searches),
             "ADAPTATION": "fada" in sections,
@@ -56,6 +55,13 @@ def needed_parts(image: Image) -> list[str]:
             "SDCHMM": scorer.compression == lib.FV_COMPRESSION_SDCHMM,
         }
     return [part for part in PARTS if needs.get(part)]
+
+
+def _has_entities(image: Image) -> bool:
+    """A task's first mark only names its intent."""
+    slots = [data for key, data in image.sections.items() if key[:4] == "wslo"]
+    marks = [data for key, data in image.sections.items() if key[:4] == "wmar"]
+    return any(map(any, slots)) or any(len(data) > ffi.sizeof("fv_mark") for data in marks)
 
 
 def _has_senone_head(image: Image) -> bool:

@@ -8,26 +8,15 @@
 
 static FV_ALIGNED unsigned char arena[FV_MODEL_ARENA_BYTES];
 
-/* Several tasks take turns, as a wake word and the commands after it do. The header numbers them by
- * name, for any other order. */
-static void go_to_next_task(fv_decoder *d) {
-    static uint32_t task;
-    fv_result result;
-    fv_get_result(d, &result);
-    if (fv_task_count(d) == 1 || result.continues) return;
-    task = (task + 1) % fv_task_count(d);
-    fv_select_task(d, task);
-}
+static void show(const char *text) { fputs(text, stdout); }
 
-static void act_on_result(fv_decoder *d) {
-    static char text[16384]; /* for dictation; a device needs only its longest phrase */
-    if (fv_text(d, text, sizeof text) == 0) return; /* silence, or rejected speech */
-    printf("%s\n", text);
-    for (uint32_t slot = 0; slot < fv_slot_count(d); slot++)
-        if (fv_slot_text(d, slot, text, sizeof text))
-            printf("    %s: %s\n", fv_slot_name(d, slot), text);
+#define SHOWN_BYTES 16384 /* for dictation; a device needs only its longest sentence */
+#include "show_result.h"
+
+/* With wake phrases, only the command after one gives a result. */
+static void act_on_result(const fv_decoder *d) {
+    show_result(d);
     fflush(stdout);
-    go_to_next_task(d);
 }
 
 static void hear(fv_decoder *d, const int16_t *pcm, size_t count) {

@@ -35,6 +35,7 @@ static void expect_task(tally *t, fv_decoder *d, uint32_t task) {
     fv_status status = fv_select_task(d, task);
     fv_reset(d);
     fv_set_threshold(d, 0);
+    fv_wake(d);
     for (size_t at = 0, used; at < SAMPLES && status >= FV_OK; at += used) {
         status = fv_feed(d, sound_at(at), PERIOD - at % PERIOD, &used);
         if (status == FV_EVENT) expect_result(t, d);
