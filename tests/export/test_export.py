@@ -230,13 +230,20 @@ def test_tasks_exported_together_share_their_gaussians():
     assert max(wake[0], commands[0]) < flash < commands[2] - 10_000  # which counts one core
 
 
-def test_the_example_and_the_self_test_go_through_every_task():
-    export(*BOTH, "--plan", "tiny")
+def test_the_example_takes_a_command_after_each_wake_phrase():
+    Path("stop.gram").write_text("public <halt> = <how>; public <other> = go left;")
+    task = "--grammar", "stop.gram", "--list", "how=stop:-1.5,pause:2", "--wake", "smart mirror"
+    export(*task, "--plan", "tiny")
     assert "passed" in make("all", "test")
     stop, wake = (soundfile.read(p, dtype="int16")[0] for p in (STOP, MODELS / "samples/wake.wav"))
     pause = np.random.default_rng(0).integers(-9, 9, 24000, np.int16)
     np.concatenate([x for clip in [stop, wake, stop] * 2 for x in (clip, pause)]).tofile("talk.raw")
-    assert run("out/fixvox_example", "talk.raw") == "smart mirror\nstop\n" * 2
+    assert run("out/fixvox_example", "talk.raw") == "stop\n    intent: halt\n    how: -1.5\n" * 2
+
+
+def test_the_self_test_goes_through_every_task():
+    export(*BOTH, "--plan", "tiny")
+    assert "passed" in make("all", "test")
     test = Path("out/fixvox_selftest.c")
     test.write_text(re.sub(r"(answers\[\] = \{[^}]*)", r"\g<1> + 1", test.read_text()))
     with pytest.raises(AssertionError, match="FAILED"):

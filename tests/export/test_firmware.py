@@ -60,6 +60,7 @@ OTHER_PLANS = {
     "no network": {"network": "none"},
     "large network": {"network": "large"},
 }
+ASSISTANT = "public <stop> = stop; public <order> = i'd like a <size> <WILDCARD> with <milk>;"
 ALLOWED_SYMBOLS = (
     r"mem(cpy|set|move)|__aeabi_(mem\w+|u?[il]div(mod)?|l(mul|lsl|lsr|asr))|__gnu_thumb1_case_\w+"
     r"|__(u?(div|mod)|mul|ashl|ashr|lshr)di3|__(clz|ctz|popcount)[sd]i2"
@@ -113,6 +114,10 @@ class Workshop:
             made = write_model(self.folder / "model", states=5, skips=True, tying="cont", lda=20)
             words = [line.split()[0] for line in made.dictionary.read_text().splitlines()]
             return {"model": made.folder, "dictionary": made.dictionary, "phrases": words[:2]}
+        if name == "assistant":
+            grammar = fixvox.Grammar.parse(ASSISTANT)
+            lists = {"size": {"medium": 0.35, "large": [1]}, "milk": {"soy milk": "soy"}}
+            return {"grammar": grammar, "lists": lists, "wake": ["smart mirror"], "threshold": 0}
         if name == "several":
             return {"tasks": {task: COMMON_TASKS[task] for task in ("wake", "order", "commands")}}
         if name == "mixed":
@@ -121,7 +126,7 @@ class Workshop:
 
     def _core(self, cpu, *flags):
         copy = self.folder / f"{cpu}{''.join(flags)}"
-        shutil.copytree(self.task("commands")[1], copy)
+        shutil.copytree(self.task("order")[1], copy)
         return compiled(cpu, copy / "fixvox.c", *flags)
 
     def replay(self, task, cpu, *flags, options=()):
@@ -177,17 +182,26 @@ def test_same_bits_when_tasks_take_turns(workshop, cpu, task, frames):
     assert found.figures["guards"] == 1
 
 
+@pytest.mark.parametrize("cpu", ["gcc", "m0plus", "m4", "riscv32"])
+def test_same_bits_from_wake_phrase_to_entities(workshop, cpu):
+    found = workshop.replay("assistant", cpu, "-DFV_KEEP_ALL")
+    assert_as_in_python(workshop.task("assistant")[0], found)
+    order = found.results[0][0]
+    assert (order.wake.text, order.intent) == ("smart mirror", "order")
+    assert [entity.value for entity in order.entities] == [0.35, None, "soy"]
+
+
 def test_changing_task_stays_within_the_printed_stack(workshop):
     found = workshop.replay("several", "m4", options=["--turn-frames", 230])
     assert 0 < found.figures["stack"] <= parts.stack_bytes(["DECODER"])
 
 
-@pytest.mark.parametrize("task", [*list(OTHER_PLANS)[1:], "skips", "ngram", "mixed"])
+@pytest.mark.parametrize("task", [*list(OTHER_PLANS)[1:], "skips", "ngram", "mixed", "assistant"])
 def test_an_image_is_refused_by_a_core_that_lacks_a_part(workshop, task):
     assert workshop.replay(task, "gcc").figures["status"] == lib.FV_ERROR_UNSUPPORTED
 
 
-@pytest.mark.parametrize("task", ["order", *list(OTHER_PLANS)[1:], "skips"])
+@pytest.mark.parametrize("task", ["order", "assistant", *list(OTHER_PLANS)[1:], "skips"])
 def test_an_image_runs_on_its_own_core_within_the_printed_sizes(workshop, task, tmp_path):
     recognizer = workshop.task(task)[0]
     assert_estimates_hold(
@@ -196,7 +210,7 @@ def test_an_image_runs_on_its_own_core_within_the_printed_sizes(workshop, task, 
 
 
 def test_every_part_is_tested_and_every_switch_is_a_part(workshop):
-    tasks = [*COMMON_TASKS, *OTHER_PLANS, "ngram", "skips"]
+    tasks = [*COMMON_TASKS, *OTHER_PLANS, "ngram", "skips", "assistant"]
     used = {part for task in tasks for part in device_image(workshop.task(task)[0]).parts}
     used.add("OWN_FRONT_END")  # in test_own_frontend.py
     source = "".join(path.read_text() for path in CSRC.rglob("*.[ch]"))

@@ -1,3 +1,7 @@
+#ifndef SHOWN_BYTES
+#define SHOWN_BYTES 1024
+#endif
+
 /* Without printf, which small C libraries do not give 64-bit numbers. */
 static void show_number(int64_t number, int decimals) {
     static char text[260]; /* room for an entity's 255 decimals */
@@ -14,7 +18,7 @@ static void show_number(int64_t number, int decimals) {
 
 /* The words, then the intent and each entity's value. */
 static void show_result(const fv_decoder *d) {
-    static char text[1024];
+    static char text[SHOWN_BYTES];
     fv_entity entity;
     if (!fv_text(d, text, sizeof text)) return; /* silence, or rejected speech */
     show(text);
