@@ -7,6 +7,7 @@ import click
 
 from fixvox.base.progress import progress_bar
 from fixvox.cli.console import emit, say
+from fixvox.cli.frontends import chosen_frontend, figure_option, frontend_options
 from fixvox.cli.inputs import seconds_of, source_of
 from fixvox.cli.options import (
     ONE_TASK,
@@ -17,6 +18,7 @@ from fixvox.cli.options import (
     recognizer_options,
 )
 from fixvox.errors import FixvoxError
+from fixvox.lab import frontend as frontends
 from fixvox.lab.measuring.measure import Bits, bits, check_folder, recordings_of
 
 
@@ -31,6 +33,8 @@ from fixvox.lab.measuring.measure import Bits, bits, check_folder, recordings_of
     "--seed", type=click.IntRange(0), default=0, metavar="N", help="Draws another sample of values."
 )
 @audio_options
+@frontend_options
+@figure_option
 @recognizer_options(*ONE_TASK)
 def command(
     inputs: tuple[Path, ...],
@@ -40,6 +44,9 @@ def command(
     seed: int,
     rate: int | None,
     channel: int | None,
+    frontend: str | None,
+    logmel: bool,
+    figure: Any,
     settings: dict[str, Any],
 ) -> None:
     """Measure the bits that each stage stores, uses and keeps.
@@ -49,6 +56,7 @@ def command(
     """
     if len(inputs) == 1 and inputs[0].suffix.lower() == ".json":
         return _show(Bits.load(inputs[0]), output, overwrite)
+    own = chosen_frontend(frontend, logmel, settings | ({"live": live} if live else {}), figure)
     recordings = recordings_of([source_of(path) for path in inputs])
     if output:
         _make_folder(output)
@@ -57,9 +65,11 @@ def command(
     lengths = [seconds_of(path, rate) if isinstance(path, Path) else None for path in paths]
     total = None if None in lengths else sum(filter(None, lengths))
     with progress_bar("measuring", total, "s") as report:
-        found = bits(
-            recordings, rate, channel=channel, live=live, seed=seed, progress=report, **settings
-        )
+        shared: dict[str, Any] = {"channel": channel, "seed": seed, "progress": report}
+        if own:
+            found = frontends.bits(own, recordings, rate, logmel=logmel, figure=figure, **shared)
+        else:
+            found = bits(recordings, rate, live=live, **shared, **settings)
     return _show(found, output, overwrite)
 
 

@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 
+import fixvox
 from fixvox.cli.conditions import SeveralValues
 from fixvox.cli.console import emit, say
+from fixvox.cli.frontends import chosen_frontend, figure_option, frontend_options
 from fixvox.cli.options import (
     ONE_TASK,
     PATH,
@@ -18,6 +20,7 @@ from fixvox.cli.options import (
     scheduler_option,
 )
 from fixvox.errors import FixvoxError, FixvoxWarning
+from fixvox.lab import frontend as frontends
 from fixvox.lab import sweep as sweeps
 from fixvox.lab.sweep.points import parse_axes
 from fixvox.lab.sweep.trials import COSTS
@@ -29,7 +32,7 @@ from fixvox.lab.sweep.trials import COSTS
     "--vary",
     multiple=True,
     metavar="KEY=A,B,C..D",
-    help="A plan key, snr_db or gain_db, and its values; may be repeated.",
+    help="A plan key, a front end's setting, snr_db or gain_db, and its values; may be repeated.",
 )
 @click.option(
     "--noise", type=PATH, multiple=True, metavar="FILE...", help="Noise for snr_db to mix in."
@@ -52,6 +55,8 @@ from fixvox.lab.sweep.trials import COSTS
 @live_option
 @jobs_option()
 @scheduler_option
+@frontend_options
+@figure_option
 @recognizer_options(*ONE_TASK)
 def command(
     list_path: Path,
@@ -60,6 +65,9 @@ def command(
     minimize: bool,
     max_loss: float | None,
     cost: str | None,
+    frontend: str | None,
+    logmel: bool,
+    figure: Any,
     settings: dict[str, Any],
     **options: Any,
 ) -> None:
@@ -72,7 +80,13 @@ def command(
     if not minimize and (max_loss is not None or cost or not vary):
         raise click.UsageError("give --vary KEY=VALUES, or --minimize with --max-loss")
     warnings.simplefilter("once", FixvoxWarning)  # every job would tell of the same damaged file
-    axes, options = parse_axes(vary), options | settings
+    axes = parse_axes(vary)
+    unused = {key: options[key] for key in ("live", "scheduler") if options[key]}
+    if own := chosen_frontend(frontend, logmel, settings | unused, figure):
+        options = {key: options[key] for key in ("noise", "output", "overwrite")}
+        options |= {"logmel": logmel, "figure": figure}
+        return _sweep_frontend(own, list_path, axes, each, max_loss, cost or "bits", options)
+    options |= settings
     if max_loss is None:
         result = sweeps.sweep(list_path, axes, each=each, **options)
     else:
@@ -83,3 +97,24 @@ def command(
         say(f"the results are in {output}{resumed}")
     if minimize and not result.plan:
         raise FixvoxError(f"{list_path}: no plan stays within a loss of {max_loss:g}")
+    return None
+
+
+def _sweep_frontend(
+    own: "fixvox.Frontend",
+    list_path: Path,
+    axes: dict[str, list[str]],
+    each: bool,
+    max_loss: float | None,
+    cost: str,
+    options: dict[str, Any],
+) -> None:
+    if max_loss is None:
+        result = frontends.sweep(own, list_path, axes, each=each, **options)
+    else:
+        result = frontends.minimize(own, list_path, max_loss, cost=cost, vary=axes, **options)
+    emit(str(result))
+    if options["output"]:
+        say(f"the results are in {options['output']}")
+    if max_loss is not None and not result.frontend:
+        raise FixvoxError(f"{list_path}: no widths stay within a loss of {max_loss:g}")
