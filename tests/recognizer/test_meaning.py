@@ -167,20 +167,20 @@ def test_firmware_gets_those_numbers_whole_too():
         ffi.new("size_t *"),
     )
     audio, numbers, intents = np.tile(CLIPS["dim"][start - 800 : end + 800], 12), [], []
-    status = lib.FV_EVENT
-    while len(audio) or status == lib.FV_EVENT:
-        if len(audio):
-            status = lib.fv_feed(decoder, pointer(audio), len(audio), used)
-            audio = audio[used[0] :]
-            if status != lib.FV_EVENT:
-                status = lib.FV_EVENT
-                continue
-        else:
-            status = lib.fv_finish(decoder)
-        intents.append((lib.fv_intent(decoder) and ffi.string(lib.fv_intent(decoder))) or None)
+
+    def read():
+        intents.append(ffi.string(name) if (name := lib.fv_intent(decoder)) else None)
         for index in range(99):
             if not lib.fv_get_entity(decoder, index, entity) and entity.kind == lib.FV_VALUE_NUMBER:
                 numbers.append(entity.number)
+
+    lib.fv_set_threshold(decoder, 0)
+    while lib.fv_feed(decoder, pointer(audio), len(audio), used):
+        audio = audio[used[0] :]
+        read()
+    while lib.fv_finish(decoder):
+        read()
+    read()
     assert numbers == [45] * 12
     assert len(intents) > 2 and intents == [None] * (len(intents) - 1) + [b"a"]
 

@@ -132,9 +132,10 @@ class PhoneGraph(StaticGraph):
         rights = np.zeros((len(choices), len(model.phones)), bool)
         rights[spoken.source, spoken.phones[spoken.first]] = rights[:, model.silence] = True
         lists = PhoneLists(model, spoken, self._rights(rights))
-        self._add_pauses(lists, flat.final_costs, choices > 0)
-        chosen = np.flatnonzero(wild[flat.arcs.label])
         source, target, _, label = flat.arcs
+        chosen, goes_on = np.flatnonzero(wild[label]), choices > 0
+        goes_on[target[chosen]] = True  # as the wildcard itself may
+        self._add_pauses(lists, flat.final_costs, goes_on)
         self._add_wildcards(
             lists, source[chosen], target[chosen], nats[chosen], numbers[label[chosen]]
         )
