@@ -78,3 +78,14 @@ def test_any_plan_file_gives_a_plan_or_one_short_line(tmp_path_factory, lines):
 def test_a_plan_pasted_from_a_web_page(tmp_path):
     (path := tmp_path / "a.toml").write_text("fft\u00a0=\u00a012", "utf-8")
     assert load_plan(path) == Plan(fft=12)
+
+
+def test_the_language_weight_and_the_word_penalty_take_fractions(tmp_path):
+    plan = load_plan("fast,language_weight=6.5,word_penalty=.25")
+    assert (plan.language_weight, plan.word_penalty) == (6.5, 0.25)
+    (path := tmp_path / "a.toml").write_text(plan.to_toml())
+    assert load_plan(path) == plan
+    assert repr(load_plan("language_weight=8.0")) == repr(Plan())
+    for value in (0.5, 20.5, float("nan"), "6,5", True):
+        with pytest.raises(FixvoxError, match=r"language_weight cannot be .* 1 to 20"):
+            Plan(language_weight=value)

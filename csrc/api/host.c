@@ -92,19 +92,12 @@ size_t fv_get_links(fv_decoder *d, int32_t beam, int32_t misfit, fv_link *links,
     fv_outcome outcome = {(int64_t)t->opening_cost, (int64_t)t->opening_cost + t->result.score,
                           t->transcript.last, t->complete};
     link_list list = {log, links, 0, capacity};
-    if (!log || log->count > log->capacity) return 0;
+    if (!log) return 0;
     return fv_find_links(log, &t->search, &outcome, beam, misfit, add_link, &list) ? list.count : 0;
 }
 
 const char *fv_vocabulary_word(const fv_decoder *d, uint32_t word) {
     const fv_vocabulary *vocabulary = &d->transcriber.vocabulary;
     return word < vocabulary->words ? fv_spelling(vocabulary, word) : NULL;
-}
-
-uint32_t fv_vocabulary_slot(const fv_decoder *d, uint32_t word, uint32_t slot) {
-    const fv_vocabulary *vocabulary = &d->transcriber.vocabulary;
-    if (word >= vocabulary->words) return vocabulary->slots;
-    while (slot < vocabulary->slots && !fv_fills_slot(vocabulary, word, slot)) slot++;
-    return slot;
 }
 #endif

@@ -71,8 +71,7 @@ size_t fv_exit_bytes(const fv_decoder *d);
  * first, and returns how many; 0 if they pass `capacity`. See fv_find_links for `misfit`. */
 size_t fv_get_links(fv_decoder *d, int32_t beam, int32_t misfit, fv_link *links, size_t capacity);
 
-/* A word of the task by its number, and the first slot from `slot` on that it fills. */
+/* The text of the task's word by its number; NULL past the last. */
 const char *fv_vocabulary_word(const fv_decoder *d, uint32_t word);
-uint32_t fv_vocabulary_slot(const fv_decoder *d, uint32_t word, uint32_t slot);
 
 #endif

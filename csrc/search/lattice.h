@@ -21,7 +21,8 @@ typedef struct {
     fv_exit_observer observer;
     fv_exit *exits;
     size_t count, capacity; /* `count` goes on past `capacity` */
-    uint32_t start;         /* its first frame */
+    const fv_search_params *task;
+    uint32_t start; /* the utterance's first frame */
 } fv_exit_log;
 
 /* How the utterance went. */
@@ -38,8 +39,8 @@ typedef int (*fv_link_taker)(void *taker, const fv_exit *from, const fv_exit *to
 void fv_exit_log_open(fv_exit_log *log, fv_exit *exits, size_t capacity);
 
 /* Hands out the links of all paths within `beam` of the best, the latest first. One that puts a
- * word after another phone than it was heard after costs `misfit` more. Returns 0 if it was
- * stopped. */
+ * word after another phone than it was heard after costs `misfit` more. Returns 0 if the log lacks
+ * exits or it was stopped. */
 int fv_find_links(fv_exit_log *log, const fv_search *search, const fv_outcome *outcome,
                   int32_t beam, int32_t misfit, fv_link_taker take, void *taker);
 

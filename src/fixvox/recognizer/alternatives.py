@@ -16,6 +16,7 @@ from fixvox.lattices import tuning
 from fixvox.lattices.confidence import combined, odds, word_shares
 from fixvox.lattices.lattice import Lattice, Scales, joined, spoken_words
 from fixvox.lattices.sentences import best_combinations, best_sentences
+from fixvox.lattices.variety import varied
 from fixvox.plan import COST_UNIT, Plan
 from fixvox.recognizer.decoding import Borrow, Decoding
 from fixvox.results import Result, Word, merge_results
@@ -37,6 +38,7 @@ class LatticeDecoding(Decoding):
         if task == "keywords":
             raise FixvoxError("keywords make no sentences, so they have no alternatives or lattice")
         self._dictates, self._count, self._keeps = task == "dictation", int(count), keeps
+        self._candidates = max(self._count, tuning.CANDIDATES) if count else 0
         unit = max(COST_UNIT, image.struct("tcon", "fv_confidence_params").unit / _UNIT_ONE)
         weights = (plan.language_weight, plan.word_penalty) if self._dictates else (1, 0)
         self._scales = Scales(unit, *weights)
@@ -61,15 +63,13 @@ class LatticeDecoding(Decoding):
         for part in result.utterances:
             others = part.alternatives
             if self._dictates and part.words:  # its utterances were searched as one
-                others = self._alternatives(part, lattice, next(spans), _plain_sentence)
+                others = self._candidates_for(part, lattice, next(spans), _plain_sentence)
             parts.append(replace(part, alternatives=others, lattice=None))
-        accepted, others = [part for part in parts if part.words], result.alternatives
-        if accepted:
-            others = list(islice(_combinations(result, accepted), self._count))
+        accepted = [part for part in parts if part.words]
         return replace(
             result,
-            parts=tuple(parts) if result.parts else (),
-            alternatives=others,
+            parts=tuple(replace(p, alternatives=self._chosen(p)) for p in parts if result.parts),
+            alternatives=self._combined(result, accepted) if accepted else self._chosen(result),
             lattice=lattice if self._keeps else None,
         )
 
@@ -82,14 +82,14 @@ class LatticeDecoding(Decoding):
             return result
         if self._dictates and result.words:
             return replace(_with_surer_words(result, lattice), lattice=lattice)
-        others = self._alternatives(result, lattice, (-math.inf, math.inf), reader.sentence)
+        others = self._candidates_for(result, lattice, (-math.inf, math.inf), reader.sentence)
         return replace(result, lattice=lattice, alternatives=others)
 
-    def _alternatives(
+    def _candidates_for(
         self, utterance: Result, lattice: Lattice, span: tuple[float, float], make: _SentenceMaker
     ) -> list[Result]:
         best = utterance.best or utterance
-        found = list(islice(_other_sentences(lattice, span, best.text), self._count))
+        found = list(islice(_other_sentences(lattice, span, best.text), self._candidates))
         known = {(word.text, word.start, word.end): word for word in best.words}
         if new := list({word for _, said in found for word, _ in said} - known.keys()):
             trust = 1.0 if self._dictates else best.confidence  # that the grammar has the sentence
@@ -104,6 +104,37 @@ class LatticeDecoding(Decoding):
                 confidence = best.confidence * float(odds(lattice, loss))
             others.append(make(words, confidence, utterance.score + loss))
         return others
+
+    def _chosen(self, utterance: Result) -> list[Result]:
+        """Of the candidates that it holds as its alternatives."""
+        ranked = [utterance.best or utterance, *utterance.alternatives]
+        nats = [(other.score - utterance.score) * self._scales.unit for other in ranked]
+        places = varied([spoken_words(other.text) for other in ranked], nats, self._count)
+        return [ranked[place] for place in places]
+
+    def _combined(self, whole: Result, utterances: Sequence[Result]) -> list[Result]:
+        """The whole, with candidates in place of some of its utterances."""
+        losses = [[other.score - own.score for other in own.alternatives] for own in utterances]
+        ways = [(0, {}), *islice(best_combinations(losses), self._candidates)]
+        plain = [replace(own, alternatives=[]) for own in utterances]
+
+        def parts(picks: dict[int, int], places: Iterable[int]) -> list[Result]:
+            return [
+                utterances[n].alternatives[picks[n]] if n in picks else plain[n] for n in places
+            ]
+
+        changed = sorted({n for _, picks in ways for n in picks})  # few, even in hours of speech
+        texts: dict[tuple[str, ...], tuple[int, dict[int, int]]] = {}
+        for loss, picks in ways:
+            texts.setdefault(
+                spoken_words(" ".join(p.text for p in parts(picks, changed))), (loss, picks)
+            )
+        ways = list(texts.values())
+        places = varied(list(texts), [loss * self._scales.unit for loss, _ in ways], self._count)
+        return [
+            replace(merge_results(parts(picks, range(len(plain)))), score=whole.score + loss)
+            for loss, picks in map(ways.__getitem__, places)
+        ]
 
 
 def _plain_sentence(words: list[tuple[Word, int]], confidence: float, score: int) -> Result:
@@ -131,17 +162,3 @@ def _spans(utterances: Sequence[Result]) -> Iterator[tuple[float, float]]:
     """Each reaches to the middle of the pauses around it."""
     cuts = [(a.words[-1].end + b.words[0].start) / 2 for a, b in pairwise(utterances)]
     return pairwise([-math.inf, *cuts, math.inf])
-
-
-def _combinations(whole: Result, utterances: Sequence[Result]) -> Iterator[Result]:
-    """The whole, with alternatives in place of some of its utterances."""
-    losses = [[other.score - own.score for other in own.alternatives] for own in utterances]
-    plain, seen = [replace(own, alternatives=[]) for own in utterances], {spoken_words(whole.text)}
-    for loss, picks in best_combinations(losses):
-        parts = plain.copy()
-        for n, choice in picks.items():
-            parts[n] = utterances[n].alternatives[choice]
-        other = merge_results(parts)
-        if (said := spoken_words(other.text)) not in seen:
-            seen.add(said)
-            yield replace(other, score=whole.score + loss)
