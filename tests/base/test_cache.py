@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -126,3 +127,22 @@ def test_writing_keeps_links_and_permissions(tmp_path):
     assert link.is_symlink()
     assert (private.read_text(), private.stat().st_mode & 0o777) == ("later", 0o600)
     assert (tmp_path / "new/file").stat().st_mode == usual.stat().st_mode
+
+
+def test_an_entry_that_windows_will_not_delete_does_not_keep_the_others(tmp_path, monkeypatch):
+    monkeypatch.setenv("FIXVOX_CACHE", str(tmp_path))
+    for age, key in enumerate(["in use", "older", "oldest"]):
+        cached(key, "bin", key.encode, bytes)
+        (entry,) = [path for path in tmp_path.glob("*.bin") if path.read_text() == key]
+        os.utime(entry, (time.time() - 9 * age,) * 2)
+    unlink = Path.unlink
+
+    def as_on_windows(path, **options):
+        if path.is_file() and path.read_bytes() == b"in use":
+            raise PermissionError
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    monkeypatch.setattr("fixvox.base.cache.MAX_ENTRIES", 1)
+    cached("new", "bin", "new".encode, bytes)
+    assert {path.read_text() for path in tmp_path.glob("*.bin")} == {"in use", "new"}

@@ -16,7 +16,7 @@ import fixvox
 from fixvox.audio import read_blocks
 from fixvox.base.bundled import MODELS
 from fixvox.export.targets.layouts import LAYOUTS
-from tests.support.c_build import need_tools, run
+from tests.support.c_build import ROOT, need_tools, run
 from tests.support.exports import export, valued_orders
 
 STAND_INS = Path(__file__).parent / "stand_ins"
@@ -131,6 +131,20 @@ def test_espressifs_component_manager_validates_and_packs_the_component():
     assert str(manifest.version) == "1.0.0"
     with tarfile.open(archive) as packed:
         assert exported <= {name.removeprefix("./") for name in packed.getnames()}
+
+
+def test_the_components_self_test_passes_on_xtensa():
+    need_tools("xtensa-lx106-elf-gcc", "qemu-xtensa")
+    export(*TASK, "--target", "esp-idf", folder=FOLDER)
+    Path("main.c").write_text(
+        '#include "fixvox_model.h"\nstatic FV_ALIGNED char arena[FV_MODEL_ARENA_BYTES];\n'
+        "int main(void) { return !fv_model_selftest(arena, sizeof arena); }\n"
+    )
+    system = [ROOT / "tools/cortex_m" / name for name in ("linux.c", "xtensa_rom.c")]
+    flags = ("-Os", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlib", "-static")
+    sources = ["main.c", *FOLDER.glob("src/*.c"), *system]
+    run("xtensa-lx106-elf-gcc", *flags, f"-I{FOLDER}/include", *sources, "-lgcc")
+    run("qemu-xtensa", "-cpu", "lx106", "a.out")
 
 
 def test_the_zephyr_sample_listens():
