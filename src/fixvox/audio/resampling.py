@@ -14,7 +14,7 @@ class Resampler:
     """The output does not depend on how the input is split.
 
     soxr is the quicker to load and to run, but filters by FFT, and so holds back up to 116 ms.
-    `live` takes FFmpeg's polyphase filter, which holds back half its length.
+    `live` takes FFmpeg's polyphase filter, which holds back half its length: 6 ms from 8 kHz.
     """
 
     def __init__(self, source_rate: int, rate: int, live: bool) -> None:

@@ -35,8 +35,10 @@ def licences_beside(file: Path | None) -> list[Path]:
 
 def _files(folder: Path, pattern: re.Pattern[str]) -> list[Path]:
     """Those in a folder such as LICENSES too."""
-    paths = [path for path in folder.glob("*") if pattern.search(path.name)]
-    found = [file for path in paths for file in (path, *path.glob("*"))]
+    found: list[Path] = []
+    with suppress(OSError):  # the sources' own readers name the cause
+        for name in filter(pattern.search, os.listdir(folder)):  # noqa: PTH208 (it may be huge)
+            found += [folder / name, *(folder / name).glob("*")]
     return sorted(filter(os.path.isfile, found), key=Path.as_posix)
 
 
