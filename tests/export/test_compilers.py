@@ -23,6 +23,7 @@ WINDOWS = "--target=x86_64-pc-windows-msvc19.20"
 # Takes the branches that are written for MSVC itself, which allows any intrinsic anywhere.
 AS_MSVC = (WINDOWS, "-U__clang__", "-march=icelake-client")
 MINGW = "x86_64-w64-mingw32-gcc"
+INCLUDES = (f"-I{ROOT}/csrc", f"-I{ROOT}/csrc/include")
 
 
 @pytest.fixture(scope="module")
@@ -120,13 +121,14 @@ def test_windows_programs_pass_under_wine(exported, tmp_path, wine):
     run(MINGW, built, model, exported / "fixvox_example.c", "-o", program)
     assert wine(program, ROOT / "models/samples/command.wav").split() == ["stop"]
 
-    (tmp_path / "all.c").write_text("".join(f'#include "{path}"\n' for path in CORE))
+    own = [path for path in CORE if not path.name.startswith(("host", "trace"))]
+    (tmp_path / "all.c").write_text("".join(f'#include "{path}"\n' for path in own))
     harness = [ROOT / "tests/c/harness.c", *sorted(ROOT.glob("tests/c/check_*.c"))]
     for flags in [(WINDOWS,), AS_MSVC][: 1 + ("avx512" in available_isas())]:
         clang(
             exported,
             *flags,
-            *OPTIONS[-3:],
+            *INCLUDES,
             "-mno-stack-arg-probe",
             "-c",
             tmp_path / "all.c",
