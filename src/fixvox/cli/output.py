@@ -76,7 +76,10 @@ class Output:
 
     def write(self, result: Result, origin: Origin) -> None:
         self._tell_if_rejected(result, origin)
-        text = FORMATS[self.format].render(result, origin._replace(label=self._id_of(origin)))
+        named = origin._replace(label=self._id_of(origin))
+        self.write_text(FORMATS[self.format].render(result, named), origin)
+
+    def write_text(self, text: str, origin: Origin) -> None:
         if target := self._target(origin):
             self.check_free(origin)
             with write_atomically(target) as file:
