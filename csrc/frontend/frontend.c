@@ -166,12 +166,3 @@ int fv_frontend_flush(fv_frontend *f, int16_t *cepstrum) {
     f->samples[0] = 0;
     return 1;
 }
-
-size_t fv_frontend_run(fv_frontend *f, const int16_t *pcm, size_t count, int16_t *cepstra,
-                       size_t capacity) {
-    size_t frames = 0, used;
-    for (; count && frames < capacity; pcm += used, count -= used)
-        frames += (size_t)fv_frontend_push(f, pcm, count, &used, cepstra + frames * f->cepstra);
-    while (frames < capacity && fv_frontend_flush(f, cepstra + frames * f->cepstra)) frames++;
-    return frames;
-}

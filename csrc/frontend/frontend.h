@@ -83,11 +83,6 @@ int fv_frontend_push(fv_frontend *f, const int16_t *pcm, size_t count, size_t *u
  * end has one at most. */
 int fv_frontend_flush(fv_frontend *f, int16_t *cepstrum);
 
-/* Pushes all the samples and, if the audio `ends` there, flushes. Returns the frames written, and
- * stops at `capacity`. From a reset they are count / frame_shift + 1 at most. */
-size_t fv_frontend_run(fv_frontend *f, const int16_t *pcm, size_t count, int16_t *cepstra,
-                       size_t capacity);
-
 /* The stages alone. The FFT reads the held samples and sets spectrum, exponent and dropped; the log
  * spectrum reads those and sets logspec; the cepstrum is made from logspec. */
 void fv_frontend_audio(fv_frontend *f, const int16_t *pcm, size_t count, int16_t *samples);

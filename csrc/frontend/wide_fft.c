@@ -45,7 +45,8 @@ fv_status fv_frontend_open_wide_fft(fv_frontend *f, const fv_image *image, fv_ar
         FV_REQUIRE(fv_wide_power(w[k]) <= (uint64_t)1 << 62 && ((w[k].re | w[k].im) & 1) == 0);
     f->own->window = window;
     f->twiddles = &w->re;
-    f->work = FV_SCRATCH(arena, int32_t, 4 * points + 2 * FV_WIDE_FILTER_BLOCK); /* a filter may overhang */
+    f->work = FV_SCRATCH(arena, int32_t,
+                         4 * points + 2 * FV_WIDE_FILTER_BLOCK); /* a filter may overhang */
     return FV_OK;
 }
 
@@ -70,52 +71,6 @@ static void load_wide_frame(fv_frontend *f) {
         out[2 * n + 1] = 0;
     }
     f->exponent = f->own->options->window_shift - up;
-}
-
-static void pass_of_two(const fv_wide *FV_RESTRICT in, fv_wide *FV_RESTRICT out,
-                        const fv_wide *twiddles, size_t points, size_t span) {
-    for (size_t j = 0; j < points / 2; j += span)
-        for (size_t k = 0; k < span; k++) {
-            fv_wide a = fv_halved(in[j + k]), b = fv_turned(in[points / 2 + j + k], twiddles[k]);
-            out[2 * j + k] = fv_wide_sum(a, b);
-            out[2 * j + span + k] = fv_wide_difference(a, b);
-        }
-}
-
-/* One transform of an odd size, quartered. Points m and radix - m meet conjugate roots, so their
- * sum takes only a cosine, and their difference only a sine. */
-static inline void odd_butterfly(fv_wide *x, size_t stride, fv_wide *out, size_t span,
-                                 const fv_wide *w, const fv_wide *roots, size_t radix) {
-    fv_wide a = fv_halved(x[0]), total = fv_halved(a);
-    for (size_t m = 1; m <= radix / 2; m++) {
-        fv_wide b = fv_turned(x[m * stride], w[(m - 1) * span]);
-        fv_wide c = fv_turned(x[(radix - m) * stride], w[(radix - m - 1) * span]);
-        x[m * stride] = fv_wide_sum(b, c);
-        x[(radix - m) * stride] = fv_wide_difference(b, c);
-        total = fv_wide_sum(total, fv_halved(x[m * stride]));
-    }
-    out[0] = total;
-    for (size_t q = 1; q <= radix / 2; q++) {
-        fv_wide even = fv_halved(a), odd = {0, 0};
-        for (size_t m = 1, at = 0; m <= radix / 2; m++) {
-            at = at + q < radix ? at + q : at + q - radix;
-            fv_wide sum = x[m * stride], difference = x[(radix - m) * stride];
-            even.re = fv_add_high(even.re, sum.re, roots[at].re);
-            even.im = fv_add_high(even.im, sum.im, roots[at].re);
-            odd.re = fv_add_high(odd.re, difference.re, roots[at].im);
-            odd.im = fv_add_high(odd.im, difference.im, roots[at].im);
-        }
-        fv_store_crossed(even, odd, out + q * span, out + (radix - q) * span);
-    }
-}
-
-static inline void odd_pass(fv_wide *FV_RESTRICT in, fv_wide *FV_RESTRICT out,
-                            const fv_wide *twiddles, size_t points, size_t span, size_t radix) {
-    const fv_wide *roots = twiddles + (radix - 1) * span;
-    size_t stride = points / radix;
-    for (size_t j = 0; j < stride; j += span)
-        for (size_t k = 0; k < span; k++)
-            odd_butterfly(in + j + k, stride, out + radix * j + k, span, twiddles + k, roots, radix);
 }
 
 /* Leaves a narrow plan's bits in each part, which is then below 2^level. */
@@ -151,11 +106,9 @@ void fv_frontend_wide_fft(fv_frontend *f) {
         else if (radix == 4)
             kernels->pass(in, out, twiddles, points, span);
         else if (radix == 2)
-            pass_of_two(in, out, twiddles, points, span);
-        else if (radix == 5) /* as in 400 points; a constant lets the compiler unroll */
-            odd_pass(in, out, twiddles, points, span, 5);
+            kernels->two(in, out, twiddles, points, span);
         else
-            odd_pass(in, out, twiddles, points, span, radix);
+            kernels->odd(in, out, twiddles, points, span, radix);
         f->exponent += pass_halvings(radix, span);
         twiddles += pass_twiddles(radix, span);
         in = out;
@@ -166,7 +119,7 @@ void fv_frontend_wide_fft(fv_frontend *f) {
         kernels->split(in, out, twiddles, points);
         in = out;
     }
-    in[0] = FV_VALUE(fv_wide, 0, 0); /* no filter reaches 0 Hz */
+    in[0] = FV_VALUE(fv_wide, 0, 0);                                    /* no filter reaches 0 Hz */
     narrow_wide(f, in, fv_frontend_bins(p), FV_NARROWED_WIDE_BITS - 1); /* the powers' sum fits */
     f->spectrum = &in->re;
 }

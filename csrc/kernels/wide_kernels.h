@@ -1,8 +1,8 @@
 /* The leaf kernels of the wide FFT: 32-bit parts, any size, and no scaling between passes.
  *
  * A complex value is two words, the real part first. A twiddle is (cos, sin) in Q31, both even, of
- * magnitude at most 1, and stands for cos - i sin. Each product keeps its high word, so a twiddle also halves.
- * No magnitude that a pass reads or writes reaches 2^FV_WIDE_PEAK_BITS. */
+ * magnitude at most 1, and stands for cos - i sin. Each product keeps its high word, so a twiddle
+ * also halves. No magnitude that a pass reads or writes reaches 2^FV_WIDE_PEAK_BITS. */
 #ifndef FV_WIDE_KERNELS_H
 #define FV_WIDE_KERNELS_H
 
@@ -37,12 +37,19 @@ struct fv_wide_kernels {
     void (*pass)(const fv_wide *in, fv_wide *out, const fv_wide *twiddles, unsigned points,
                  unsigned span);
 
+    /* Likewise for any span and radix 2, halved; and for an odd radix, quartered. The latter's
+     * twiddles are followed by the radix's roots of unity, and it spoils its input. */
+    void (*two)(const fv_wide *in, fv_wide *out, const fv_wide *twiddles, unsigned points,
+                unsigned span);
+    void (*odd)(fv_wide *in, fv_wide *out, const fv_wide *twiddles, unsigned points, unsigned span,
+                unsigned radix);
+
     /* From the transform of a real signal packed in pairs to its own bins 1 to points - 1, which
      * are at most sqrt 2 larger. Twiddle k has the angle pi k / points. */
     void (*split)(const fv_wide *in, fv_wide *out, const fv_wide *twiddles, unsigned points);
 
-    /* Filters are whole blocks of FV_WIDE_FILTER_BLOCK. Each one's sum of power times weight, over 2^16. By Parseval's theorem, all the powers
-     * together are below 2^61. */
+    /* Filters are whole blocks of FV_WIDE_FILTER_BLOCK. Each one's sum of power times weight, over
+     * 2^16. By Parseval's theorem, all the powers together are below 2^61. */
     void (*filter)(const fv_wide *spectrum, const fv_mel_filter *filters, const uint16_t *weights,
                    unsigned count, uint64_t *energies);
 };
@@ -50,6 +57,12 @@ struct fv_wide_kernels {
 const struct fv_wide_kernels *fv_wide_kernels_for(fv_isa isa);
 
 extern const struct fv_wide_kernels fv_wide_avx2, fv_wide_neon, fv_wide_dsp;
+
+/* Portable C, which serves every set where a span is not whole vectors. */
+void fv_wide_two(const fv_wide *in, fv_wide *out, const fv_wide *twiddles, unsigned points,
+                 unsigned span);
+void fv_wide_odd(fv_wide *in, fv_wide *out, const fv_wide *twiddles, unsigned points, unsigned span,
+                 unsigned radix);
 
 /* sum + x y / 2^32, halves rounded up; and the same for -x. */
 #if defined(FV_HAVE_DSP) || defined(FV_HAVE_HELIUM)

@@ -13,7 +13,8 @@ static void fill_block(int32_t limit) {
     enum { DIAGONAL = 1518500248 }; /* 2^31 / sqrt 2 */
     for (unsigned k = 0; k < POINTS; k++) {
         block[k] = (fv_wide){random_in(-limit, limit), random_in(-limit, limit)};
-        twiddles[k] = (fv_wide){random_in(-DIAGONAL, DIAGONAL) & ~1, random_in(-DIAGONAL, DIAGONAL) & ~1};
+        twiddles[k] =
+            (fv_wide){random_in(-DIAGONAL, DIAGONAL) & ~1, random_in(-DIAGONAL, DIAGONAL) & ~1};
         if (k % 7 == 0) twiddles[k] = (fv_wide){random_in(INT32_MIN, INT32_MAX) & ~1, 0};
     }
     memset(expected, 0, sizeof expected);
@@ -70,6 +71,25 @@ static void check_passes(kernels portable, kernels variant) {
     TIME("wide pass", variant->pass(block, actual, twiddles, USUAL_POINTS, 16));
 }
 
+static void check_other_radices(kernels portable, kernels variant) {
+    static fv_wide copy[POINTS];
+    for (begin_trials(); next_trial();) {
+        unsigned radix = 3 + 2 * (random_word() % 3), span = 2 * (1 + random_word() % 8);
+        unsigned groups = 1 + random_word() % 2;
+        fill_block(1 << (FV_WIDE_PEAK_BITS - 2));
+        portable->two(block, expected, twiddles, 2 * span * groups, span);
+        variant->two(block, actual, twiddles, 2 * span * groups, span);
+        expect_same("wide two", expected, actual, sizeof actual);
+        memcpy(copy, block, sizeof copy);
+        portable->odd(copy, expected, twiddles, radix * span * groups, span, radix);
+        variant->odd(block, actual, twiddles, radix * span * groups, span, radix);
+        expect_same("wide odd", expected, actual, sizeof actual);
+    }
+    memset(block, 0, sizeof block);
+    TIME("wide two", variant->two(block, actual, twiddles, USUAL_POINTS, 32));
+    TIME("wide odd, radix 5", variant->odd(block, actual, twiddles, 200, 40, 5));
+}
+
 static void check_split(kernels portable, kernels variant) {
     for (begin_trials(); next_trial();) {
         unsigned points = 8 + random_word() % (POINTS - 7);
@@ -105,6 +125,7 @@ void check_wide(fv_isa isa) {
     check_sums(portable, variant);
     check_window(portable, variant);
     check_passes(portable, variant);
+    check_other_radices(portable, variant);
     check_split(portable, variant);
     check_filter(portable, variant);
 }

@@ -45,9 +45,11 @@ FV_AVX2 static void wide_sums_avx2(const int16_t *x, unsigned count, fv_sample_s
         sum = _mm256_add_epi32(sum, _mm256_madd_epi16(samples, _mm256_set1_epi16(1)));
         squares = _mm256_add_epi64(squares, _mm256_blend_epi32(pairs, zero, 0xAA));
         squares = _mm256_add_epi64(squares, _mm256_srli_epi64(pairs, 32));
-        changes = _mm256_or_si256(changes, _mm256_xor_si256(samples, _mm256_slli_epi16(samples, 1)));
+        changes =
+            _mm256_or_si256(changes, _mm256_xor_si256(samples, _mm256_slli_epi16(samples, 1)));
     }
-    __m128i half = _mm_or_si128(_mm256_castsi256_si128(changes), _mm256_extracti128_si256(changes, 1));
+    __m128i half =
+        _mm_or_si128(_mm256_castsi256_si128(changes), _mm256_extracti128_si256(changes, 1));
     uint64_t four = (uint64_t)_mm_cvtsi128_si64(_mm_or_si128(half, _mm_unpackhi_epi64(half, half)));
     sums->squares += add_lanes_avx2(squares);
     sums->sum += (int32_t)add_lanes_avx2(_mm256_add_epi32(sum, swap_wide_avx2(sum)));
@@ -118,6 +120,69 @@ FV_AVX2 static void wide_pass_avx2(const fv_wide *in, fv_wide *out, const fv_wid
     }
 }
 
+FV_AVX2 static void wide_two_avx2(const fv_wide *in, fv_wide *out, const fv_wide *twiddles,
+                                  unsigned points, unsigned span) {
+    if (span % 4) {
+        fv_wide_two(in, out, twiddles, points, span);
+        return;
+    }
+    for (size_t j = 0; j < points / 2; j += span)
+        for (size_t k = 0; k < span; k += 4) {
+            __m256i a = _mm256_srai_epi32(load_wide_avx2(in + j + k), 1);
+            __m256i b =
+                turned_avx2(load_wide_avx2(in + points / 2 + j + k), load_wide_avx2(twiddles + k));
+            store_wide_avx2(out + 2 * j + k, _mm256_add_epi32(a, b));
+            store_wide_avx2(out + 2 * j + span + k, _mm256_sub_epi32(a, b));
+        }
+}
+
+/* sum + both parts of z times a real factor. */
+FV_AVX2 static inline __m256i add_scaled_avx2(__m256i sum, __m256i z, int32_t factor) {
+    __m256i by = _mm256_set1_epi32(factor);
+    return _mm256_add_epi32(sum,
+                            join_highs_avx2(high_avx2(z, by), high_avx2(swap_wide_avx2(z), by)));
+}
+
+FV_AVX2 static inline void odd_butterflies_avx2(fv_wide *x, size_t stride, fv_wide *out,
+                                                size_t span, const fv_wide *w, const fv_wide *roots,
+                                                size_t radix) {
+    __m256i a = _mm256_srai_epi32(load_wide_avx2(x), 2), total = a;
+    for (size_t m = 1; m <= radix / 2; m++) {
+        fv_wide *near_end = x + m * stride, *far_end = x + (radix - m) * stride;
+        __m256i b = turned_avx2(load_wide_avx2(near_end), load_wide_avx2(w + (m - 1) * span));
+        __m256i c =
+            turned_avx2(load_wide_avx2(far_end), load_wide_avx2(w + (radix - m - 1) * span));
+        store_wide_avx2(near_end, _mm256_add_epi32(b, c));
+        store_wide_avx2(far_end, _mm256_sub_epi32(b, c));
+        total = _mm256_add_epi32(total, _mm256_srai_epi32(_mm256_add_epi32(b, c), 1));
+    }
+    store_wide_avx2(out, total);
+    for (size_t q = 1; q <= radix / 2; q++) {
+        __m256i even = a, odd = _mm256_setzero_si256();
+        for (size_t m = 1, at = 0; m <= radix / 2; m++) {
+            at = at + q < radix ? at + q : at + q - radix;
+            even = add_scaled_avx2(even, load_wide_avx2(x + m * stride), roots[at].re);
+            odd = add_scaled_avx2(odd, load_wide_avx2(x + (radix - m) * stride), roots[at].im);
+        }
+        odd = conjugate_avx2(swap_wide_avx2(odd));
+        store_wide_avx2(out + q * span, _mm256_add_epi32(even, odd));
+        store_wide_avx2(out + (radix - q) * span, _mm256_sub_epi32(even, odd));
+    }
+}
+
+FV_AVX2 static void wide_odd_avx2(fv_wide *in, fv_wide *out, const fv_wide *twiddles,
+                                  unsigned points, unsigned span, unsigned radix) {
+    size_t stride = points / radix;
+    if (span % 4) {
+        fv_wide_odd(in, out, twiddles, points, span, radix);
+        return;
+    }
+    for (size_t j = 0; j < stride; j += span)
+        for (size_t k = 0; k < span; k += 4)
+            odd_butterflies_avx2(in + j + k, stride, out + radix * j + k, span, twiddles + k,
+                                 twiddles + (radix - 1) * span, radix);
+}
+
 FV_AVX2 static void wide_split_avx2(const fv_wide *in, fv_wide *out, const fv_wide *twiddles,
                                     unsigned points) {
     size_t k = 1;
@@ -129,8 +194,9 @@ FV_AVX2 static void wide_split_avx2(const fv_wide *in, fv_wide *out, const fv_wi
         __m256i odd = turned_avx2(conjugate_avx2(swap_wide_avx2(_mm256_sub_epi32(a, b))),
                                   load_wide_avx2(twiddles + k));
         store_wide_avx2(out + k, _mm256_add_epi32(even, odd));
-        store_wide_avx2(out + points - k - 3,
-                        _mm256_permute4x64_epi64(conjugate_avx2(_mm256_sub_epi32(even, odd)), 0x1B));
+        store_wide_avx2(
+            out + points - k - 3,
+            _mm256_permute4x64_epi64(conjugate_avx2(_mm256_sub_epi32(even, odd)), 0x1B));
     }
     for (; k <= points / 2; k++) fv_split_at(in, out, twiddles, points, k);
 }
@@ -151,6 +217,7 @@ FV_AVX2 static void wide_filter_avx2(const fv_wide *spectrum, const fv_mel_filte
     }
 }
 
-const struct fv_wide_kernels fv_wide_avx2 = {wide_sums_avx2, wide_window_avx2, wide_first_avx2,
-                                             wide_pass_avx2, wide_split_avx2,  wide_filter_avx2};
+const struct fv_wide_kernels fv_wide_avx2 = {wide_sums_avx2,  wide_window_avx2, wide_first_avx2,
+                                             wide_pass_avx2,  wide_two_avx2,    wide_odd_avx2,
+                                             wide_split_avx2, wide_filter_avx2};
 #endif

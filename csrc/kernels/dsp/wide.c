@@ -40,7 +40,7 @@ static void wide_sums_dsp(const int16_t *x, unsigned count, fv_sample_sums *sums
 }
 
 FV_ALWAYS_INLINE int32_t windowed_wide_dsp(const int16_t *x, int32_t taps, int32_t gain,
-                                          int32_t offset, int32_t w) {
+                                           int32_t offset, int32_t w) {
     __asm__("smuad %0, %1, %2" : "=r"(taps) : "r"(pair_at_dsp(x)), "r"(taps));
     return fv_add_high(fv_high((int32_t)((uint32_t)taps * (uint32_t)gain), w), offset, w);
 }
@@ -71,7 +71,7 @@ FV_ALWAYS_INLINE fv_wide add_turned_dsp(fv_wide sum, fv_wide z, fv_wide w) {
 
 /* From a + c, a - c, b + d and b - d. */
 FV_ALWAYS_INLINE void store_four_dsp(fv_wide even, fv_wide apart, fv_wide odd, fv_wide across,
-                                    fv_wide *out, size_t span) {
+                                     fv_wide *out, size_t span) {
     store_wide_dsp(out, even.re + odd.re, even.im + odd.im);
     AHEAD_DSP(out, out, span, 0);
     store_wide_dsp(out, apart.re + across.im, apart.im - across.re);
@@ -154,11 +154,12 @@ static void wide_filter_dsp(const fv_wide *spectrum, const fv_mel_filter *filter
                                    "r"((uint32_t)weights[k]));
             }
         }
-        *energies++ = (((uint64_t)high[1] << 32 | high[0]) << 16) +
-                      (((uint64_t)low[1] << 32 | low[0]) >> 16);
+        *energies++ =
+            (((uint64_t)high[1] << 32 | high[0]) << 16) + (((uint64_t)low[1] << 32 | low[0]) >> 16);
     }
 }
 
-const struct fv_wide_kernels fv_wide_dsp = {wide_sums_dsp, wide_window_dsp, wide_first_dsp,
-                                            wide_pass_dsp, wide_split_dsp,  wide_filter_dsp};
+const struct fv_wide_kernels fv_wide_dsp = {wide_sums_dsp,  wide_window_dsp, wide_first_dsp,
+                                            wide_pass_dsp,  fv_wide_two,     fv_wide_odd,
+                                            wide_split_dsp, wide_filter_dsp};
 #endif

@@ -139,6 +139,7 @@ static void wide_filter_neon(const fv_wide *spectrum, const fv_mel_filter *filte
     }
 }
 
-const struct fv_wide_kernels fv_wide_neon = {wide_sums_neon, wide_window_neon, wide_first_neon,
-                                             wide_pass_neon, wide_split_neon,  wide_filter_neon};
+const struct fv_wide_kernels fv_wide_neon = {wide_sums_neon,  wide_window_neon, wide_first_neon,
+                                             wide_pass_neon,  fv_wide_two,      fv_wide_odd,
+                                             wide_split_neon, wide_filter_neon};
 #endif

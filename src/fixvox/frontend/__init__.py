@@ -2,6 +2,6 @@
 
 from fixvox.core.stages import Features
 from fixvox.frontend.extractor import FeatureStream
-from fixvox.frontend.frontend import Frontend, FrontendSource, load_frontend
+from fixvox.frontend.frontend import Frontend, FrontendSource
 
-__all__ = ["FeatureStream", "Features", "Frontend", "FrontendSource", "load_frontend"]
+__all__ = ["FeatureStream", "Features", "Frontend", "FrontendSource"]

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from fixvox.errors import FixvoxError
 from fixvox.frontend.keys import LOG_UNITS
 
 _KEPT_FRONT_ENDS = 64
+_codes = partial(ffi.from_buffer, ffi.typeof("int16_t[]"))  # `pointer` would slow small chunks
 
 
 class Extractor:
@@ -30,6 +31,7 @@ class Extractor:
         self.compiled.steps.flags.writeable = False  # every result shares them
         self.image = Image(pack(self.compiled.sections))
         self.bands: int = self.image.struct("fpar", "fv_frontend_parameters").filters
+        self._hop, self._columns = settings.frame_shift, len(self.compiled.steps)
         self._idle: list[tuple[Any, Any]] = []
 
     @property
@@ -55,12 +57,13 @@ class Extractor:
 
     def feed(self, state: Any, pcm: Samples, ends: bool, logs: bool = False) -> Codes:
         """The frames that these samples complete: the output, or else the log spectrum."""
-        held = self.settings.frame_length * ends
-        most = (len(pcm) + held) // self.settings.frame_shift + 2
-        out = np.empty((most, len(self.compiled.steps)), np.int16)
+        most = (len(pcm) + (self.settings.frame_length if ends else 0)) // self._hop + 2
+        out = np.empty((most, self._columns), np.int16)
         tapped = np.empty((most, self.bands), np.int16) if logs else out
-        tap = pointer(tapped) if logs else ffi.NULL
-        count = lib.fv_trace_feed(state, pointer(pcm), len(pcm), ends, pointer(out), tap, most)
+        count = lib.fv_trace_feed(
+            *(state, _codes(pcm), len(pcm), ends, _codes(out)),
+            *(_codes(tapped) if logs else ffi.NULL, most),
+        )
         return tapped[:count]
 
     def features(self, values: Codes) -> Features:

@@ -30,13 +30,13 @@ _NUMBERS = (*_FIELDS, "fft_size", "cepstra", "upper_hz")
 class Frontend:
     """Log-mel spectra or MFCCs from the integer core, with no acoustic model.
 
-    `preset` is "kaldi", "librosa" or "sphinx", or a file from `to_toml`. A `plan` narrows the
-    stages that it narrows in a recogniser. docs/guide/frontend.md describes the settings, which
-    are also attributes, but for the width `mfcc`.
+    `preset` is "kaldi", "librosa" or "sphinx", a file from `to_toml`, or another Frontend. A `plan`
+    narrows the stages that it narrows in a recogniser. docs/guide/frontend.md describes the
+    settings, which are also attributes, but for the width `mfcc`.
     """
 
     def __init__(
-        self, preset: str | os.PathLike[str] = "kaldi", *, plan: PlanSource = None, **settings: Any
+        self, preset: "FrontendSource" = "kaldi", *, plan: PlanSource = None, **settings: Any
     ) -> None:
         name, keys = _read_source(preset)
         narrowed = changes(load_plan(plan).as_dict(), Plan().as_dict())
@@ -162,12 +162,10 @@ class Frontend:
 FrontendSource = Frontend | str | os.PathLike[str]
 
 
-def load_frontend(source: FrontendSource, plan: PlanSource = None) -> Frontend:
-    return Frontend(str(source) if isinstance(source, Frontend) else source, plan=plan)
-
-
 def _read_source(source: object) -> tuple[str, dict[str, Any]]:
     """A preset or a file, which settings may follow, as in "kaldi,bands=40"."""
+    if isinstance(source, Frontend):
+        return source.preset, source.as_dict()
     if not isinstance(source, str | os.PathLike):
         raise PlanError(f"a front end starts from {', '.join(PRESETS)} or a file, not {source!r}")
     base, pairs = os.fspath(source), list[str]()

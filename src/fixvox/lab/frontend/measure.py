@@ -11,7 +11,7 @@ from fixvox.audio import AudioSource, read_blocks
 from fixvox.compiler.frontend.design import dct_matrix
 from fixvox.errors import FixvoxError
 from fixvox.formats.lists import Item
-from fixvox.frontend import Frontend, FrontendSource, load_frontend
+from fixvox.frontend import Frontend, FrontendSource
 from fixvox.frontend.extractor import Extractor
 from fixvox.frontend.keys import LOG_NAMES, PRESETS, WIDTHS
 from fixvox.lab.datapath import frontend_formats
@@ -38,7 +38,7 @@ def bits(
 
     `figure` is as for `sweep`. Recordings at other rates are resampled to the first one's.
     """
-    front, recordings = load_frontend(frontend), recordings_of(audio)
+    front, recordings = Frontend(frontend), recordings_of(audio)
     judging.check_callback(figure)
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise FixvoxError(f"the seed must be a whole number from 0 up, not {seed!r}")

@@ -17,7 +17,7 @@ from fixvox.base.workers import code_version
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError, PlanError
 from fixvox.formats.lists import Item, read_list
-from fixvox.frontend import Frontend, FrontendSource, load_frontend
+from fixvox.frontend import Frontend, FrontendSource
 from fixvox.frontend.keys import WIDTHS, checked
 from fixvox.lab.frontend import judging
 from fixvox.lab.frontend.judging import Callback
@@ -145,7 +145,7 @@ class _Run:
         figure: Callback | None,
         noise: Noise,
     ) -> None:
-        self.base, self.axes = load_frontend(frontend), _checked_axes(vary)
+        self.base, self.axes = Frontend(frontend), _checked_axes(vary)
         self.conditions = axes_of.conditions_of(self.axes, noise)
         self._logmel, self._figure, self._name = logmel, figure, "recordings"
         judging.check_callback(figure)

@@ -1,0 +1,157 @@
+"""A front end of one's own in `bits` and `sweep`, from Python and from the command line."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from click.testing import CliRunner
+from pytest import approx
+
+from fixvox import FixvoxError, FixvoxWarning, Frontend
+from fixvox.base.bundled import MODELS
+from fixvox.cli import main
+from fixvox.lab import Bits
+from fixvox.lab.frontend import bits, minimize, sweep
+from fixvox.lab.frontend.tracing import trace
+from fixvox.reference import frontend as reference
+from tests.support.signals import babble, snr
+
+ORDER = MODELS / "samples/order.wav"
+FRONT = Frontend("kaldi", bands=40)
+CLIPS = 24
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
+
+
+@pytest.fixture
+def tones(in_an_empty_folder):
+    """Two pitches in noise, so near that a coarse log spectrum cannot tell them apart."""
+    random, lines = np.random.default_rng(0), ["audio\ttext"]
+    for number in range(CLIPS):
+        label, hz = [("low", 1645), ("high", 1680)][number % 2]
+        wave = 900 * np.sin(np.arange(4000) * hz / 8000 * np.pi) + random.normal(0, 100, 4000)
+        soundfile.write(f"{number}.wav", wave.astype(np.int16), 16000)
+        lines.append(f"{number}.wav\t{label}")
+    Path("list.tsv").write_text("\n".join(lines))
+    return "list.tsv"
+
+
+def is_right(features, item):
+    mean = features.mean(axis=0)
+    lower, higher = mean[18] - mean[19], mean[19] - mean[18]
+    return (higher if item.text == "high" else lower) > 0.02
+
+
+def run(*arguments, status=0):
+    outcome = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert outcome.exit_code == status, outcome.stderr
+    return outcome
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "kaldi,edges=mirror,dither=yes",
+        "kaldi,fft=9,audio=8,logspec=6,mfcc=7",
+        "sphinx,fft_size=441,fft=12",
+        "librosa,edges=reflect,fft_size=400,hop=160,bands=40",
+    ],
+)
+@pytest.mark.parametrize("output", ["logmel", "mfcc"])
+def test_a_trace_ends_in_the_front_ends_own_values(spec, output):
+    front = Frontend(spec)
+    extractor = front.extractor(output, 16000)
+    stages, _ = trace(extractor, babble(5000))
+    last, exact = list(stages.values())[-1], {"logmel": reference.log_spectrum}
+    np.testing.assert_array_equal(
+        last.values, getattr(front, output)(babble(5000), 16000).to_float()
+    )
+    expected = exact.get(output, reference.cepstra)(babble(5000), extractor.settings)
+    np.testing.assert_allclose(last.reference, expected, atol=1e-9)
+    assert snr(stages["fft"].local.ravel(), stages["fft"].values.ravel()) > 2 * front.fft
+
+
+def test_bits_charges_the_narrow_stage():
+    found = bits(FRONT.replace(logspec=6), ORDER)
+    assert [stage["stored_bits"] for stage in found.stages] == [16, 32, 6, 16]
+    assert found["logspec"]["local"]["snr_db"] < 35 < 60 < found["mfcc"]["local"]["snr_db"]
+    assert "loses more than 1" in found.decision[0] and "log spectrum" in found.decision[-1]
+    assert "FFT" in bits(FRONT.replace(fft=8), ORDER, logmel=True).decision[-1]
+    found.save("out")
+    assert str(Bits.load("out/bits.json")) == str(found)
+
+
+def test_bits_refuses_silence():
+    with pytest.raises(FixvoxError, match="nothing to measure"):
+        bits(FRONT, np.zeros(4000, np.int16), 16000)
+
+
+def test_a_sweep_without_a_figure_measures_the_error():
+    result = sweep(
+        FRONT, [ORDER, ORDER.with_stem("wake")], {"fft": [6, 16, 32]}, logmel=True, output="out"
+    )
+    narrow, middle, wide = result.records()
+    assert narrow["loss"] > 1 > middle["loss"] > wide["loss"] > 0
+    assert wide["feature_snr_db"] == approx(-20 * np.log10(wide["loss"] / 100), abs=1)
+    assert narrow["bit_operations"] < middle["bit_operations"] < wide["bit_operations"]
+    assert result.frontend == FRONT.replace(fft=16) == Frontend(Path("out", middle["plan"]))
+
+
+def test_a_callback_supplies_the_figure(tones):
+    result = sweep(FRONT, tones, {"logspec": [2, 8]}, logmel=True, figure=is_right)
+    coarse, fine = result.records()
+    assert (fine["figure"], fine["loss"]) == (100, 0) and fine["loss_high"] > 1
+    assert coarse["loss"] == 100 - coarse["figure"] > 20
+    assert result.verdict()[0] == "Try kaldi,bands=40,logspec=8." and "too few" in str(result)
+    assert bits(FRONT, tones, logmel=True, figure=is_right).accuracy[0]["integer"] == 100
+
+
+def test_the_search_keeps_the_figure_with_fewer_bits(tones):
+    result = minimize(FRONT, tones, 0, logmel=True, figure=is_right, output="out")
+    chosen = Frontend("out/plan.toml")
+    assert chosen == result.frontend and result.choice.end_cost < result.choice.start_cost / 2
+    assert sweep(chosen, tones, {}, logmel=True, figure=is_right).records()[0]["figure"] == 100
+    with pytest.warns(FixvoxWarning, match="earlier-1"):  # the callback may have changed
+        minimize(FRONT, tones, 0, logmel=True, figure=is_right, vary={"fft": [8]}, output="out")
+    assert Frontend("out/earlier-1/plan.toml") == chosen
+
+
+def test_level_and_noise_vary(tones):
+    soundfile.write("noise.wav", babble(), 16000)
+    vary = {"gain_db": [0, -20], "snr_db": ["clean", -10]}
+    mean = sweep(FRONT, tones, vary, logmel=True, noise="noise.wav", figure=lambda f, _: f.mean())
+    loud, quiet, noisy, _ = mean.records()
+    assert quiet["loss"] == approx(100 * np.log(100), rel=0.01) and abs(loud["loss"]) < 0.1
+    assert noisy["figure"] != approx(loud["figure"], rel=0.02) and abs(noisy["loss"]) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("vary", "figure", "cause"),
+    [
+        ({"hop": [160, 900]}, None, "past the window"),
+        ({"top_n": [1]}, None, "not a setting"),
+        ({}, lambda features, item: features, "must return one number"),
+        ({}, "accuracy", "takes a function"),
+    ],
+)
+def test_bad_requests_are_refused(tones, vary, figure, cause):
+    with pytest.raises(FixvoxError, match=cause):
+        sweep(FRONT, tones, vary, figure=figure)
+
+
+def test_the_commands(tones):
+    run("features", ORDER, "--frontend", FRONT, "--logmel", "--plan", "logspec=8", "-o", "a.npy")
+    expected = FRONT.replace(logspec=8).logmel(ORDER).to_float()
+    np.testing.assert_array_equal(np.load("a.npy"), expected)
+    assert "4 mfcc" in run("bits", ORDER, "--frontend", "librosa", "-o", "bits").stdout
+    assert json.loads(Path("bits/bits.json").read_text())["plan"]["preset"] == "librosa"
+    Path("net.py").write_text("def wide(features, item):\n    return features.shape[1] > 30\n")
+    own = "--frontend", "kaldi", "--logmel", "--figure", "net.py:wide"
+    run("sweep", tones, *own, "--vary", "bands=20,40", "-o", "out")
+    rows = csv.DictReader(Path("out/sweep.csv").read_text().splitlines())
+    assert [(row["bands"], float(row["figure"])) for row in rows] == [("20", 0), ("40", 100)]
+    assert "takes no --phrases" in run("bits", ORDER, *own, "--phrases", "a", status=2).stderr
+    assert "needs --frontend" in run("features", ORDER, "--logmel", "-o", "b.npy", status=2).stderr
