@@ -12,7 +12,6 @@ enum {
 static void keep_exits(fv_exit_observer *self, fv_search *search, uint32_t count,
                        fv_cost word_limit) {
     fv_exit_log *log = (fv_exit_log *)self;
-    if (log->task != search->params) log->count = 1, log->task = search->params;
     for (const fv_fork *fork = search->passed; fork < search->passed + count; fork++) {
         const fv_arc *arc = search->graph.arcs + fork->place;
         if (arc->count == 0 || arc->label == 0) continue;
@@ -38,7 +37,6 @@ void fv_exit_log_open(fv_exit_log *log, fv_exit *exits, size_t capacity) {
     log->exits = exits;
     log->capacity = capacity;
     log->count = 1;
-    log->task = NULL;
     log->start = 0;
 }
 
@@ -147,7 +145,7 @@ int fv_find_links(fv_exit_log *log, const fv_search *search, const fv_outcome *o
                   int32_t beam, int32_t misfit, fv_link_taker take, void *taker) {
     linker l = {log, search, take, taker, beam, misfit, NULL, 0};
     fv_exit start = FV_ZEROS;
-    if (log->task != search->params || log->count > log->capacity) return 0;
+    if (log->count > log->capacity) return 0;
     start.cost = outcome->opening;
     start.own.frame = log->start;
 #ifndef FV_OMIT_NGRAM

@@ -21,8 +21,7 @@ typedef struct {
     fv_exit_observer observer;
     fv_exit *exits;
     size_t count, capacity; /* `count` goes on past `capacity` */
-    const fv_search_params *task;
-    uint32_t start; /* the utterance's first frame */
+    uint32_t start;         /* the utterance's first frame */
 } fv_exit_log;
 
 /* How the utterance went. */
