@@ -256,4 +256,4 @@ def _step(step: float) -> str:
 
 
 def _end(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.5g}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{5 if abs(value) > 0.9 else 3}g}"

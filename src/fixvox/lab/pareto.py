@@ -1,5 +1,6 @@
 """Charts of loss against cost."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,7 +17,7 @@ LEGEND = (
 )
 
 _MOST_NAMED = 8
-_LONGEST_NAME = 44
+_LINE, _MOST_LINES = 44, 3  # of a name in the legend
 _WIDE_RANGE = 8  # of costs, past which their axis is logarithmic
 
 
@@ -46,14 +47,15 @@ def pareto_chart(
     """`cost` and `loss` name the axes."""
     front = pareto_front(candidates)
     named = front if len(front) <= _MOST_NAMED else []
-    figure = new_figure(height=3.3 + 0.18 * len(named))
+    names = [textwrap.wrap(each.label, _LINE, max_lines=_MOST_LINES) for each in named]
+    figure = new_figure(height=3.3 + 0.18 * sum(map(len, names)))
     axes = figure.subplots()
     _draw(axes, [each for each in candidates if each not in front], GREY, "o")
     _draw(axes, front, BLUE, "o-")
-    for number, each in enumerate(named, 1):
+    for number, (each, lines) in enumerate(zip(named, names, strict=True), 1):
         place = each.cost, each.loss
         axes.annotate(str(number), place, (4, 4), textcoords="offset points", color=BLUE)
-        name = each.label if len(each.label) <= _LONGEST_NAME else each.label[:_LONGEST_NAME] + "…"
+        name = "\n".join(lines)
         axes.plot([], [], marker=f"${number}$", color=BLUE, linestyle="", label=as_typed(name))
     for each in candidates:
         if each.chosen:

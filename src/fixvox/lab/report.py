@@ -21,7 +21,7 @@ _CHART_INCHES = 4.4  # which a phone shows without shrinking its text much
 _PROSE_CELL = 40  # characters, past which a table's cell may wrap
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff;
-       max-width: 66rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
+       max-width: 72rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 h1 { font-size: 1.6rem; line-height: 1.25 }
 h2 { margin-top: 2.2rem; font-size: 1.25rem; border-bottom: 1px solid #d0d7de }
 p { max-width: 48rem }

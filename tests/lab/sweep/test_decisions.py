@@ -12,8 +12,9 @@ import soundfile
 import fixvox
 from fixvox import FixvoxWarning, Plan
 from fixvox.base.bundled import MODELS
-from fixvox.evaluation import Condition, run_list, score
+from fixvox.evaluation import Condition, Figure, run_list, score
 from fixvox.formats.lists import Item, read_list
+from fixvox.lab.decision import Loss
 from fixvox.lab.sweep import minimize, sweep
 from tests.support.clips import RATE, SOUNDS
 
@@ -79,6 +80,19 @@ def test_a_sweep_opens_with_the_cheapest_plan_that_holds(tmp_path):
     assert page.index("Q0.11") < page.index("Pareto")
     assert json.loads((tmp_path / "sweep.json").read_text())["decision"] == result.verdict()
     assert str(sweep(STOP, {"fft": [2]}, **COMMANDS)).startswith("No plan stays within")
+
+
+def test_a_plan_that_is_shown_to_hold_goes_before_a_cheaper_one_that_only_seems_to():
+    result = sweep(STOP, {"fft": [10, 12, 16]}, **COMMANDS)
+    unsure, sure, base = (
+        replace(row, losses=[Loss(Figure("right", np.array(changes), np.ones(400), True))])
+        for row, changes in zip(
+            result.rows, ([1, -1] * 20 + [0] * 360, [0] * 400, [0] * 400), strict=False
+        )
+    )
+    lines = replace(result, rows=[unsure, sure, base]).verdict()
+    assert lines[0] == "Use fft=12." and "400 recordings are enough" in lines[3]
+    assert "may also hold is fft=10" in lines[4]
 
 
 def test_minimize_lowers_bit_operations_and_only_by_keys_that_do(commands):

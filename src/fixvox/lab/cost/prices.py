@@ -221,7 +221,7 @@ class Cost:
     def operands_table(self) -> Table:
         def listed(counts: Mapping[str, int]) -> str:
             common = Counter(counts).most_common()
-            return ", ".join(f"{rounded(count)} of {widths}" for widths, count in common)
+            return ", ".join(f"{rounded(n)} of {bits}".replace(" ", "\xa0") for bits, n in common)
 
         rows = [[s["name"], listed(s["multiplies"]), listed(s["adds"])] for s in self.stages]
         header = ["each second", "multiplies, by bits of the operands", "adds, by bits"]

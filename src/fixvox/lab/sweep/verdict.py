@@ -84,8 +84,14 @@ def advice_of_sweep(rows: Sequence[Row], base: Plan, name: Namer, rejects: bool)
     if dearest is best:
         lines.append(best.cost.in_brief())
     else:
-        lines.append(best.outlay.beside(dearest.outlay, name(dearest.plan)))
+        other = name(dearest.plan) + ", the dearest of those tried" * (dearest.plan != base)
+        lines.append(best.outlay.beside(dearest.outlay, other))
     lines += _risks(best, limit, rejects)
+    if cheaper := [o for o in within if o.bit_operations * _SAME_WORK < best.bit_operations]:
+        lines.append(
+            f"The cheapest plan that may also hold is {name(_cheapest(cheaper).plan)}, "
+            "but its loss is less sure."
+        )
     return Advice(best.plan if fit else None, limit, lines, best)
 
 
@@ -103,7 +109,8 @@ def advice_of_search(
     plan, limit = choice.plan or start.plan, choice.max_loss
     unseen = next(each for each in options_of(rows, HELD_OUT) if each.plan == plan)
     if choice.plan:
-        lines = [f"Use {name(plan)}."]
+        shown = unseen.worst(limit).losses[0].interval[1] <= limit
+        lines = [f"{'Use' if shown else 'Try'} {name(plan)}."]
         same = plan == start.plan
         lines.append(
             start.cost.in_brief() if same else seen[plan].outlay.beside(start.outlay, "the start")
@@ -147,5 +154,5 @@ def _heard_as(row: Row, conditions: int) -> str:
         parts.append(f"in {noise.stem} at {point.condition.snr_db:g} dB")
     place = " and ".join(parts)
     if conditions > 1:
-        return f" where it does worst ({place or 'with the audio as recorded'})"
+        return f" where it does worst, which is {place or 'with the audio as recorded'}"
     return f" {place}" if place else ""
