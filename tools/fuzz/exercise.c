@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_SPREAD_BYTES = 1 << 26, MOST_SLOTS_READ = 16 };
+enum { MOST_SPREAD_BYTES = 1 << 26, MOST_SLOTS_READ = 16, EXIT_BYTES = 1 << 20, MOST_LINKS = 500 };
 
 /* Aligned to FV_ALIGN and no further, which is all that the core may count on. */
 static uint8_t *allocate(size_t bytes, uint8_t fill) {
@@ -117,6 +117,13 @@ static void read_result(const fv_decoder *d, FILE *log) {
                 result.rejected, result.continues);
 }
 
+/* Of the last utterance. */
+static void read_lattice(fv_decoder *d) {
+    fv_link links[MOST_LINKS];
+    for (size_t i = fv_get_links(d, 1000, 50, links, MOST_LINKS); i-- > 0;)
+        assert(links[i].source < links[i].target && links[i].slack <= 1000);
+}
+
 static int had_event(const fv_decoder *d, fv_status status, FILE *log) {
     assert(status == FV_OK || status == FV_EVENT);
     if (status == FV_EVENT) read_result(d, log);
@@ -146,6 +153,8 @@ void decode_whole(fv_decoder *d, const int16_t *pcm, size_t count, FILE *log) {
     int16_t *rows = malloc(room * width * sizeof *rows);
     size_t frames = fv_analyse(d, pcm, count, rows);
     fv_hold_utterance(d);
+    uint8_t *exits = allocate(EXIT_BYTES, 0xA5);
+    fv_keep_exits(d, exits, EXIT_BYTES);
     for (size_t at = 0, surveyed = 0; at < frames; at += used) {
         if (at == surveyed) surveyed += fv_survey(d, rows + at * width, frames - at);
         assert(at < surveyed && surveyed <= frames);
@@ -153,5 +162,8 @@ void decode_whole(fv_decoder *d, const int16_t *pcm, size_t count, FILE *log) {
             at += used;
     }
     finish(d, log);
+    read_lattice(d);
+    fv_reset(d);
+    free(exits);
     free(rows);
 }
