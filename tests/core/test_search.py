@@ -10,9 +10,13 @@ from fixvox import tuning
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.core.decoder import ScoreDecoder
+from fixvox.core.exits import ExitLog
 from fixvox.core.native import Image, float_core
 from fixvox.core.stages import Stages
 from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST
+from fixvox.lattices import tuning as lattice_tuning
+from fixvox.lattices.lattice import Scales
+from fixvox.lattices.sentences import best_sentences
 from fixvox.plan import COST_UNIT
 from fixvox.recipe import make_recipe
 from fixvox.results import merge_results
@@ -166,6 +170,32 @@ def test_both_searches_find_the_best_sentence(tmp_path, order, topology):
         assert near.score == pytest.approx(costs[near.text], abs=FRAMES)
         texts.add(best.text)
     assert len(texts) > 1
+
+
+@pytest.mark.parametrize("order", [1, 2, 3, 4])
+def test_a_lattice_has_true_sentences_at_their_true_costs(tmp_path, monkeypatch, order):
+    """With no word after another phone than it was heard after, no cost is an estimate."""
+    monkeypatch.setattr(lattice_tuning, "MISFIT_NATS", 1e4)
+    rng = np.random.default_rng(order)
+    written, ngrams = write_model(tmp_path), random_ngrams(rng, order)
+    (tmp_path / "lm").write_text(arpa_text(ngrams))
+    recipe = make_recipe(model=tmp_path, dictionary=written.dictionary, lm=tmp_path / "lm")
+    compiler, excesses = Compiler(recipe), []
+    image = Image(pack(compiler.float_sections(UNPRUNED)), core=float_core)
+    for _ in range(3):
+        steps = rng.integers(0, 100, (FRAMES, written.senones.size))
+        costs = Oracle(compiler, ngrams).costs_by_text(steps * COST_UNIT)
+        scores = np.c_[steps[:, compiler.senones(UNPRUNED)], np.tile([1000, 1100], (FRAMES, 1))]
+        decoder = ScoreDecoder(image, (), 0.01)
+        log = ExitLog(image, decoder.state, Scales(COST_UNIT, 1, 0), 1 << 20)
+        decoder.hold_utterance()
+        best = decoder.finish(decoder.feed_scores(scores.astype(float), np.full(FRAMES, SPEECH)))
+        lattice = log.lattice([fixvox.Word("", 0, FRAMES / 100, 1)], 0, 0.01)
+        for loss, words in best_sentences(lattice, -1, 1):
+            excesses.append(best.score + loss - costs[" ".join(word[0].text for word in words)])
+    rounding = 2 * MOST_PHONES
+    assert len(excesses) > 20 and min(excesses) > -rounding
+    assert np.mean(np.abs(excesses) < rounding) > 0.5  # the rest have other word boundaries
 
 
 @pytest.mark.parametrize("network", ["small", "large"])
