@@ -4,9 +4,11 @@ import re
 import shutil
 import sys
 
+import numpy as np
 import pytest
 
-from tests.support.c_build import ROOT, run
+from tests.support.c_build import ROOT, need_tools, run
+from tests.support.clips import CLIPS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
@@ -20,6 +22,19 @@ def test_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "models", tmp_path / "models")
     (tmp_path / "page.py").write_text("\n".join(examples(page)), "utf-8")
     run(sys.executable, "page.py", cwd=tmp_path)
+
+
+def test_the_assistants_commands_run(tmp_path):
+    need_tools("make", "cc")
+    page = (ROOT / "docs/guide/assistant.md").read_text("utf-8")
+    script = "".join(re.findall(r"^```sh\n(.*?)^```", page, re.DOTALL | re.MULTILINE))
+    shutil.copytree(ROOT / "models", tmp_path / "models")
+    prologue = f'fixvox() {{ "{sys.executable}" -m fixvox "$@"; }}\nexport MAKEFLAGS=CFLAGS=-O0\n'
+    run("sh", "-ec", prologue + script, cwd=tmp_path)
+    np.concatenate([CLIPS["wake"], CLIPS["order"]]).tofile(tmp_path / "talk.raw")
+    printed = run(tmp_path / "speech/fixvox_example", tmp_path / "talk.raw")
+    assert "intent: MakeCoffee\n    size: 250\n" in printed
+    assert (tmp_path / "vegan.fvx").stat().st_size < 30_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

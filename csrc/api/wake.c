@@ -41,7 +41,8 @@ void fv_waker_keep(fv_decoder *d, const uint8_t *embedding, int8_t presence) {
 
 void fv_waker_recall(fv_decoder *d) {
     const fv_rows *rows;
-    uint32_t place = place_of(d, fv_decoder_now(d) - d->waker.behind), second = place & step_shift(d);
+    uint32_t place = place_of(d, fv_decoder_now(d) - d->waker.behind),
+             second = place & step_shift(d);
     const uint8_t *step = step_at(d, place);
     fv_frame frame = {(const int16_t *)(const void *)(step + embedding_bytes(d)), step,
                       d->waker.presences[place - second]};
@@ -83,7 +84,8 @@ static void listen_for_phrase(fv_decoder *d) {
     if (!settled) fv_transcriber_partial(t);
     int found = fv_get_word(d, 0, &word) == FV_OK;
     memset(&t->result, 0, sizeof t->result);
-    if (!found || !(settled || t->search.frame - word.end >= d->waker.params->decide_frames)) return;
+    if (!found || !(settled || t->search.frame - word.end >= d->waker.params->decide_frames))
+        return;
     wake_up(d, word.end);
     d->waker.word = word;
 }

@@ -13,7 +13,7 @@ from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 from fixvox.formats.companions import companions, is_adapted_from
 from fixvox.formats.default_model import default_file
-from fixvox.formats.grammar.phrases import read_phrases
+from fixvox.formats.grammar.phrases import read_phrases, with_thresholds
 from fixvox.formats.grammar.rules import Values
 from fixvox.formats.grammar.source import Grammar
 from fixvox.formats.grammar.values import list_values
@@ -176,6 +176,8 @@ def _task(
 
 
 def _spotting(argument: str, given: Keywords, name: str) -> Task:
+    if isinstance(given, str | os.PathLike):
+        given = with_thresholds(_texts(argument, given) or ())
     own = [(k, v) for k, v in given.items() if v is not None] if isinstance(given, Mapping) else []
     thresholds = tuple((k, _number(f"the threshold of {k!r}", v, 0, 1)) for k, v in own)
     return Task(name=name, keywords=_texts(argument, given), thresholds=thresholds)

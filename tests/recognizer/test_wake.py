@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+import soundfile
+from click.testing import CliRunner
 
 import fixvox
+from fixvox.cli import main
 from fixvox.evaluation import decode_source
 from fixvox.formats.lists import read_list
 from tests.support.clips import CLIPS, RATE, SAID, hear, loud_span, noise
@@ -210,3 +213,20 @@ def test_each_kind_of_pause_can_be_set():
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(fixvox.FixvoxError, match=message):
         fixvox.Recognizer(phrases=["stop"], **settings)
+
+
+@pytest.mark.parametrize("gap", ["=", " = "])
+def test_a_file_and_the_command_line_give_keywords_their_thresholds(tmp_path, gap):
+    (path := tmp_path / "words.txt").write_text(f"smart mirror{gap}0.9999\ngo left{gap}.1\nstop\n")
+    soundfile.write(clip := tmp_path / "talk.wav", talk("wake", 1, "go"), RATE)
+    assert fixvox.Recognizer(keywords=path).decode(clip).text == "go left"
+    for given in path, f"smart mirror{gap}1,go left":
+        outcome = CliRunner().invoke(main, ["decode", str(clip), "--keywords", str(given)])
+        assert outcome.stdout == "go left\n"
+
+
+def test_the_command_line_wakes_and_takes_pauses(tmp_path):
+    soundfile.write(clip := tmp_path / "talk.wav", talk("command", 1, "wake", 1.5, "go"), RATE)
+    task = "decode", str(clip), "--phrases", "stop,go left", "--wake", "smart mirror"
+    for options, text in [(("--pauses", "open=1,closed=0.5"), "go left"), (("--timeout", "1"), "")]:
+        assert CliRunner().invoke(main, [*task, *options]).stdout == f"{text}\n"

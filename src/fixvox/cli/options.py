@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from fixvox.formats.grammar.phrases import read_phrases
+from fixvox.formats.grammar.phrases import read_phrases, with_thresholds
 from fixvox.formats.grammar.values import RANGE, entry_of, range_of
 from fixvox.recipe import TASK_KINDS
 
@@ -46,11 +46,7 @@ def _phrases(_: object, __: object, value: str | None) -> list[str] | None:
 
 def _keywords(_: object, __: object, value: str | None) -> Any:
     phrases = _phrases(None, None, value)
-    matches = [re.fullmatch(r"(.*\S)\s*=\s*(\d*\.?\d+)", phrase) for phrase in phrases or ()]
-    if not phrases or not any(matches):
-        return phrases
-    pairs = zip(phrases, matches, strict=True)
-    return dict((own[1], float(own[2])) if own else (phrase, None) for phrase, own in pairs)
+    return phrases and with_thresholds(phrases)
 
 
 def _lists(_: object, __: object, values: tuple[str, ...]) -> dict[str, Any] | None:

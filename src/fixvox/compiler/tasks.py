@@ -45,7 +45,9 @@ def compile_task(
         (graph.marks, graph.intents, graph.first_intent) if isinstance(graph, PhoneGraph) else ()
     )
     sections |= vocabulary_sections(graph.words, graph.slots, *meaning)
-    sections["ghmm"] = graph.hmms.state_table(np.append(columns, [count - 2, count - 1]), costs)
+    sections["ghmm"] = graph.hmms.state_table(
+        np.append(columns, [count - 2, count - 1]), costs, bool(network)
+    )
     sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
     sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit)
     sections["tend"] = endpoint_rules(kind, frame_rate, pauses)

@@ -17,6 +17,7 @@ ANY, QUIET = -2, -1  # the last two columns
 class GarbageHmm(NamedTuple):
     column: int
     nats: float  # added to each frame
+    network_nats: float = 0.0  # and these too, where a network takes part in the scores
 
 
 class HmmsWithGarbage(HmmSet):
@@ -29,12 +30,16 @@ class HmmsWithGarbage(HmmSet):
         self._extras = extras
         self.numbers = np.append(self.numbers, len(self.originals) + np.arange(len(extras)))
 
-    def state_table(self, columns: NDArray[np.integer], costs: Costs) -> NDArray[np.void]:
+    def state_table(
+        self, columns: NDArray[np.integer], costs: Costs, network: bool = False
+    ) -> NDArray[np.void]:
         """`columns` ends with those of the garbage model."""
         table = super().state_table(columns, costs)
         rows, emitting = np.zeros((len(self._extras), self.lanes), table.dtype), self.states + 1
         rows["move"][:, emitting:-1] = lib.FV_NO_STEP  # no skips
         for row, extra in zip(rows, self._extras, strict=True):
-            steps = min(float(costs.of(extra.nats)), lib.FV_NO_STEP - 1)
+            steps = min(
+                float(costs.of(extra.nats + network * extra.network_nats)), lib.FV_NO_STEP - 1
+            )
             row[1:emitting] = columns[extra.column], steps, steps
         return np.concatenate([table, rows])

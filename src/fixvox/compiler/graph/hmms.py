@@ -61,7 +61,9 @@ class HmmSet:
         order = np.argsort(groups.flat[first], kind="stable")
         return senones[order].astype(np.intp), groups.flat[first][order]
 
-    def state_table(self, columns: NDArray[np.integer], costs: Costs) -> NDArray[np.void]:
+    def state_table(
+        self, columns: NDArray[np.integer], costs: Costs, network: bool = False
+    ) -> NDArray[np.void]:
         """[HMM, lane] of fv_state."""
         count, states, lanes = len(self.originals), self.states, self.lanes
         steps = costs.transitions(self.model.transitions)

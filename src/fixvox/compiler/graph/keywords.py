@@ -39,7 +39,7 @@ class KeywordGraph(PhoneGraph):
 
     def _garbage(self) -> list[GarbageHmm]:
         return [
-            GarbageHmm(ANY, tuning.KEYWORD_SPEECH_NATS),
+            GarbageHmm(ANY, tuning.KEYWORD_SPEECH_NATS, tuning.KEYWORD_NETWORK_NATS),
             GarbageHmm(QUIET, 0.0),
             GarbageHmm(QUIET, tuning.KEYWORD_HESITATION_NATS),
         ]

@@ -7,6 +7,7 @@ import csv
 import json
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from string import ascii_lowercase
@@ -26,12 +27,13 @@ _SILENT_LINE = re.compile(r"""["']?#|//|; ?;|; \w|sep=.$|```|[-=|:+ ]{3,}$|[,;"\
 _COMMENT = re.compile(r"(?:\t|  )#(?=\s*[^\W\d])|\s//")
 _PERHAPS_COMMENT = re.compile(r"\s#\s*[^\W\d]")
 _THRESHOLD = re.compile(r"(/ ?[-+]?[\d.,]++(e[-+]?\d+)? ?|\s[\d.]++e[-+]?\d+)/?$", re.IGNORECASE)
+_OWN_THRESHOLD = re.compile(r"([^=]*[^=\s])\s*=\s*(\d*\.?\d+)")
 _ITEM_MARK = re.compile(
     r"(?:[•·▪◦‣●○■\uf0b7]|[-–—*+>]\s|-(?=[^\W\d])|\(?\d{1,6}(?:\.?\)|\.(?!\d))(?=\s*\S))"  # noqa: RUF001
     r"\s*(?:\[[ xX]\]\s*)?"
 )
 _NEXT_ITEM = re.compile(r"\s(?=•|\d+[.)]\s)")
-_GAP = re.compile(r"(?<!\s)(?: {2,}+|\s++(?:[-–—=]|[-=]>)\s|:\s)")  # noqa: RUF001
+_GAP = re.compile(r"(?<!\s)(?: {2,}+|\s++(?:[-–—]|=(?!\s*\d?\.\d+$)|[-=]>)\s|:\s)")  # noqa: RUF001
 _THOUSANDS = re.compile(r"\d,\d{3}\b")
 _QUOTED = re.compile(r""""((?:[^"]|"")*+)"|'([^']*)'|“([^“”]*)”""")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
@@ -56,6 +58,12 @@ _Lines = dict[int, str]
 class _Unclear(Exception):
     def __init__(self, line: int, text: str, cause: str) -> None:
         super().__init__(f"line {line}: {quoted(text)} {cause}")
+
+
+def with_thresholds(phrases: Sequence[str]) -> dict[str, float | None]:
+    """Keywords, of which some may be written as "computer=0.5"."""
+    matches = [(phrase, _OWN_THRESHOLD.fullmatch(phrase)) for phrase in phrases]
+    return dict((own[1], float(own[2])) if own else (phrase, None) for phrase, own in matches)
 
 
 def read_phrases(path: str | os.PathLike[str]) -> list[str]:
@@ -98,8 +106,8 @@ def _from_lines(text: str, path: Path) -> list[tuple[int, str]]:
     if is_sphinx_list := plain != lines:
         doubt(
             path,
-            "Sphinx's thresholds are ignored, because one confidence threshold from 0 to 1 "
-            "serves all phrases; set it with threshold= or --threshold",
+            "Sphinx's thresholds are ignored, because fixvox's are confidences from 0 to 1; "
+            "write one as in 'smart mirror=0.5', or set threshold= or --threshold",
         )
     lines = _without_titles(plain, every)
     if len(lines) == 1 and not is_sphinx_list:
