@@ -155,7 +155,8 @@ class Lexicon:
         )
 
     def _named(self, token: str) -> list[Pronunciation]:
-        given = self._overrides.get(fold(token)) or self._overrides.get(bare(token))
+        own = self._overrides
+        given = own and (own.get(fold(token)) or own.get(bare(token)))
         if listed := given or self._listed(token):
             return listed
         if len(bare(token)) > MAX_TOKEN_LENGTH:
