@@ -51,8 +51,8 @@ class Report:
             "held back": f"{self.held_back} utterances, decoded with {self.task}",
         }
         for name, count in ("before", self.errors_before), ("after", self.errors_after):
-            share = 100 * count / max(self.words, 1)
-            lines[f"WER {name}"] = f"{share:.1f} % ({count} of {self.words} words)"
+            figure = f"{100 * count / max(self.words, 1):.1f} % ({count} of {self.words} words)"
+            lines[f"WER {name}"] = figure if self.words else "unknown, as none of them matched"
         return "".join(f"{title:12}{text}\n" for title, text in lines.items())
 
 
