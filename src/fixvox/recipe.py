@@ -29,6 +29,10 @@ _PAUSES, _TIMEOUTS = (0.05, 60), (0.1, 3600)  # seconds, least and most
 _OWN_LM = Path()  # until the model is known; every path that is given is absolute
 
 
+class FinalLists(dict[str, Any]):
+    """Lists that will not change, so that nothing is read ahead for `with_lists`."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     """One of `lm`, `grammar`, `phrases` and `keywords` is set."""

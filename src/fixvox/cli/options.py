@@ -11,7 +11,7 @@ import click
 
 from fixvox.formats.grammar.phrases import read_phrases, with_thresholds
 from fixvox.formats.grammar.values import RANGE, entry_of, range_of
-from fixvox.recipe import TASK_KINDS
+from fixvox.recipe import TASK_KINDS, FinalLists
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
@@ -50,7 +50,7 @@ def _keywords(_: object, __: object, value: str | None) -> Any:
 
 
 def _lists(_: object, __: object, values: tuple[str, ...]) -> dict[str, Any] | None:
-    lists: dict[str, Any] = {}
+    lists = FinalLists()
     for name, equals, value in (value.partition("=") for value in values):
         if not (name and equals) or name in lists:
             raise click.BadParameter("write each list once, as in --list room=hall,study")

@@ -41,7 +41,7 @@ from fixvox.formats.grammar.source import Grammar
 from fixvox.formats.lm.sources import TextLike
 from fixvox.formats.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
-from fixvox.recipe import Keywords, PathLike, Recipe, make_recipe, named_lists
+from fixvox.recipe import FinalLists, Keywords, PathLike, Recipe, make_recipe, named_lists
 from fixvox.recognizer.decoding import Decoding
 from fixvox.recognizer.stream import Stream
 from fixvox.results import Result, merge_results, split_at_pauses
@@ -120,7 +120,7 @@ class Recognizer:
         if self.recipe and not isinstance(model, Recipe | Compiled):
             tell_doubts(self.description.doubts, stacklevel=3)
             tell_guesses(self.guessed, self.description.guessed_count, stacklevel=3)
-            if lists:
+            if lists and not isinstance(lists, FinalLists):
                 with keeping_doubts([]):  # the image has told them
                     self._relister.prepare(self.plan)
 
