@@ -178,7 +178,7 @@ def _read_source(source: object) -> tuple[str, dict[str, Any]]:
         raise PlanError(f"{base}: no such front end; give {', '.join(PRESETS)}, or a TOML file")
     try:
         table = read_table(Path(base))
-        if table.pop("format", FORMAT) != FORMAT and "preset" in table:
+        if str(table.pop("format", FORMAT)) != str(FORMAT) and "preset" in table:
             raise PlanError("its format is not known to this fixvox")
         if (name := str(table.pop("preset", "")).strip().lower()) not in PRESETS:
             raise PlanError(f"a front end's file names a preset: {', '.join(PRESETS)}")

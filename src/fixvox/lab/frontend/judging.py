@@ -135,11 +135,14 @@ def outlay_of(extractor: Extractor) -> Outlay:
 
 
 def risk_lines(loss: Loss, limit: float, where: str = "") -> list[str]:
+    """What it loses, and whether the recordings are enough to tell."""
+    several, (low, high) = len(loss.change.counts) > 1, loss.interval
+    enough = loss.sufficiency(limit) if several else "One recording cannot show how others fare."
     if loss.change.name == OWN:
-        return [loss.sentence(where), loss.sufficiency(limit)]
-    low, high = loss.interval
+        return [loss.sentence(where), enough]
+    interval = f" (95 % interval: {low:.3g} to {high:.3g})" * several
     return [
-        f"Its features are {loss.points:.3g} % from float64's{where} "
-        f"(95 % interval: {low:.3g} to {high:.3g}); a loss of 1 point is an SNR of 40 dB.",
-        "That does not say what your model can bear: give a figure, to judge by its accuracy.",
+        f"Its features differ from float64's by {loss.points:.3g} %{where}{interval}. "
+        "A loss of 1 point is an SNR of 40 dB; to judge by your model's accuracy, give a figure.",
+        enough,
     ]
