@@ -27,6 +27,7 @@
 
 /* Utterances. */
 #define FV_WILDCARD_FRAMES 24 /* from which one is sure: more rejects short words, and breaths */
+#define FV_WILDCARD_PLACE_FRAMES 50 /* to a place for the next word: more finds words in talk */
 
 /* Speech presence, in its steps. */
 #define FV_ENERGY_SPEECH 8          /* the energy VAD's for speech, which no gate holds back */

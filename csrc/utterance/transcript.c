@@ -18,6 +18,7 @@ void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) 
     transcript->mean_presence = transcript->spoken = 0;
     transcript->spoken_end = root->frame;
     transcript->all_sure = FV_CERTAIN;
+    transcript->wild_frames = transcript->skipped_frames = 0;
     transcript->last = *root;
     memset(&transcript->utterance, 0, sizeof transcript->utterance);
     begin_word(transcript, root->frame);
@@ -65,6 +66,7 @@ static void add_speech(fv_transcript *transcript, const fv_backpointer *backpoin
     fv_evidence_add_speech(&transcript->utterance, unit, &transcript->last, backpointer);
     transcript->spoken = 1;
     transcript->spoken_end = backpointer->frame;
+    transcript->skipped_frames = transcript->wild_frames;
     if (FV_KEEPS_PHONES(transcript) && phone)
         transcript->items[transcript->count++] = FV_VALUE(
             fv_item, transcript->last.frame, backpointer->frame, 0, 0, (uint16_t)(phone - 1));
@@ -78,6 +80,7 @@ static void add_speech(fv_transcript *transcript, const fv_backpointer *backpoin
 static void add_wildcard(fv_transcript *transcript, uint32_t word, uint32_t end) {
     int32_t frames = (int32_t)FV_MIN(end - transcript->word_start, 1u << 20);
     int32_t *voiced = &transcript->utterance.voiced;
+    transcript->wild_frames = (uint16_t)FV_MIN(transcript->wild_frames + frames, 1 << 12);
     *voiced = FV_MAX(*voiced - frames, FV_MIN(*voiced, FV_WILDCARD_FRAMES));
     transcript->spoken = 1;
     transcript->spoken_end = end;
@@ -109,13 +112,15 @@ void fv_transcript_trace_back(const fv_transcript *settled, const fv_history *hi
     fv_history_replay(history, fv_token_tag(token), fv_transcript_take, hypothesis);
 }
 
+/* Words after a wildcard could have been found in many places, which divides their odds. */
 static uint32_t sentence_fit(const fv_transcript *transcript) {
-    if (FV_WORDS_HAVE_MARKS(transcript->vocabulary) && transcript->words &&
-        !transcript->utterance.segments)
+    if (!transcript->words) return 0;
+    if (FV_WORDS_HAVE_MARKS(transcript->vocabulary) && !transcript->utterance.segments)
         return transcript->all_sure; /* of wildcards alone */
-    return transcript->words
-               ? weigh(transcript, &transcript->utterance, transcript->confidence->utterance)
-               : 0;
+    uint32_t fit = weigh(transcript, &transcript->utterance, transcript->confidence->utterance);
+    if (!FV_WORDS_HAVE_MARKS(transcript->vocabulary)) return fit;
+    uint32_t span = (uint32_t)FV_MAX(transcript->skipped_frames, FV_WILDCARD_PLACE_FRAMES);
+    return fit * FV_CERTAIN / (fit + (FV_CERTAIN - fit) * span / FV_WILDCARD_PLACE_FRAMES);
 }
 
 uint16_t fv_transcript_confidence(const fv_transcript *transcript) {

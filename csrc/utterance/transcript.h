@@ -30,7 +30,8 @@ typedef struct {
     void *observer_context;
     fv_backpointer last;
     fv_evidence word, utterance;
-    uint16_t all_sure; /* the product of the meaningful words' confidences */
+    uint16_t all_sure;                    /* the product of the meaningful words' confidences */
+    uint16_t wild_frames, skipped_frames; /* in wildcards, and in those before a word; to 2^12 */
     uint8_t keep_phones, spoken;
 } fv_transcript;
 

@@ -212,6 +212,17 @@ def test_a_wildcard_goes_on_past_a_pause_and_may_be_the_whole_sentence():
     assert result.words[0].end - result.words[0].start > len(talk) / RATE - 3
 
 
+def test_words_found_after_much_talk_are_less_sure_than_after_little():
+    recognizer = made("public <a> = <WILDCARD> go left;", plan=None)
+    talk = CLIPS["sentence"][4000:-4000]
+    short, long = (
+        recognizer.decode(np.append(np.tile(talk, n), CLIPS["go"][4000:]), RATE) for n in (1, 8)
+    )
+    assert short.text == (long.best or long).text == "* go left"
+    short_odds, long_odds = (own.confidence / (1 - own.confidence) for own in (short, long))
+    assert short_odds > 4 * long_odds
+
+
 def test_new_lists_make_a_new_recognizer_with_the_same_model(home):
     before = home.image.data[:]
     attic = home.with_lists({"room": {"bedroom": "up", "attic": "top"}})
