@@ -21,8 +21,7 @@ from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.formats.sphinx.acoustic_model import FeatureSettings
 from fixvox.lab.frontend_stages import FrontendStages
 from fixvox.reference import frontend as reference
-from tests.support.signals import EXTREMES, STAGES, babble, snr
-from tests.support.sphinx_cepstra import peer_cepstra
+from tests.support.signals import EXTREMES, STAGES, babble, peer_cepstra, snr
 
 NARROW_BAND = {"sample_rate": 8000, "frame_shift": 80, "window_length": 205, "fft_size": 256}
 VARIANTS = [

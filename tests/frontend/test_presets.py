@@ -9,8 +9,7 @@ import soxr
 from fixvox import Frontend
 from fixvox.base.bundled import MODELS
 from fixvox.compiler.frontend.design import dct_matrix
-from tests.support.signals import babble, snr
-from tests.support.sphinx_cepstra import peer_cepstra
+from tests.support.signals import babble, peer_cepstra, snr
 
 SPOKEN = soundfile.read(MODELS / "samples/order.wav", dtype="int16")[0]
 DOWN = 10 ** (-30 / 20)

@@ -1,4 +1,4 @@
-"""Signals for the front end, and a measure of its error."""
+"""Signals for the front end, and what its output is measured against."""
 
 import numpy as np
 from scipy.signal import lfilter
@@ -30,3 +30,17 @@ def snr(exact, approximate):
     """In dB, with the mean taken out of the signal but not out of the error."""
     error = np.sum(np.abs(approximate - exact) ** 2)
     return 10 * np.log10(np.sum(np.abs(exact - exact.mean(axis=0)) ** 2) / max(error, 1e-30))
+
+
+def peer_cepstra(folder, pcm, model_folder, options):
+    """PocketSphinx's own."""
+    from pocketsphinx import Decoder
+
+    decoder = Decoder(hmm=str(model_folder), lm=None, mfclogdir=str(folder), **options)
+    decoder.add_jsgf_string("g", "#JSGF V1.0; grammar g; public <g> = go;")
+    decoder.activate_search("g")
+    decoder.start_utt()
+    decoder.process_raw(pcm.tobytes(), full_utt=True)
+    decoder.end_utt()
+    del decoder
+    return np.fromfile(next(folder.glob("*.mfc")), ">f4")[1:].reshape(-1, 13)

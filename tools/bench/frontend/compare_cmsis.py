@@ -1,6 +1,6 @@
 """fixvox's integer cepstra beside CMSIS-DSP's arm_mfcc_q15, each against its own float version.
 
-    python tools/bench/compare_cmsis.py MODEL_FOLDER LIST.tsv
+    python tools/bench/frontend/compare_cmsis.py MODEL_FOLDER LIST.tsv
 
 Both get the model's sample rate, frame shift, FFT size, filter range and number of cepstra.
 """

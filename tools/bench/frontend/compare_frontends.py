@@ -1,6 +1,6 @@
 """fixvox.Frontend's presets beside their libraries: agreement, or with --time, CPU time.
 
-    python tools/bench/compare_frontends.py LIST.tsv [--time]
+    python tools/bench/frontend/compare_frontends.py LIST.tsv [--time]
 
 The recordings must be at 16 kHz. An SNR is of one recording, with each column's mean taken out of
 the signal but not out of the error.
