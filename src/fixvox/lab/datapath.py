@@ -30,9 +30,12 @@ _LEVELS = "fitted levels"
 _LEGEND = (
     "Qm.n has a sign, m integer bits and n fraction bits, and UQ has no sign. The lowest code "
     "stands for the low end of the range, and each further code adds a step. Tables are rounded "
-    "and clamped once, when they are compiled. A grid step is 1/255 of a dimension's range. The "
-    "accumulator is the widest sum that the stage needs at these widths. The command "
-    '"fixvox vectors" writes the exact constants, with test vectors.'
+    "and clamped once, when they are compiled. The accumulator is the widest sum that the stage "
+    "needs at these widths."
+)
+_SCORER_LEGEND = (
+    " A grid step is 1/255 of a dimension's range. "
+    'The command "fixvox vectors" writes the exact constants, with test vectors.'
 )
 
 
@@ -231,7 +234,8 @@ def _format(
 
 
 def formats_section(rows: Sequence[Format]) -> Section:
-    return Section("To build from", [formats_table(rows), _LEGEND])
+    scores = any(row["name"] == "means" for row in rows)
+    return Section("To build from", [formats_table(rows), _LEGEND + _SCORER_LEGEND * scores])
 
 
 def formats_table(rows: Sequence[Format]) -> Table:

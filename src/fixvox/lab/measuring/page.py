@@ -25,6 +25,10 @@ _LEGEND = (
     "value. Local figures give both the same input and the same stored Gaussians and weights, so "
     "they show this stage's own error; the others run from the audio on."
 )
+_BEST = (
+    " The chart above shows stages 5 to 7 for the best Gaussians. Over all Gaussians, the SNR is "
+    "that of far ones, which are clamped on purpose and reach no score."
+)
 _BLAME = (
     "The float64 scorer is made integer one part after another, and each part is charged with what "
     "it changes in the cost of a likely senone, in a typical block of frames. "
@@ -65,9 +69,8 @@ def sections(bits: Findings) -> list[Section]:
         Section(
             "Where errors cascade",
             [
-                "A stage whose cumulative SNR lies well below its local one inherits its error. "
-                "The chart above shows stages 5 to 7 for the best Gaussians. Over all Gaussians, "
-                "the SNR is that of far ones, which are clamped on purpose and reach no score.",
+                "A stage whose cumulative SNR lies well below its local one inherits its error."
+                + _BEST * (len(bits.stages) == len(STAGES)),
                 _error_table(bits),
                 *_scores(bits),
             ],
