@@ -11,7 +11,6 @@ from fixvox.core.decoder import IntegerDecoder
 from fixvox.lab.cost import MeteredDecoder, counted, frontend_work, price, work_of
 from fixvox.lab.cost.prices import prices
 from tests.support.clips import CLIPS, SAID
-from tests.support.multiplies import CountingCore
 
 ORDER = CLIPS["order"]
 PHRASES = {"phrases": [SAID["order"], "stop"]}
@@ -21,11 +20,6 @@ GROUPS = {
     ("network", "network costs"): ("network",),
     ("euclid", "mahalanobis", "density", "normalized", "acoustic"): ("scorer",),
 }
-
-
-@pytest.fixture(scope="module")
-def core(tmp_path_factory):
-    return CountingCore(tmp_path_factory.mktemp("counting"))
 
 
 def metered(recognizer, samples=ORDER, live=True):

@@ -7,6 +7,8 @@ that works on data: not by a power of two, and not on the way to an address or t
 import re
 from collections import Counter, defaultdict
 
+import pytest
+
 from tests.support.c_build import ROOT, need_tools, run
 
 _OPTIONS = [
@@ -89,3 +91,8 @@ class CountingCore:
         samples.tofile(self._folder / "audio")
         counts = run(self._program, self._folder / "image", self._folder / "audio").split()
         return Counter(dict(zip(self._names, map(int, counts[-len(self._names) :]), strict=True)))
+
+
+@pytest.fixture(scope="module")
+def core(tmp_path_factory):
+    return CountingCore(tmp_path_factory.mktemp("counting"))
