@@ -12,6 +12,7 @@ from fixvox.ngrams.making import read_corpus
 from fixvox.ngrams.reading import Reading, reading_in
 from fixvox.text.plain import words_of
 
+NUMERAL = r"-?\$?[0-9]{1,4}(,[0-9]{3})?([.:/][0-9]{1,2})?(th|s)?[.,]?"
 WRAPPED = "This line is long enough to have been wrapped by\nan editor. So it runs on."
 
 
@@ -50,8 +51,8 @@ def test_long_transcripts_have_a_sentence_a_line():
     assert sentences("\n".join(lines)) == lines
 
 
-@given(st.text("abé'-.,:/()\"", min_size=1, max_size=9))
-def test_the_quick_reading_of_letters_is_the_thorough_one(chunk):
+@given(st.text("abé'-.,:/()\"", min_size=1, max_size=9) | st.from_regex(NUMERAL, fullmatch=True))
+def test_the_quick_readings_are_the_thorough_one(chunk):
     assert [word for word in Reading().words(chunk) if word != "</s>"] == words_of(chunk)
 
 

@@ -2,20 +2,27 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import lru_cache
 
 from fixvox.errors import FormatError
 from fixvox.ngrams import tuning
 from fixvox.ngrams.sentences import END, START, STOP
-from fixvox.text import languages
+from fixvox.text import languages, numerals
 from fixvox.text.normalising import Known, split_tokens
 from fixvox.text.plain import readings, words_of
 
-_UNSPOKEN = re.compile(r"</?[a-z][\w:-]*/?>|^\[\w*\]$|^\+\+\w+\+\+$|.*://.*|[*`]|([#=+@])\1+")
+_UNSPOKEN = re.compile(
+    r"""</?[a-z][\w:-]*/?> | ^\[\w*\]$ | ^\+\+\w+\+\+$  # <b>, <unk>, [noise], ++noise++
+    | .*://.* | \x1b\[[\d;]*m                          # an address, a terminal's colour
+    | [*`] | ([\#=+@])\1+                              # emphasis, a ruled line
+    """,
+    re.VERBOSE,
+)
 _INITIALS = re.compile(r"\W*(?:[^\W\d]\.)+$")
 _PARTS = re.compile(r"""[^\s()\[\]{}<>"“”«»;!?|\\_]+""")  # no reading reaches across the rest
 _LETTERS_ALONE = re.compile(r"[a-z\xdf-\xf6\xf8-\u024f.,:'/-]*")
 _WORD = re.compile(r"[^.,:'/-]+(?:'[^.,:'/-]+)*")
+_NUMERAL = re.compile(rf"({numerals.PATTERN})\.?", re.ASCII)
 _DIGIT_GROUP = re.compile(r"(?<=\d)[ \xa0\u202f](?=\d{3}(?!\d))")
 
 
@@ -23,7 +30,8 @@ class Reading:
     """In English, which needs no dictionary."""
 
     def __init__(self) -> None:
-        self._part, self._expansions = cache(self._part_words), cache(_expansions)
+        remembered = lru_cache(tuning.REMEMBERED_PARTS)
+        self._part, self._expansions = remembered(self._part_words), remembered(_expansions)
 
     def prepared(self, text: str) -> str:
         return text
@@ -51,8 +59,12 @@ class Reading:
         return [word for words in said for word in words] + [END] * ends
 
     def _part_words(self, part: str) -> list[str]:
-        """The first way gives the same as the second, in a fiftieth of the time."""
-        return _WORD.findall(part) if _LETTERS_ALONE.fullmatch(part) else words_of(part)
+        """The common kinds take a short cut to the same words."""
+        if _LETTERS_ALONE.fullmatch(part):
+            return _WORD.findall(part)
+        if numeral := _NUMERAL.fullmatch(part):
+            return [*numerals.compound(numeral[1]), *numerals.spoken(numeral[1])][0].split()
+        return words_of(part)
 
 
 class ForeignReading(Reading):
@@ -61,7 +73,7 @@ class ForeignReading(Reading):
     def __init__(self, known: Known, language: str | None) -> None:
         super().__init__()
         self._known, self._language = known, language
-        self._expansions = cache(lambda part: [])
+        self._expansions = lru_cache(lambda part: [])
 
     def prepared(self, text: str) -> str:
         return _DIGIT_GROUP.sub("", text)

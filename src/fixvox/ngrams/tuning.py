@@ -6,6 +6,7 @@ WRAPPED_LINE_CHARACTERS = 40  # a shorter line of prose ends its sentence, as a 
 WRAPPED_LINES_PER_STOP = 8  # a paragraph with fewer full stops has a sentence on each line
 LONGEST_CHUNK = 60  # characters between spaces: more is a checksum or a path, which nobody says
 LONGEST_ABBREVIATION = 7  # characters, with its full stop: longer words are not looked up
+REMEMBERED_PARTS = 1 << 16  # readings: speed against memory
 LINES_AT_ONCE = 1 << 14  # speed against memory
 
 # Estimation
