@@ -1,7 +1,7 @@
 """The ways in which English speakers say numbers, the likeliest first."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -137,7 +137,12 @@ def engine(language: str) -> "RbnfEngine":
     return RbnfEngine.for_language(language)
 
 
+@lru_cache(maxsize=1 << 12)
 def _spell(number: int, style: str = "cardinal") -> str:
+    if style == "cardinal" and 1000 <= number < 10**15:  # the engine is slow, and groups recur
+        scales = ["", *SCALES.split("|")]
+        groups = [(number // 1000**power % 1000, scale) for power, scale in enumerate(scales)]
+        return " ".join(f"{_spell(n)} {scale}" for n, scale in reversed(groups) if n).rstrip()
     text = engine("en").format_number(number, ruleset_names=[f"spellout-{style}"]).text
     return " ".join(re.findall("[a-z]+", text))
 
