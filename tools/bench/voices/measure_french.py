@@ -1,6 +1,6 @@
 """Tries the French model of the soundswallower wheel on speech that espeak-ng synthesises.
 
-python tools/bench/measure_french.py
+python tools/bench/voices/measure_french.py
 """
 
 import argparse
