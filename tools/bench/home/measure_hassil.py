@@ -80,7 +80,7 @@ def compiled(**settings: Any) -> fixvox.Recognizer:
 
 @click.command(help=__doc__)
 @click.argument("voices", nargs=-1, required=True, metavar="VOICE...")
-@click.option("--sentences", "count", default=150, help="For each voice, which has its own.")
+@click.option("--sentences", "count", default=100, help="For each voice, which has its own.")
 @click.option("--seed", default=0)
 @click.option("--keep", type=Path, help="A folder in which to keep the speech for another run.")
 @click.option("--talk", type=Path, help="A list of real speech that holds no commands.")
