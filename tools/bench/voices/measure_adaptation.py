@@ -1,6 +1,6 @@
 """Adapts on half of each speaker's recordings, and counts word errors on the other half.
 
-python tools/bench/voices/measure_adaptation.py LIST [--phrases A,B] [--plans default,tiny] [--together]
+python tools/bench/voices/measure_adaptation.py LIST [--phrases A,B] [--plans default,tiny]
 """
 
 import argparse
