@@ -33,8 +33,16 @@ def sound():
 
 
 def heard(image):
-    result = fixvox.Recognizer(model=image, threshold=0).decode(sound(), sample_rate=16000)
-    return {"words": [[w.text, w.start, w.end] for w in result.words], "slots": result.slots}
+    recognizer = fixvox.Recognizer(model=image, threshold=0)
+    result = recognizer.decode(sound(), sample_rate=16000)
+    if recognizer.wake:  # a random model hears no phrase
+        stream = recognizer.stream()
+        stream.wake()
+        result = [*stream.feed(sound()), stream.finish()][0]
+    found = {"words": [[w.text, w.start, w.end] for w in result.words], "slots": result.slots}
+    if result.intent:
+        found["meaning"] = [*recognizer.wake, result.intent, *(e.value for e in result.entities)]
+    return found
 
 
 @pytest.mark.parametrize("image", sorted(STORED.glob("*/*.fvx")), ids=lambda path: path.name)
