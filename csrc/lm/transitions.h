@@ -4,6 +4,7 @@
 
 #include "lm/ngram.h"
 
+#ifdef FV_HOSTED
 #define FV_NO_WAY ((fv_sum)(1 << 24)) /* more than any transition costs */
 
 enum { FV_EXIT_WORD, FV_EXIT_PAUSE, FV_EXIT_RESTART /* the silence between two sentences */ };
@@ -26,5 +27,6 @@ uint32_t fv_first_phone(const fv_ngram *model, const fv_ngram_exit *exit);
  * sentence, with silence as its phone. */
 fv_sum fv_ngram_transition(const fv_ngram *model, const fv_ngram_exit *from,
                            const fv_ngram_exit *to, uint32_t phone);
+#endif
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "search/search.h"
 
+#ifdef FV_HOSTED
 typedef struct {
     int64_t cost;  /* of its best path, less any look-ahead */
     int32_t slack; /* by which the best path through it loses, once links are sought */
@@ -42,5 +43,6 @@ void fv_exit_log_open(fv_exit_log *log, fv_exit *exits, size_t capacity);
  * exits or it was stopped. */
 int fv_find_links(fv_exit_log *log, const fv_search *search, const fv_outcome *outcome,
                   int32_t beam, int32_t misfit, fv_link_taker take, void *taker);
+#endif
 
 #endif
