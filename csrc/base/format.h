@@ -149,6 +149,11 @@ typedef struct {
     uint8_t shift, dilation, skip;
 } fv_layer;
 
+/* Added to the `shift` of a dense layer whose weights lie [column][row], so that the column of an
+ * input that is zero need not be read. Its rows are a multiple of FV_SPARSE_ROWS. */
+#define FV_SPARSE_LAYER 128
+#define FV_SPARSE_ROWS 64
+
 /* Adjacent columns of scores that are the same state of the same phone. */
 typedef struct {
     uint16_t first, count, group;
