@@ -14,7 +14,7 @@ def to_slf(result: Result, name: str = "utterance") -> str:
     """A path's natural log likelihood is the sum of a + lmscale * l over its links, and of
     wdpenalty over those that have a word."""
     if (lattice := result.lattice) is None:
-        raise FixvoxError("the result has no lattice; decode with lattice=True")
+        raise FixvoxError("the result has no lattice: only decode makes one, with lattice=True")
     links, (unit, weight, penalty) = lattice.links, lattice.scales
     words = [*(_escaped(entry.text) for entry in lattice.entries), _NULL]
     acoustic = (links["language"] - links["cost"]) * unit
