@@ -23,14 +23,15 @@ def model_notice_files(folder: Path) -> list[Path]:
     return _files(folder, _IN_A_MODEL)
 
 
-def licences_beside(file: Path | None) -> list[Path]:
-    """Of a dictionary or a language model. Its folder may hold anything, so only a licence for the
-    whole folder counts, or one that is named after the file."""
-    if file is None or is_default(file):
+def licences_beside(file: Path | str | None) -> list[Path]:
+    """Of a dictionary, a language model, or a domain's file or folder; a string is text itself.
+    A folder may hold anything, so only a licence for all of it counts, or one named after the file.
+    """
+    if not isinstance(file, Path) or is_default(file):
         return []
     own = rf"(?:{re.escape(file.name)}|{re.escape(file.name.partition('.')[0])})[._-]"
     pattern = re.compile(rf"^(?:{own})?{_LICENCE}(?:-\w+)?(?:\.(?:txt|md|rst))?$", re.IGNORECASE)
-    return _files(file.parent, pattern)
+    return _files(file if os.path.isdir(file) else file.parent, pattern)
 
 
 def _files(folder: Path, pattern: re.Pattern[str]) -> list[Path]:
@@ -42,12 +43,13 @@ def _files(folder: Path, pattern: re.Pattern[str]) -> list[Path]:
     return sorted(filter(os.path.isfile, found), key=Path.as_posix)
 
 
-def notice_for(model: Path, others: Sequence[Path | None] = ()) -> str:
-    """For an acoustic model, and the dictionary and language models that are used with it."""
+def notice_for(model: Path, sources: Sequence[Path | str | None] = ()) -> str:
+    """For an acoustic model, and the dictionary, language models and domains used with it."""
+    others = [source for source in sources if isinstance(source, Path)]
     titles: dict[str, str] = {}
     for path in model_notice_files(model):
         titles.setdefault(_text(path), f"The acoustic model's {path.name}")
-    for other in filter(None, others):
+    for other in others:
         for path in licences_beside(other):
             titles.setdefault(_text(path), f"{path.name}, from beside {other.name}")
     notice = "".join(_titled(title, text) for text, title in titles.items() if text)

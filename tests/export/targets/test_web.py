@@ -103,6 +103,17 @@ def test_node_gives_pythons_values_after_a_wake_phrase(tmp_path):
     assert [entity["value"] for entity in result["entities"]] == [-0.05, "C", [1, True], "milk"]
 
 
+def test_an_entity_that_outgrows_a_result_stays_whole(tmp_path):
+    rule = "public <say> = (we will see you in the morning)+ {what};"
+    (grammar := tmp_path / "long.gram").write_text(f"#JSGF V1.0; grammar long; {rule}")
+    loud = np.flatnonzero(abs(CLIPS["sentence"]) > 300)
+    talk = np.concatenate([PAUSE, np.tile(CLIPS["sentence"][loud[0] : loud[-1]], 12), PAUSE])
+    script = "return recognizer.decode(recordings[0]);"
+    found = node(web(tmp_path / "web", "--grammar", grammar), script, talk)
+    assert found == streamed(fixvox.Recognizer(grammar=grammar, plan="tiny"), talk)
+    assert [len(entity["text"].split()) for entity in found[0]["entities"]] == [84]
+
+
 def test_streams_are_independent_and_take_any_chunks_of_either_type(site):
     script = """
       const [talk] = recordings, floats = Float32Array.from(talk, (x) => x / 32768);
@@ -198,20 +209,25 @@ def test_without_a_compiler_the_message_says_what_to_install(tmp_path, monkeypat
     assert not (tmp_path / "out").exists()
 
 
-@pytest.fixture
-def page(site, tmp_path):
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
     """Its microphone says an order, over and over."""
     from playwright.sync_api import sync_playwright
 
     need_tools("chromium")
     sound = soxr.resample(np.concatenate([PAUSE[:8000], CLIPS["order"], PAUSE]), 16000, 48000)
-    soundfile.write(microphone := tmp_path / "microphone.wav", sound, 48000)
+    soundfile.write(microphone := tmp_path_factory.mktemp("sound") / "microphone.wav", sound, 48000)
     flags = [f"--use-fake-{what}-for-media-stream" for what in ("ui", "device")]
     flags.append(f"--use-file-for-fake-audio-capture={microphone}")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@pytest.fixture
+def page(site, browser):
     handler = partial(SimpleHTTPRequestHandler, directory=site)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, sync_playwright() as driver:
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         page, faults, asked = browser.new_page(viewport={"width": 360, "height": 640}), [], []
         page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: faults.append(error))
@@ -219,6 +235,7 @@ def page(site, tmp_path):
         page.goto(home := f"http://127.0.0.1:{server.server_port}/")
         page.get_by_text("Ready.").wait_for()
         yield page
+        page.close()
         server.shutdown()
     assert faults == []
     assert all(url.removeprefix("blob:").startswith((home, "file:")) for url in asked)

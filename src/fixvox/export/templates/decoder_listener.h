@@ -10,10 +10,14 @@ static int start_listening(void) {
 #include "show_result.h"
 
 static void hear(const int16_t *pcm, size_t count) {
+    static int was_awake = 1; /* as it always is without a wake phrase */
     size_t used;
+    /* A long utterance comes in parts. Act on the last: see `continues` in fixvox.h. */
     while (fv_feed(decoder, pcm, count, &used) == FV_EVENT) {
         show_result(decoder); /* your product acts here */
         pcm += used;
         count -= used;
     }
+    if (fv_is_awake(decoder) && !was_awake) show("Awake.\n"); /* or light a lamp */
+    was_awake = fv_is_awake(decoder);
 }

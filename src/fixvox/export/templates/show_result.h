@@ -28,7 +28,7 @@ static void show_result(const fv_decoder *d) {
         fv_entity_text(d, &entity, text, sizeof text);
         if (entity.kind == FV_VALUE_NUMBER) show_number(entity.number, entity.decimals);
         if (entity.kind == FV_VALUE_TEXT || entity.kind == FV_VALUE_JSON) show(entity.text);
-        if (entity.kind == FV_VALUE_WORDS) show(text);
+        if (entity.kind == FV_VALUE_WORDS || entity.kind == FV_VALUE_NONE) show(text);
     }
     show("\n");
 }

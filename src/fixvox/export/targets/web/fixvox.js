@@ -127,31 +127,29 @@ function checkSamples(samples) {
 class Core {
   #spare = [];
   #top;
-  #words = [];
+  #heard = []; // words, each with its number in the task's vocabulary
   #fillings = [];
-  #parts = [];
+  #numbers = { address: 0, room: 0 };
   #utf8 = new TextDecoder();
+  onPart; // set by the stream that calls
 
   reader = {
-    on_word: (text, start, end, confidence) =>
-      this.#words.push({ text: this.#text(text), start, end, confidence }),
+    on_word: (number, text, start, end, confidence) =>
+      this.#heard.push({ number, word: { text: this.#text(text), start, end, confidence } }),
     on_entity: (name, first, count, kind, text, number, decimals) => {
-      const own = this.#words.slice(first, first + count);
       const values = [ // by fv_value_kind
-        () => textOf(own),
+        () => undefined, // the words themselves
         () => number / 10 ** decimals,
         () => this.#text(text),
         () => JSON.parse(this.#text(text)),
         () => null,
       ];
-      this.#fillings.push({ name: this.#text(name), own, value: values[kind]() });
+      this.#fillings.push({ name: this.#text(name), first, count, given: values[kind]() });
     },
-    on_result: (intent, score, confidence, rejected, continues, woken) =>
-      this.#parts.push({
-        intent: intent ? this.#text(intent) : null,
-        wake: woken ? this.#words.pop() : null,
-        words: this.#words.splice(0),
-        fillings: this.#fillings.splice(0),
+    on_result: (score, confidence, rejected, continues, woken) =>
+      this.onPart({
+        wake: woken ? this.#heard.pop().word : null,
+        heard: this.#heard.splice(0),
         score, confidence, rejected, continues,
       }),
   };
@@ -181,9 +179,18 @@ class Core {
     this.#spare.push(decoder);
   }
 
-  /* What the last calls reported. */
-  parts() {
-    return this.#parts.splice(0);
+  /* Call it from onPart: after a command, a decoder goes back to its wake phrases' vocabulary. */
+  sentence(decoder, heard) {
+    if (heard.length > this.#numbers.room)
+      this.#numbers = { address: this.#take(8 * heard.length), room: 2 * heard.length };
+    const { address } = this.#numbers;
+    new Uint32Array(this.calls.memory.buffer, address).set(heard.map(({ number }) => number));
+    const intent = this.calls.meaning(decoder, address, heard.length);
+    return {
+      words: heard.map(({ word }) => word),
+      fillings: this.#fillings.splice(0),
+      intent: intent ? this.#text(intent) : null,
+    };
   }
 
   #take(bytes) {
@@ -204,7 +211,8 @@ class Stream {
   #decoder;
   #threshold;
   #resampler;
-  #earlier = SILENCE; // the start of an utterance that outgrew one of the core's results
+  #ended = [];
+  #earlier = []; // the start of an utterance that outgrew one of the core's results
 
   constructor(core, { sampleRate = core.sampleRate, task = core.tasks[0], threshold }) {
     if (!(Number.isInteger(sampleRate) && sampleRate >= 1000 && sampleRate <= 768000))
@@ -228,13 +236,14 @@ class Stream {
       const some = samples.subarray(at, at + 16 * BLOCK);
       this.#hear(this.#resampler?.convert(some) ?? some);
     }
-    return this.#results();
+    return this.#ended.splice(0);
   }
 
   get partial() {
-    if (!this.#decoder) return resultOf(SILENCE);
-    this.#core.calls.partial(this.#decoder);
-    return resultOf(joined(this.#earlier, this.#core.parts()[0]));
+    let guess = resultOf(SILENCE);
+    this.#core.onPart = (part) => (guess = this.#resultOf(part));
+    if (this.#decoder) this.#core.calls.partial(this.#decoder);
+    return guess;
   }
 
   get awake() {
@@ -250,22 +259,25 @@ class Stream {
     this.#checkOpen();
     this.#core.calls.select_task(this.#decoder, this.#numberOf(name));
     this.#setThreshold();
-    this.#earlier = SILENCE;
+    this.#earlier = [];
   }
 
   finish() {
     if (!this.#decoder) return [];
     if (this.#resampler) this.#hear(this.#resampler.flush());
+    this.#core.onPart = this.#take;
     this.#core.calls.finish(this.#decoder);
     this.#core.close(this.#decoder);
     this.#decoder = 0;
-    return this.#results();
+    return this.#ended.splice(0);
   }
 
   #hear(samples) {
-    const { calls, block } = this.#core, pcm = new Int16Array(calls.memory.buffer, block, BLOCK);
+    const { calls, block } = this.#core;
+    this.#core.onPart = this.#take;
     for (let at = 0; at < samples.length; at += BLOCK) {
       const some = samples.subarray(at, at + BLOCK);
+      const pcm = new Int16Array(calls.memory.buffer, block, BLOCK); // the memory may have grown
       if (some instanceof Int16Array) pcm.set(some);
       else
         for (let i = 0; i < some.length; i++)
@@ -274,14 +286,15 @@ class Stream {
     }
   }
 
-  #results() {
-    const results = [];
-    for (const part of this.#core.parts()) {
-      const whole = joined(this.#earlier, part);
-      this.#earlier = part.continues ? whole : SILENCE;
-      if (!part.continues && (whole.words.length || part.rejected)) results.push(resultOf(whole));
-    }
-    return results;
+  #take = (part) => {
+    if (!part.continues && (this.#earlier.length || part.heard.length || part.rejected))
+      this.#ended.push(this.#resultOf(part));
+    this.#earlier = part.continues ? [...this.#earlier, ...part.heard] : [];
+  };
+
+  #resultOf(part) {
+    const heard = [...this.#earlier, ...part.heard];
+    return resultOf({ ...part, ...this.#core.sentence(this.#decoder, heard) });
   }
 
   #numberOf(task) {
@@ -301,14 +314,11 @@ class Stream {
 
 const textOf = (words) => words.map((word) => word.text).join(" ");
 
-function joined({ words, fillings }, part) {
-  return { ...part, words: [...words, ...part.words], fillings: [...fillings, ...part.fillings] };
-}
-
 function resultOf({ words, fillings, intent, wake, score, confidence, rejected }) {
   const slots = new Map();
-  const entities = fillings.map(({ name, own, value }) => {
-    const text = textOf(own), span = own.length ? own : words;
+  const entities = fillings.map(({ name, first, count, given }) => {
+    const own = words.slice(first, first + count), span = count ? own : words;
+    const text = textOf(own), value = given === undefined ? text : given;
     if (text) slots.set(name, slots.has(name) ? `${slots.get(name)} ${text}` : text);
     const least = own.length ? Math.min(...own.map((word) => word.confidence)) : confidence;
     return { name, text, value, start: span[0].start, end: span.at(-1).end, confidence: least };

@@ -12,11 +12,10 @@ void *memset(void *to, int value, size_t bytes) { return __builtin_memset(to, va
 void *memmove(void *to, const void *from, size_t n) { return __builtin_memmove(to, from, n); }
 
 /* Doubles, which hold 53 bits, where JavaScript would get a BigInt. */
-IMPORT(on_word)(const char *text, double start, double end, double confidence);
+IMPORT(on_word)(uint32_t number, const char *text, double start, double end, double confidence);
 IMPORT(on_entity)(const char *name, uint32_t first, uint32_t words, int kind, const char *text,
                   double number, int decimals);
-IMPORT(on_result)(const char *intent, double score, double confidence, int rejected, int continues,
-                  int woken);
+IMPORT(on_result)(double score, double confidence, int rejected, int continues, int woken);
 
 static double share(uint32_t confidence) { return (double)confidence / FV_CERTAIN; }
 
@@ -50,22 +49,29 @@ EXPORT(void, set_threshold)(fv_decoder *d, double threshold) {
 }
 
 static void report_word(const fv_decoder *d, const fv_word *word) {
-    on_word(word->text, seconds(d, word->start), seconds(d, word->end), share(word->confidence));
+    on_word(word->number, word->text, seconds(d, word->start), seconds(d, word->end),
+            share(word->confidence));
 }
 
 /* A wake phrase comes as one more word, after the others. */
 static void report(const fv_decoder *d) {
     fv_result result;
     fv_word word;
-    fv_entity e;
     fv_get_result(d, &result);
     for (uint32_t i = 0; fv_get_word(d, i, &word) == FV_OK; i++) report_word(d, &word);
-    for (uint32_t i = 0; fv_get_entity(d, i, &e) == FV_OK; i++)
-        on_entity(e.name, e.first_word, e.words, e.kind, e.text, (double)e.number, e.decimals);
     int woken = (result.words || result.rejected) && fv_get_wake_word(d, &word) == FV_OK;
     if (woken) report_word(d, &word);
-    on_result(fv_nearest_intent(d), (double)result.score, share(result.confidence), result.rejected,
-              result.continues, woken);
+    on_result((double)result.score, share(result.confidence), result.rejected, result.continues,
+              woken);
+}
+
+/* Reports the entities and returns the intent of a whole sentence, which may span many results. */
+EXPORT(const char *, meaning)(const fv_decoder *d, const uint32_t *numbers, uint32_t count) {
+    fv_sentence sentence = {&d->transcriber.vocabulary, NULL, numbers, count, 0, 1};
+    fv_entity e;
+    for (uint32_t i = 0; fv_sentence_entity(&sentence, i, &e) == FV_OK; i++)
+        on_entity(e.name, e.first_word, e.words, e.kind, e.text, (double)e.number, e.decimals);
+    return fv_sentence_intent_name(&sentence);
 }
 
 EXPORT(void, feed)(fv_decoder *d, const int16_t *pcm, size_t count) {
