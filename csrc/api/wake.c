@@ -3,7 +3,10 @@
 
 #ifndef FV_OMIT_WAKE
 /* Frames that share a feature, and so their scores, as a shift. */
-static unsigned step_shift(const fv_decoder *d) { return FV_HAS_NETWORK(&d->listener) ? 1 : 0; }
+static unsigned step_shift(const fv_decoder *d) {
+    (void)d; /* where the build has one path, and the answer is a constant */
+    return FV_HAS_NETWORK(&d->listener) ? 1 : 0;
+}
 
 static uint32_t feature_bytes(const fv_decoder *d) { return 2 * d->listener.features.dimensions; }
 
