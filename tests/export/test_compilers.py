@@ -2,11 +2,13 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 
 from fixvox.core.native import available_isas
+from fixvox.export.parts import PARTS
 from tests.support.c_build import CORE, OPTIONS, ROOT, need_tools, run
 from tests.support.exports import export
 
@@ -53,6 +55,12 @@ def test_the_self_test_passes_as_c_plus_plus(exported, tmp_path):
     run("g++", *flags, "-fsyntax-only", exported / "fixvox_example.c")
 
 
+def test_no_part_warns_without_the_others(exported):
+    for part in PARTS:
+        flags = (*WARNINGS, "-DFV_PORTABLE_ONLY", f"-DFV_KEEP_{part}", "-fsyntax-only")
+        clang(exported, *flags, exported / "fixvox.c")
+
+
 @pytest.mark.parametrize(
     "compiler",
     [
@@ -82,6 +90,8 @@ def test_clang_compiles_for_windows_and_macos(exported, tmp_path, target, kernel
     flags = (f"--target={target}", *WARNINGS, "-DFV_KEEP_ALL", "-c")
     clang(exported, *flags, exported / "fixvox.c", "-o", tmp_path / "core.o")
     assert f"fv_search_{kernels}".encode() in (tmp_path / "core.o").read_bytes()
+    hosted = [path for path in CORE if path.name.startswith(("host", "trace"))]  # only in wheels
+    clang(exported, f"--target={target}", *OPTIONS, "-fsyntax-only", *hosted)
 
 
 @pytest.mark.parametrize(
@@ -110,6 +120,7 @@ def wine(tmp_path_factory):
     }
     yield lambda *command: run("wine", *command, env=settings)
     subprocess.run(["wineserver", "--kill"], env=settings, check=False)
+    shutil.rmtree(settings["WINEPREFIX"], ignore_errors=True)  # 700 MB, which pytest would keep
 
 
 def test_windows_programs_pass_under_wine(exported, tmp_path, wine):

@@ -1,5 +1,6 @@
 """Work on several threads, with results in order."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +10,12 @@ from fixvox import tuning
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def usable_cores() -> int:
+    """Those that the process may use, where the system says."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
 
 
 def map_in_order(function: Callable[[T], R], inputs: Iterable[T], jobs: int) -> Iterator[R]:

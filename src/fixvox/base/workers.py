@@ -1,7 +1,6 @@
 """Where jobs run: threads, the caller's executor, or the workers of a Dask scheduler."""
 
 import itertools
-import os
 import pickle
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -21,7 +20,7 @@ from typing import Any, TypeVar
 from fixvox import tuning
 from fixvox.base.cache import fingerprint
 from fixvox.base.doubts import keeping_doubts, tell_doubts
-from fixvox.base.threads import map_in_order
+from fixvox.base.threads import map_in_order, usable_cores
 from fixvox.errors import FixvoxError
 
 T = TypeVar("T")
@@ -36,8 +35,7 @@ _LEAST_BATCHES, _LARGEST_BATCH = 64, 32
 def checked_jobs(jobs: int | None) -> int:
     """By default, one for each core that the process may use."""
     if jobs is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return cores or 1
+        return usable_cores()
     if not isinstance(jobs, int) or jobs < 1:
         raise FixvoxError(f"jobs must be a whole number from 1 up, not {jobs!r}")
     return jobs

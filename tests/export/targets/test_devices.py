@@ -7,6 +7,7 @@ import re
 import subprocess
 import tarfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,6 +21,8 @@ from tests.support.c_build import ROOT, need_tools, run
 from tests.support.exports import export, valued_orders
 
 STAND_INS = Path(__file__).parent / "stand_ins"
+SDKS = {"IDF_PATH": str(STAND_INS / "esp-idf"), "ZEPHYR_BASE": str(STAND_INS / "zephyr")}
+PROGRAMS = {"c": "fixvox_example", "zephyr": "app"}
 DEVICES = ["arduino", "esp-idf", "zephyr"]
 TASK = ("--phrases", "yes,no,stop")
 ORDERED = """Listening.
@@ -35,8 +38,8 @@ FOLDER = Path("libraries/speech")
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
-def export_orders(target):
-    valued_orders(Path())
+def export_orders(target, **settings):
+    valued_orders(Path(), **settings)
     export("--model", "orders.fvx", "--target", target, folder=FOLDER)
 
 
@@ -45,13 +48,14 @@ def files(folder=FOLDER):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
-def spoken(clip):
+def spoken(clips):
     pause = np.random.default_rng(0).integers(-9, 9, 40000, np.int16)
-    return np.concatenate([read_blocks(MODELS / f"samples/{clip}.wav", 16000).samples(), pause])
+    sounds = (read_blocks(MODELS / f"samples/{clip}.wav", 16000) for clip in clips.split())
+    return np.concatenate([part for sound in sounds for part in (sound.samples(), pause)])
 
 
-def heard(program, clip="order"):
-    done = subprocess.run([program], input=spoken(clip).tobytes(), capture_output=True, timeout=60)
+def heard(program, clips="order"):
+    done = subprocess.run([program], input=spoken(clips).tobytes(), capture_output=True, timeout=60)
     assert done.returncode == 0
     return done.stdout.decode()
 
@@ -68,9 +72,8 @@ def built_sketch(board, name="fixvox", hardware=STAND_INS):
 
 def built_with_cmake(example):
     need_tools("cmake", "make")
-    places = {"IDF_PATH": str(STAND_INS / "esp-idf"), "ZEPHYR_BASE": str(STAND_INS / "zephyr")}
     flags = "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror -DFV_PORTABLE_ONLY"
-    run("cmake", "-S", FOLDER / example, "-B", "build", flags, env=os.environ | places)
+    run("cmake", "-S", FOLDER / example, "-B", "build", flags, env=os.environ | SDKS)
     run("cmake", "--build", "build")
     return "build/app"
 
@@ -111,7 +114,34 @@ def test_platformio_validates_and_packs_the_library(monkeypatch, tmp_path):
         assert set(packed.getnames()) == set(files())
 
 
-def test_the_esp_idf_example_listens():
+@pytest.mark.parametrize("target", ["c", "zephyr"])
+def test_cmake_finds_the_sources_in_an_awkward_folder(target):
+    folder = Path("it's [v2] é")
+    export("--frontend-only", "--target", target, folder=folder)
+    project = folder / ("samples/fixvox_microphone" if target == "zephyr" else "")
+    assert Path(built_with_cmake(project.absolute())).with_name(PROGRAMS[target]).is_file()
+
+
+def test_platformios_conversion_of_the_sketch_compiles(monkeypatch, tmp_path):
+    """It declares every function that it sees, whatever #if stands around it."""
+    monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(tmp_path / "platformio"))
+    from platformio.builder.tools.pioino import InoToCPPConverter
+
+    need_tools("g++")
+    export(*TASK, "--target", "arduino", folder=FOLDER)
+    converter = InoToCPPConverter(None)
+    (sketch,) = FOLDER.glob("examples/*/*.ino")
+    Path("merged.cpp").write_text(converter.merge([SimpleNamespace(get_path=sketch.as_posix)]))
+    bare = run("g++", "-x", "c++", "-fpreprocessed", "-dD", "-E", "merged.cpp")
+    Path("sketch.cpp").write_text(converter.append_prototypes(bare))
+    host = STAND_INS / "arduino/host"
+    folders = [STAND_INS, FOLDER / "src", host / "cores/host", *host.glob("libraries/*")]
+    esp32 = [["-DARDUINO_ARCH_ESP32", f"-DESP_ARDUINO_VERSION_MAJOR={n}"] for n in (2, 3)]
+    for board in [[], *esp32]:
+        run("g++", "-fsyntax-only", *board, *(f"-I{path}" for path in folders), "sketch.cpp")
+
+
+def test_the_esp_idf_example_listens_and_its_build_finds_a_later_image():
     import kconfiglib
 
     export_orders("esp-idf")
@@ -120,6 +150,9 @@ def test_the_esp_idf_example_listens():
     menu = kconfiglib.Kconfig(str(FOLDER / example / "main/Kconfig.projbuild"))
     menu.write_autoconf("build/sdkconfig.h")
     assert heard(built_with_cmake(example)) == ORDERED
+    export("--frontend-only", "--target", "esp-idf", "--name", "later", folder=FOLDER)
+    run("cmake", "--build", "build", env=os.environ | SDKS)
+    assert b"later_model" in Path("build/app").read_bytes()
 
 
 def test_espressifs_component_manager_validates_and_packs_the_component():
@@ -147,16 +180,17 @@ def test_the_components_self_test_passes_on_xtensa():
     run("qemu-xtensa", "-cpu", "lx106", "a.out")
 
 
-def test_the_zephyr_sample_listens():
+def test_the_zephyr_sample_wakes_and_listens():
     import kconfiglib
 
-    export_orders("zephyr")
+    export_orders("zephyr", wake=["smart mirror"])
     module = yaml.safe_load(files()["zephyr/module.yml"])
     assert (FOLDER / module["build"]["cmake"] / "CMakeLists.txt").is_file()
     assert "FIXVOX" in kconfiglib.Kconfig(str(FOLDER / module["build"]["kconfig"])).syms
     (sample,) = (FOLDER / module["samples"][0]).glob("*/sample.yaml")
     assert yaml.safe_load(sample.read_text())["tests"]
-    assert heard(built_with_cmake(sample.parent.relative_to(FOLDER))) == ORDERED
+    program = built_with_cmake(sample.parent.relative_to(FOLDER))
+    assert heard(program, "order wake order") == ORDERED.replace("\n", "\nAwake.\n", 1)
 
 
 @pytest.mark.parametrize("target", DEVICES)

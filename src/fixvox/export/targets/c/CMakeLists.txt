@@ -3,7 +3,8 @@
 cmake_minimum_required(VERSION 3.13)
 project(fixvox C)
 
-file(GLOB selftests RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *_selftest.c)
+string(REPLACE "[" "[[]" here "${CMAKE_CURRENT_SOURCE_DIR}")  # as a pattern
+file(GLOB selftests RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS "${here}/*_selftest.c")
 string(REPLACE _selftest.c _model.c models "${selftests}")
 add_library(fixvox STATIC fixvox.c ${models})
 target_include_directories(fixvox PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -14,7 +15,7 @@ endif()
 
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR AND NOT CMAKE_CROSSCOMPILING)
   enable_testing()
-  file(GLOB examples *_example.c)
+  file(GLOB examples RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${here}/*_example.c")
   foreach(source ${examples} ${selftests})
     get_filename_component(program "${source}" NAME_WE)
     add_executable(${program} "${source}")

@@ -1,6 +1,7 @@
-# Name this folder in your west.yml or in EXTRA_ZEPHYR_MODULES, and set CONFIG_FIXVOX=y.
+# Name this folder in EXTRA_ZEPHYR_MODULES, or its repository in west.yml, and set CONFIG_FIXVOX=y.
 if(CONFIG_FIXVOX)
-  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/src/*.c")
+  string(REPLACE "[" "[[]" here "${CMAKE_CURRENT_LIST_DIR}")  # as a pattern
+  file(GLOB sources RELATIVE "${CMAKE_CURRENT_LIST_DIR}" CONFIGURE_DEPENDS "${here}/src/*.c")
   zephyr_include_directories(include)
   zephyr_library_named(fixvox)
   zephyr_library_sources(${sources})
