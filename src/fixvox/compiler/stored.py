@@ -123,8 +123,8 @@ def task_key(recipe: Recipe) -> tuple[object, ...]:
     key += licences_beside(recipe.dictionary)
     key += [recipe.pauses, recipe.timeout, bool(recipe.wake)]
     for task in recipe.all_tasks:
-        key += [task.name, task.lm, *licences_beside(task.lm), task.phrases, task.keywords]
-        key += [task.boost, *task.domain]
+        key += [task.name, task.lm, task.phrases, task.keywords, task.boost, *task.domain]
+        key += [path for source in (task.lm, *task.domain) for path in licences_beside(source)]
         with keeping_doubts([]):  # the image tells them
             key += [task.grammar, *imported_files(task.grammar)] if task.grammar else []
         key += [task.rule, task.lists, task.thresholds]
