@@ -101,7 +101,8 @@ class Sources:
     def notice(self) -> str:
         """The licence texts of all the sources, which go wherever their image does."""
         recipe = self.recipe
-        return notice_for(recipe.model, [recipe.dictionary, *(task.lm for task in recipe.tasks)])
+        language = (source for task in recipe.tasks for source in (task.lm, *task.domain))
+        return notice_for(recipe.model, [recipe.dictionary, *language])
 
 
 def _checksum(data: bytes) -> bytes:
