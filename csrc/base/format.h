@@ -10,6 +10,7 @@
 #define FV_IMAGE_MAGIC 0x58564946 /* "FIVX" */
 #define FV_IMAGE_VERSION 2
 #define FV_MAX_TASKS 256
+#define FV_WIDE_POINTER_BYTES 896 /* that an arena grows by on a 64-bit CPU; whole cache lines */
 
 typedef struct {
     uint32_t magic, version, bytes, sections;
@@ -211,6 +212,15 @@ typedef struct {
     uint8_t lead_frames;    /* a frame takes the highest presence of so many after it, */
     uint8_t release;        /* and at most this less than the frame before */
 } fv_vad_parameters;
+
+/* Section "fsby": with it, frames of a steady background are not analysed. */
+typedef struct {
+    uint8_t deviations;       /* Q4: a level departs by so many of the background's mean ones, */
+    uint8_t least_change;     /* and by this sum of samples more */
+    uint8_t calm_frames;      /* with no departure, before any is skipped */
+    uint8_t memory_frames;    /* that the background is learnt from */
+    uint8_t forgotten_frames; /* of those, at each departure */
+} fv_standby_params;
 
 /* Section "fmea". Levels are values of C0. */
 typedef struct {

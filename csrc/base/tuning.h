@@ -16,6 +16,10 @@
 #define FV_FITTING_PASSES 2  /* over a whole recording, for each: a closer fit, more time */
 #define FV_UNMUTING_FRAMES 3 /* after digital silence, before its level is trusted as a floor */
 
+/* Standby. A new background is taken to vary by 1/8 of its level: calm sooner, or deafer at first.
+ */
+#define FV_STANDBY_FIRST_GUESS 8
+
 /* The search. */
 #define FV_BEAM_BINS 32        /* of the pruning histogram: nearer to max_hmms, more stack */
 #define FV_CROWDED_NARROWING 8 /* a filling table takes 1/8 off the beam: safer, loses more */

@@ -208,6 +208,7 @@ class Gate(NamedTuple):
     shuts: float  # log odds at which nothing is scored: time against weak words
     lead_frames: int  # by which presence is brought forward, for the starts of words
     release: float  # nats a frame by which it may fall, for their ends
+    standby_nats: float = 0.0  # that speech pays at the lowest presence, which standby gives
 
 
 NETWORK_GATE = Gate(1.5, 2.0, 8.0, 100.0, -4.0, 12, 0.5)
@@ -226,6 +227,18 @@ PADDING_FRAMES = 5  # of zeros, to be dropped from an end: fewer moves quiet rec
 WHOLE_SECONDS = 40  # longer audio is cut at pauses, for threads to share and to bound memory
 PIECE_SECONDS = (4, 12)  # least and most: longer pieces adapt better, and mix more speakers
 CUT_WINDOW_SECONDS = (0.2, 0.6, 1.6)  # over which speech is weighed at a cut
+
+# Standby. A deafer detector saves more in a restless room, and clips more weak words.
+
+STANDBY_DEVIATIONS = 4.5  # mean deviations of the background, by which a sound departs from it
+STANDBY_LEAST_CHANGE = 16  # more, in summed samples: a last bit that flickers is no sound
+STANDBY_SPEECH_NATS = 60.0  # a frame, so that the search drops all but silence: time
+STANDBY_STEADY_FRAMES = (
+    12  # for VAD_STEADY_FRAMES: within the delay, or a room's first become words
+)
+STANDBY_CALM_FRAMES = 16  # before skipping, at least: time against the weak ends of words
+STANDBY_MEMORY_FRAMES = 128  # a steadier estimate, against slower learning of a new background
+STANDBY_FORGOTTEN_FRAMES = 8  # of those, for each frame that departs: likewise
 
 # Cepstral mean normalisation. Levels are in dB; a wider window admits more noise.
 
