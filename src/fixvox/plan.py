@@ -27,7 +27,7 @@ STAGES = (
     *("euclid", "mahalanobis", "density", "normalized", "acoustic"),
     *("lm", "path"),
 )
-FRONTEND_KEYS = (*STAGES[:4], "fft_scaling", "mfcc_range", "adaptation")
+FRONTEND_KEYS = (*STAGES[:4], "fft_scaling", "mfcc_range", "adaptation", "suppression", "silence")
 SCORER_WIDTHS = (*STAGES[4:9], "mean", "variance", "weight")
 CHOICES: dict[str, Sequence[Any]] = {
     **dict.fromkeys(STAGES, range(2, 17)),
@@ -41,11 +41,15 @@ CHOICES: dict[str, Sequence[Any]] = {
     "fft_scaling": ("block", "fixed"),
     "mfcc_range": ("auto", "fft", "model"),
     "adaptation": ("speaker", "none"),
+    "suppression": ("model", "none"),
+    "silence": ("decode", "skip"),
+    "subsampling": range(1, 3),
     "distance": ("linear", "log"),
     "top_n": range(1, 33),
     "beam": range(10, 10_001),
     "word_beam": range(10, 10_001),
     "max_hmms": range(4, 20_001),
+    "backpointers": range(1, 17),
     "language_weight": range(1, 21),  # or anything between
     "word_penalty": range(51),  # likewise
     "gaussians": range(1, 4097),
@@ -57,7 +61,7 @@ CHOICES: dict[str, Sequence[Any]] = {
 }
 """What each key may be."""
 
-_AUTOMATIC = ("beam", "word_beam", "max_hmms", "gaussians")
+_AUTOMATIC = ("beam", "word_beam", "max_hmms", "backpointers", "gaussians")
 _FRACTIONAL = ("language_weight", "word_penalty")
 _NAMED = MODELS / "plans"
 
@@ -86,11 +90,15 @@ class Plan:
     fft_scaling: str = "block"
     mfcc_range: str = "auto"
     adaptation: str = "speaker"
+    suppression: str = "model"
+    silence: str = "decode"
+    subsampling: int = 1
     distance: str = "linear"
     top_n: int = 4
     beam: int | None = None
     word_beam: int | None = None
     max_hmms: int | None = None
+    backpointers: int | None = None
     language_weight: float = tuning.LANGUAGE_WEIGHT
     word_penalty: float = tuning.DICTATION_WORD_NATS
     gaussians: int | None = None
