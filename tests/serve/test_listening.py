@@ -48,6 +48,12 @@ async def test_a_bad_address_is_refused(both, uri):
 
 
 @in_a_loop
+async def test_windows_is_told_to_use_tcp(both, path, monkeypatch):
+    monkeypatch.delattr("socket.AF_UNIX")
+    assert "no Unix sockets" in await refusal(both, f"unix://{path}")
+
+
+@in_a_loop
 async def test_an_address_in_use_stays_with_its_server(both, path):
     for wanted in (LOOPBACK, f"unix://{path}"):
         async with Server(both).listening(wanted) as uri:

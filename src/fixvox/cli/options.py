@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from fixvox.base.threads import usable_cores
 from fixvox.formats.grammar.phrases import read_phrases, with_thresholds
 from fixvox.formats.grammar.values import RANGE, entry_of, range_of
 from fixvox.recipe import TASK_KINDS, FinalLists
@@ -190,12 +191,11 @@ def audio_options(function: Command) -> Command:
 
 def jobs_option(default: int | None = None) -> Callable[[Command], Command]:
     """The default is one job for each core that the process may use, unless one is given."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return click.option(
         "-j",
         "--jobs",
         type=click.IntRange(1, 256),
-        default=default or min(usable or 1, 256),
+        default=default or min(usable_cores(), 256),
         show_default=True,
         metavar="N",
         help="Decoders to run at once; results do not depend on it.",

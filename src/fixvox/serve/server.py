@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from fixvox import tuning
+from fixvox.base.threads import usable_cores
 from fixvox.errors import FixvoxError
 from fixvox.recognizer import Recognizer
 from fixvox.serve.connection import Connection
@@ -35,7 +36,7 @@ class Server:
         max_connections: int = tuning.SERVE_CONNECTIONS,
         idle_seconds: float = tuning.SERVE_IDLE_SECONDS,
     ) -> None:
-        self._jobs = (os.cpu_count() or 1) if jobs is None else jobs
+        self._jobs = usable_cores() if jobs is None else jobs
         self._max_connections, self._idle_seconds = max_connections, idle_seconds
         if not (self._jobs >= 1 and max_connections >= 1 and idle_seconds > 0):
             raise FixvoxError("jobs, max_connections and idle_seconds must be more than 0")
@@ -98,6 +99,8 @@ async def _listen(
     options: dict[str, Any] = {"limit": HEADER_BYTES, "backlog": max(backlog, socket.SOMAXCONN)}
     try:
         if uri.startswith("unix://") and (path := uri.removeprefix("unix://")):
+            if not hasattr(socket, "AF_UNIX"):
+                raise FixvoxError(f"{uri}: this system has no Unix sockets; use tcp://HOST:PORT")
             _check_free(path)
             listener = await asyncio.start_unix_server(accept, path, **options)
             stack.callback(Path(path).unlink, missing_ok=True)
@@ -111,7 +114,8 @@ async def _listen(
         raise FixvoxError(f"{uri}: write the address as tcp://HOST:PORT or unix://PATH") from None
     except OSError as error:
         number = error.errno or 0  # asyncio's own text repeats the address
-        cause = os.strerror(number) if number > 0 else error.strerror or error
+        known = number > 0 and os.name != "nt"  # Windows has no strerror for a socket's errors
+        cause = os.strerror(number) if known else error.strerror or error
         raise FixvoxError(f"{uri}: cannot listen there: {cause}") from None
     host, port = listener.sockets[0].getsockname()[:2]
     return listener, f"tcp://[{host}]:{port}" if ":" in host else f"tcp://{host}:{port}"
