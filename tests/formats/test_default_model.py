@@ -13,6 +13,7 @@ from fixvox.base.bundled import MODELS
 from fixvox.compiler.sources import Sources
 from fixvox.formats.default_model import default_file
 from fixvox.formats.notices import notice_for
+from fixvox.ngrams import make_lm
 from tests.support.exports import export
 from tests.support.synthetic_model import write_model
 
@@ -98,6 +99,21 @@ def test_another_models_notices_are_found_however_they_are_named_and_saved(tmp_p
     fixvox.Recognizer(model=made.folder, dictionary=dictionary, phrases=[task[1]]).save("own.fvx")
     notice = exported_notice("--model", "own.fvx")
     assert [line for line in notice.splitlines() if "From " in line] == ["From own.dict.license"]
+
+
+def test_a_domain_brings_its_licence(tmp_path):
+    made = write_model(tmp_path / "model")
+    first, second = made.dictionary.read_text().split("\n")[:2]
+    Path("texts").mkdir()
+    Path("texts/one.txt").write_text(sentence := f"{first.split()[0]} {second.split()[0]}\n")
+    Path("lm").mkdir()
+    make_lm([sentence], "lm/own.arpa", model=made.folder, dictionary=made.dictionary)
+    own = {"model": made.folder, "dictionary": made.dictionary, "lm": "lm/own.arpa"}
+    for terms in ("First terms", "Later terms"):
+        Path("texts/COPYING").write_text(terms)
+        for domain in ("texts", "texts/one.txt"):
+            assert terms in fixvox.Recognizer(**own, domain=domain).description.notice
+    assert "terms" not in fixvox.Recognizer(**own, domain=sentence).description.notice
 
 
 def test_the_default_dictionary_brings_cmus_notice_to_another_model(tmp_path):
