@@ -35,7 +35,7 @@ def sound():
 def heard(image):
     recognizer = fixvox.Recognizer(model=image, threshold=0)
     result = recognizer.decode(sound(), sample_rate=16000)
-    if recognizer.wake:  # a random model hears no phrase
+    if recognizer.wake:  # whose thresholds let no phrase through
         stream = recognizer.stream()
         stream.wake()
         result = [*stream.feed(sound()), stream.finish()][0]

@@ -348,7 +348,9 @@ typedef struct {
 
 /* What a path notes on leaving an arc; zero for nothing. */
 #define FV_LABEL_PHONE 0x7Fu  /* the phone's number plus one, where phones are noted */
-#define FV_LABEL_FILLER 0x80u /* silence or noise; the phone's bits then hold its kind of pause */
+#define FV_LABEL_FILLER 0x80u /* silence or noise, which has no phone */
+#define FV_LABEL_PAUSE 0x03u  /* of a filler: its fv_pause */
+#define FV_LABEL_NOISE 0x04u  /* and that it is no silence */
 #define FV_LABEL_WORD_SHIFT 8 /* the number, plus one, of the word that ends here */
 
 /* Section "garc". */

@@ -29,9 +29,17 @@
 #define FV_CACHE_FULL_EIGHTHS 7   /* at which the arc cache is emptied: less often, less headroom */
 #define FV_CACHE_REFILL_EIGHTHS 6 /* that active arcs may then take: fewer lost, emptied sooner */
 
-/* Utterances. */
-#define FV_WILDCARD_FRAMES 24 /* from which one is sure: more rejects short words, and breaths */
+/* Where an utterance ends, from the costs of the paths that are in a pause. */
+#define FV_RIVAL_COST 128  /* within which one that could go on holds a finished sentence open */
+#define FV_TWIN_COST 32    /* within which a finished one lets an unfinished sentence end */
+#define FV_FADING_FRAMES 3 /* of falling presence, that foretell a pause: more answers later */
+#define FV_WAKE_SLACK_FRAMES 4 /* by which words may overlap, between two searches */
+
+/* Confidence, in frames. */
+#define FV_WILDCARD_FRAMES 24       /* from which one is sure: more rejects short words */
 #define FV_WILDCARD_PLACE_FRAMES 50 /* to a place for the next word: more finds words in talk */
+#define FV_OVERRUN_GAP_FRAMES 12    /* after a word, within which noise runs on from it */
+#define FV_OVERRUN_HALVING_FRAMES 4 /* of that noise, that halve a sentence's odds; 4 at least */
 
 /* Speech presence, in its steps. */
 #define FV_ENERGY_SPEECH 8          /* the energy VAD's for speech, which no gate holds back */

@@ -13,7 +13,7 @@ typedef struct {
     uint16_t needed;                     /* the confidence that this ending asks of the next one */
     uint8_t ending;                      /* what ends this utterance */
     int8_t presence;                     /* in the last frame */
-    uint8_t fading; /* it fell, or is low, so no speech starts within the lead */
+    uint8_t fading; /* frames in which it fell; after a few, no speech starts within the lead */
 } fv_endpointer;
 
 /* The pause that the leading path is in. */

@@ -19,6 +19,7 @@ void fv_transcript_begin(fv_transcript *transcript, const fv_backpointer *root) 
     transcript->spoken_end = root->frame;
     transcript->all_sure = FV_CERTAIN;
     transcript->wild_frames = transcript->skipped_frames = 0;
+    transcript->last_word = transcript->overrun = 0;
     transcript->last = *root;
     memset(&transcript->utterance, 0, sizeof transcript->utterance);
     begin_word(transcript, root->frame);
@@ -50,6 +51,7 @@ static void end_word(fv_transcript *transcript, uint32_t word, uint32_t frame,
     transcript->items[transcript->count++] =
         FV_VALUE(fv_item, transcript->word_start, frame, word, confidence, 0);
     transcript->confidence_sum += confidence;
+    transcript->last_word = word;
     if (fv_is_meaningful(transcript->vocabulary, word - 1)) {
         transcript->all_sure = (uint16_t)(transcript->all_sure * confidence / FV_CERTAIN);
     }
@@ -88,6 +90,15 @@ static void add_wildcard(fv_transcript *transcript, uint32_t word, uint32_t end)
              (uint16_t)(FV_MIN(frames, FV_WILDCARD_FRAMES) * FV_CERTAIN / FV_WILDCARD_FRAMES));
 }
 
+/* Noise that runs on from a slot's word is likely to be more of it, as in "three hundred". */
+static void note_overrun(fv_transcript *transcript, const fv_backpointer *filler) {
+    uint32_t start = transcript->last.frame, word = transcript->last_word;
+    if (!(filler->label & FV_LABEL_NOISE) || !word || !transcript->vocabulary->slots) return;
+    if (start - transcript->spoken_end > FV_OVERRUN_GAP_FRAMES) return;
+    if (!fv_is_meaningful(transcript->vocabulary, word - 1)) return;
+    transcript->overrun = (uint8_t)FV_MAX(transcript->overrun, FV_MIN(filler->frame - start, 63u));
+}
+
 int fv_transcript_take(void *taker, const fv_backpointer *backpointer) {
     fv_transcript *transcript = (fv_transcript *)taker;
     uint32_t word = backpointer->label >> FV_LABEL_WORD_SHIFT;
@@ -95,6 +106,7 @@ int fv_transcript_take(void *taker, const fv_backpointer *backpointer) {
     if (backpointer->label & FV_LABEL_FILLER) {
         fv_evidence_add_filler(&transcript->utterance, transcript->confidence, &transcript->last,
                                backpointer);
+        if (FV_HAS_ENTITIES) note_overrun(transcript, backpointer);
         begin_word(transcript, backpointer->frame);
     } else if (word && fv_is_wildcard(transcript->vocabulary, word - 1)) {
         add_wildcard(transcript, word, backpointer->frame);
@@ -118,6 +130,9 @@ static uint32_t sentence_fit(const fv_transcript *transcript) {
     if (FV_WORDS_HAVE_MARKS(transcript->vocabulary) && !transcript->utterance.segments)
         return transcript->all_sure; /* of wildcards alone */
     uint32_t fit = weigh(transcript, &transcript->utterance, transcript->confidence->utterance);
+    if (FV_HAS_ENTITIES)
+        fit = fit * FV_CERTAIN /
+              (fit + ((FV_CERTAIN - fit) << transcript->overrun / FV_OVERRUN_HALVING_FRAMES));
     if (!FV_WORDS_HAVE_MARKS(transcript->vocabulary)) return fit;
     uint32_t span = (uint32_t)FV_MAX(transcript->skipped_frames, FV_WILDCARD_PLACE_FRAMES);
     return fit * FV_CERTAIN / (fit + (FV_CERTAIN - fit) * span / FV_WILDCARD_PLACE_FRAMES);

@@ -32,6 +32,8 @@ typedef struct {
     fv_evidence word, utterance;
     uint16_t all_sure;                    /* the product of the meaningful words' confidences */
     uint16_t wild_frames, skipped_frames; /* in wildcards, and in those before a word; to 2^12 */
+    uint32_t last_word;                   /* its number plus one */
+    uint8_t overrun;                      /* frames */
     uint8_t keep_phones, spoken;
 } fv_transcript;
 

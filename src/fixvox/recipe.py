@@ -25,6 +25,7 @@ Keywords = Iterable[str] | Mapping[str, float | None] | PathLike
 
 C_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # what may become part of a name in exported C
 TASK_KINDS = ("lm", "grammar", "phrases", "keywords")
+_TASK_KEYS = (*TASK_KINDS, "domain", "boost", "rule", "lists")
 _PAUSES, _TIMEOUTS = (0.05, 60), (0.1, 3600)  # seconds, least and most
 _OWN_LM = Path()  # until the model is known; every path that is given is absolute
 
@@ -124,14 +125,12 @@ def _named_tasks(tasks: Mapping[str, Mapping[str, Any]], lists: Any) -> tuple[Ta
                 f"{name!r} cannot name a task: use a small letter and up to 39 more small "
                 "letters, digits or _"
             )
-        if not isinstance(task, Mapping) or not set(task) <= {
-            *TASK_KINDS,
-            "domain",
-            "boost",
-            "rule",
-            "lists",
-        }:
+        if not isinstance(task, Mapping):
             raise FixvoxError(f"task {name} takes a dict with one of {', '.join(TASK_KINDS)}")
+        if unknown := [key for key in task if key not in _TASK_KEYS]:
+            raise FixvoxError(
+                f"task {name} has {unknown[0]!r}, but takes only {', '.join(_TASK_KEYS)}"
+            )
     return tuple(
         _task(name, **({"lists": lists} if task.get("grammar") else {}) | dict(task))
         for name, task in tasks.items()

@@ -230,3 +230,24 @@ def test_the_command_line_wakes_and_takes_pauses(tmp_path):
     task = "decode", str(clip), "--phrases", "stop,go left", "--wake", "smart mirror"
     for options, text in [(("--pauses", "open=1,closed=0.5"), "go left"), (("--timeout", "1"), "")]:
         assert CliRunner().invoke(main, [*task, *options]).stdout == f"{text}\n"
+
+
+@pytest.mark.parametrize("gap", [0, 0.4, 1.5])
+@pytest.mark.parametrize("dictates", [False, True])
+def test_the_phrase_may_be_said_again_and_then_the_time_starts_again(few_words, dictates, gap):
+    task = few_words if dictates else {"phrases": ["go left", "stop"]}
+    rec = fixvox.Recognizer(wake=WAKE, timeout=2, **task)
+    assert texts(rec, talk("wake", gap, "wake", 1.5, "go")) == ["go left"]
+
+
+def test_a_command_may_hold_the_phrase():
+    rec = fixvox.Recognizer(wake=WAKE, phrases=["stop smart mirror go left", "go left"])
+    assert texts(rec, talk("wake", 0.3, "command", "wake", "go")) == ["stop smart mirror go left"]
+
+
+@pytest.mark.parametrize("body", ["<name>", "(go left) {x} | (go left stop) {y}"])
+def test_words_that_another_path_goes_on_from_end_as_a_sentence_that_could_go_on(body):
+    lists = {"name": ["go left", "go left stop"]} if "<" in body else None
+    rec = fixvox.Recognizer(grammar=fixvox.Grammar.parse(f"public <a> = {body};"), lists=lists)
+    assert texts(rec, talk("go", 0.4, "command")) == ["go left stop"]
+    assert 0.6 < delay(rec, "go") < 0.93

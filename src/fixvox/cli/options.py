@@ -10,8 +10,9 @@ from typing import Any
 import click
 
 from fixvox.base.threads import usable_cores
+from fixvox.formats.grammar.list_files import entry_of
 from fixvox.formats.grammar.phrases import read_phrases, with_thresholds
-from fixvox.formats.grammar.values import RANGE, entry_of, range_of
+from fixvox.formats.grammar.values import RANGE, range_of
 from fixvox.recipe import TASK_KINDS, FinalLists
 
 Command = Callable[..., None]
@@ -57,6 +58,8 @@ def _lists(_: object, __: object, values: tuple[str, ...]) -> dict[str, Any] | N
             raise click.BadParameter("write each list once, as in --list room=hall,study")
         if match := RANGE.fullmatch(value):
             lists[name] = range_of(match)
+        elif re.fullmatch(r"\d+ ?(-|to|\.\.\.|:) ?\d+", value):
+            raise click.BadParameter(f"write a range as in {name}=0..100")
         elif _names_a_file(value):
             lists[name] = Path(value)
         else:

@@ -173,6 +173,13 @@ class Compiler:
             )
         return sections
 
+    def _meanings(self, task: Task) -> dict[str, list[str]]:
+        if not task.grammar:
+            return {}
+        grammar = self.grammar(task)
+        intents = dict.fromkeys(intent.name for intent in grammar.intents)
+        return {"intents": list(intents), "lists": sorted(grammar.list_names)}
+
     def _is_whole(self, plan: Plan) -> bool:
         """Lists that the user gives may change. So may a grammar's own, unless bytes count."""
         own = self.graphs and any(grammar.list_names for grammar in self._grammars.values())
@@ -207,12 +214,21 @@ class Compiler:
         guessed, network = self.sources.lexicon.guessed, self.sources.network(plan)
         description = {
             "tasks": [
-                {"name": task.name, "kind": task.kind, "keywords": task.keywords or ()}
+                {
+                    "name": task.name,
+                    "kind": task.kind,
+                    "keywords": task.keywords or (),
+                    **self._meanings(task),
+                }
                 for task in self.recipe.tasks
             ],
             "wake": self.recipe.wake.keywords if self.recipe.wake else (),
+            "timeout": self.recipe.timeout,
             "pauses": dict(self.recipe.pauses),
             "unit": unit,
+            "grammars": {
+                name: own.digest for name, own in self._grammars.items() if own.list_names
+            },
             "plan": plan.as_dict(),
             "phones": self.sources.model.phones,
             "guessed": dict(list(guessed.items())[:MOST_GUESSES_LISTED]),

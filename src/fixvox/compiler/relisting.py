@@ -29,7 +29,9 @@ class Relister:
         self._compiler.sources.network(plan)
         for task in self._compiler.recipe.tasks:
             if task.lists:
-                self._compiler.grammar(task).graph(dict(task.lists))
+                grammar = self._compiler.grammar(task)
+                grammar.graph(dict(task.lists))
+                assert grammar.digest  # of the files as they were read
 
     def relisted(
         self, image: Image, recipe: Recipe, plan: Plan, lists: dict[str, Values]
@@ -45,6 +47,8 @@ class Relister:
                 if not task.grammar:
                     continue
                 grammar = self._compiler.grammar(task)
+                if grammar.digest != fields["grammars"].get(task.name, grammar.digest):
+                    raise FixvoxError(f"{task.grammar}: has changed since this Recognizer was made")
                 grammar.read(frozenset(dict(task.lists)))
                 own = {name: lists[name] for name in lists if name in grammar.list_names}
                 if not own:

@@ -41,6 +41,8 @@ class TaskDescription:
     name: str
     kind: str
     keywords: tuple[str, ...]
+    intents: tuple[str, ...]
+    lists: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Description:
     notice: str
     doubts: tuple[str, ...]  # the warnings about its sources
     wake: tuple[str, ...]
+    timeout: float
     pauses: dict[str, float]  # those that the user set
 
     def task_number(self, name: str | None) -> int:
@@ -66,6 +69,10 @@ class Description:
 
 
 def describe(image: Image) -> Description:
+    if next(iter(image.sections), "") == "mdid":
+        raise ImageError(
+            f"{image.name}: is a task alone, which only a device with its model can use"
+        )
     try:
         fields = json.loads(bytes(image.sections["meta"]))
         tasks = tuple(
@@ -73,6 +80,8 @@ def describe(image: Image) -> Description:
                 _text(task["name"]),
                 _KINDS[_KINDS.index(task["kind"])],
                 tuple(map(_text, task["keywords"])),
+                tuple(map(_text, task.get("intents", ()))),
+                tuple(map(_text, task.get("lists", ()))),
             )
             for task in fields["tasks"]
         )
@@ -89,6 +98,7 @@ def describe(image: Image) -> Description:
             _text(fields["notice"]),
             tuple(map(_text, fields.get("doubts", ()))),
             tuple(map(_text, fields.get("wake", ()))),
+            float(fields.get("timeout", 0)),
             {_text(where): float(own) for where, own in fields.get("pauses", {}).items()},
         )
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError, FixvoxError):

@@ -269,10 +269,18 @@ class Recognizer:
     def info(self) -> dict[str, Any]:
         sections = self.image.sections
         starts, slots = (sections[section_key(key, self._task_number)] for key in ("wsta", "wslo"))
+        described, selected = self.description, self.description.tasks[self._task_number]
+        extras: dict[str, Any] = {
+            "intents": list(selected.intents),
+            "lists": list(selected.lists),
+            "wake": list(self.wake),
+        }
+        extras |= {"timeout": self.wake and described.timeout, "pauses": described.pauses}
         return {
             "task": self.task,
             "words": len(starts) // 4 - slots.cast("I")[0],
             **({"tasks": list(self.tasks)} if self.tasks[0] else {}),
+            **{key: own for key, own in extras.items() if own},
             "sample_rate": self.sample_rate,
             "image_bytes": self.image.size,
             "arena_bytes": self._arena_bytes,

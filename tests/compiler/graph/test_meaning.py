@@ -123,10 +123,11 @@ def test_values_come_back_as_they_were_given():
 
 
 def test_one_entry_may_begin_another_and_keeps_its_spelling():
-    names = ["kitchen", "Kitchen Light", "kitchen light", "TV  2"]
+    names = ["kitchen", "Kitchen Light", "kitchen light", "TV  2", "Mom ❤️"]
     rec = made("public <a> = <name> [light] off;", lists={"name": names})
     assert values(rec, "kitchen off") == [("name", "kitchen")]
     assert values(rec, "kitchen light light off") == [("name", "Kitchen Light")]
+    assert values(rec, "mom off") == [("name", "Mom ❤️")]
     assert values(rec, "tv 2 off") == [("name", "TV  2")]
 
 
@@ -247,6 +248,16 @@ def test_they_give_what_compiling_with_them_gives(plan):
     assert changed.image.data[:] == compiled.image.data[:]
     copy = pickle.loads(pickle.dumps(changed)).with_lists({"room": ["bedroom"]})
     assert copy.decode(CLIPS["dim"], RATE).entities[1].value == 45
+
+
+def test_a_grammar_that_was_edited_since_is_not_read_in_silence(tmp_path):
+    (path := tmp_path / "call.gram").write_text("public <call> = call <name>;")
+    rec = fixvox.Recognizer(grammar=path, lists={"name": ["ann"]}, plan="tiny")
+    copy = pickle.loads(pickle.dumps(rec))
+    path.write_text("public <text> = text <name>;")
+    assert "call" in bytes(rec.with_lists({"name": ["bo"]}).image.sections["wtxt"]).decode()
+    with pytest.raises(fixvox.FixvoxError, match=r"call\.gram: has changed"):
+        copy.with_lists({"name": ["bo"]})
 
 
 def test_lists_change_on_many_threads_and_the_model_is_not_compiled(home, monkeypatch):
@@ -383,3 +394,9 @@ def test_a_device_loads_a_task_beside_its_model(tmp_path):
     assert said(decoder) == 7
     assert lib.fv_select_task(decoder, 0) == lib.FV_OK
     assert not said(decoder)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_number_past_the_range_is_not_taken_for_its_first_words(live):
+    rec = made("public <a> = set the bedroom lights to (0..40);", plan=None)
+    assert [result.rejected for result in hear(rec, CLIPS["dim"], live)] == [True]

@@ -28,7 +28,8 @@ def command(output: Path, task_only: bool, overwrite: bool, settings: dict[str, 
     recognizer = fixvox.Recognizer(**settings)
     if task_only:
         recognizer.save_task(output, overwrite=overwrite)
-        say(f"{output}: {output.stat().st_size:,} bytes")
+        arena = recognizer.info()["arena_bytes"]
+        say(f"{output}: {output.stat().st_size:,} bytes; its decoder needs an arena of {arena:,}")
         return
     recognizer.save(output, overwrite=overwrite)
     info = recognizer.info()

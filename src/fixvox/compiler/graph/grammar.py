@@ -3,9 +3,10 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
+from fixvox.base.cache import fingerprint
 from fixvox.base.doubts import doubt
 from fixvox.compiler.graph.expansion import expand
 from fixvox.compiler.graph.flat import Piece
@@ -30,7 +31,7 @@ from fixvox.formats.grammar.rules import (
     Values,
     rules_reached,
 )
-from fixvox.formats.grammar.source import Grammar
+from fixvox.formats.grammar.source import Grammar, imported_files
 from fixvox.formats.grammar.values import RANGE
 from fixvox.text.marks import refuse_marks
 from fixvox.text.normalising import Known, bare, split_phrase
@@ -97,6 +98,12 @@ class GrammarGraphs:
         if not self._graph[1].arcs[0]:
             raise FormatError(f"{path}: the grammar accepts no sentence, as no path of words ends")
         return self._graph[1], lists.pieces
+
+    @cached_property
+    def digest(self) -> str:
+        """Of its text, and of the files that it imports."""
+        texts = [own.text for own in (self._grammar, *self._grammar.files)]
+        return fingerprint(texts, [Grammar.read(own).text for own in imported_files(self._grammar)])
 
     @property
     def list_names(self) -> set[str]:

@@ -26,7 +26,7 @@ from fixvox.formats.grammar.rules import (
 from fixvox.formats.grammar.values import MAX_STEPPED_NUMBERS, fault_of
 from fixvox.formats.text import quoted
 from fixvox.text.marks import refuse_marks
-from fixvox.text.normalising import Known, split_phrase
+from fixvox.text.normalising import Known, bare, split_phrase
 
 _INT32 = range(-(2**31), 2**31)
 _MOST_DECIMALS = 15
@@ -119,6 +119,9 @@ def _tree(entries: list[tuple[Entry, bool]], name: str, known: Known) -> Piece:
         words = split_phrase(text)
         if not text.replace(" ", "").isalpha():
             refuse_marks(text, place or name, known)
+            words = [
+                word for word in words if bare(word) or word.isascii() or known(word)
+            ]  # no emoji
             if not words:
                 raise FormatError(f"{name} has the entry {quoted(text)}, with nothing to say")
         said = " ".join(words)

@@ -170,7 +170,15 @@ class PhoneGraph(StaticGraph):
         lists.add(
             links(lists.pauses, self._model.silence, tuning.GRAMMAR_SILENCE_NATS, label, after)
         )
-        lists.add(links(lists.pauses, self._first_extra, tuning.GRAMMAR_NOISE_NATS, label, after))
+        lists.add(
+            links(
+                lists.pauses,
+                self._first_extra,
+                tuning.GRAMMAR_NOISE_NATS,
+                label | lib.FV_LABEL_NOISE,
+                after,
+            )
+        )
         nats = final_costs[final] * tuning.GRAMMAR_WEIGHT
         lists.add(links(lists.pauses[final], FINAL, nats, 0, DEAD_END))
 

@@ -188,24 +188,33 @@ def _clock_time() -> Expansion:
     past = _then(one_of([offset, _say("half", _plus(30))]), _say("past|after", _unit(1)))
     to = _then(offset, _say("to|before", _unit(-1)))
     minutes, on_the_hour = _pair(range(60), 1), hour(lambda n: 60 * n)
-    twelve_hour = [
-        _then(on_the_hour, one_of([minutes, _say("o'clock|")])),
-        _then(past, on_the_hour),
-        _then(to, hour(lambda n: 60 * (n if n > 1 else 13))),
-    ]
+    before = _then(to, hour(lambda n: 60 * (n if n > 1 else 13)))
+    after = one_of(
+        [_then(on_the_hour, one_of([minutes, _say("o'clock|")])), _then(past, on_the_hour)]
+    )
     morning = Step("wrap", _NOON)
     night = _plus(_NOON // 2), morning, _plus(_DAY - _NOON // 2), Step("wrap", _DAY)
-    part_of_day = [
-        _say("a.m.|in the morning", morning),
-        _say("p.m.|in the afternoon|in the evening", morning, _plus(_NOON)),
-        _say("at night", *night),
+    parts_of_day = [
+        _say("in the morning|this morning", morning),
+        _say("in the afternoon|this afternoon|in the evening|this evening", morning, _plus(_NOON)),
+        _say("at night|tonight", *night),
+        NULL,
     ]
-    late = _below_100(range(13, 24))
+
+    def halves(short: int) -> list[Expansion]:
+        """They belong to the hour that is named, which a time may fall so many minutes short of."""
+        back = [(_plus(_DAY + start - short), Step("wrap", _DAY)) for start in (0, _NOON)]
+        return [
+            _say(w, _plus(short), morning, *b) for w, b in zip(("a.m.", "p.m."), back, strict=True)
+        ]
+
+    late = one_of([_below_100(range(13, 24)), _say("zero", _plus(0))])
     return one_of(
         [
-            _then(one_of(twelve_hour), one_of([*part_of_day, NULL])),
-            _then(late, one_of([_pair(range(60), 60), _say("hundred", _unit(60))])),
-            _then(optional(past), named(0)),
+            _then(after, one_of(halves(0) + parts_of_day)),
+            _then(before, one_of(halves(30) + parts_of_day)),
+            _then(late, one_of([_pair(range(60), 60), _say("hundred|o'clock", _unit(60))])),
+            _then(optional(past), _say("twelve|"), named(0)),
             _then(to, named(_DAY)),
         ]
     )

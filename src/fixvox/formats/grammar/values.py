@@ -7,17 +7,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fixvox.errors import FormatError
+from fixvox.formats.grammar.list_files import read_list_file
 from fixvox.formats.grammar.numbers import LARGEST
-from fixvox.formats.grammar.phrases import MAX_LIST_BYTES, Phrase, read_phrases
 from fixvox.formats.grammar.rules import Entry, Numbers, Values
-from fixvox.formats.text import quoted, read_text
+from fixvox.formats.text import quoted
 
 MAX_ENTRIES = 100_000
 MAX_STEPPED_NUMBERS = 10_000
 RANGE = re.compile(r"(-?\d{1,30})\.\.(-?\d{1,30})(?:,(\d{1,30}))?")
 
-_VALUED = re.compile(r"([^:]*[^\s:])\s*(?:(?<!\d):|:(?!\d))\s*(.+)")
 _PLAIN_TYPES = (str, int, bool, type(None))
 
 
@@ -32,12 +33,12 @@ def list_values(name: str, given: Any) -> Values:
     if isinstance(given, range):
         return Numbers(given if given.step > 0 else given[::-1])
     if isinstance(given, str | os.PathLike):
-        given = _read(Path(given))
+        given = read_list_file(Path(given), name)
     if isinstance(given, Mapping):
-        entries = [Entry(text, value) for text, value in given.items()]
+        entries = [Entry(text, _plain(value)) for text, value in given.items()]
     elif isinstance(given, Iterable):
         items = sorted(given, key=str) if isinstance(given, set | frozenset) else given
-        entries = [_entry(item) for item in items]
+        entries = [_entry(_plain(item)) for item in items]
     else:
         raise FormatError(f"the list <{name}> must be a list, a dict, a range or a path")
     for text, value, context, _ in entries:
@@ -62,20 +63,14 @@ def fault_of(values: Values) -> str | None:
     return None if values else "is empty"
 
 
-def entry_of(text: str) -> tuple[str, Any]:
-    """From "words:value", with JSON or plain text for the value. A time, "7:30", stays whole."""
-    match = _VALUED.fullmatch(text)
-    if not match:
-        return text, text
-    try:
-        return match[1], json.loads(match[2])
-    except (ValueError, RecursionError):
-        return match[1], match[2]
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and text, as Python's."""
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _entry(item: Any) -> Entry:
-    if isinstance(item, Phrase):
-        return Entry(str(item), str(item), place=item.place)
+    if isinstance(item, Entry):
+        return item
     if type(item) in (int, float):
         return Entry(str(item), item)
     if isinstance(item, Mapping) and "in" in item:  # as hassil writes it
@@ -83,7 +78,7 @@ def _entry(item: Any) -> Entry:
         pairs = tuple(context.items()) if isinstance(context, Mapping) else ()
         return Entry(item["in"], item.get("out", item["in"]), pairs)
     if isinstance(item, tuple | list) and len(item) == 2:
-        return Entry(*item)
+        return Entry(item[0], _plain(item[1]))
     return Entry(item, item)
 
 
@@ -95,14 +90,3 @@ def _check_json(name: str, text: str, value: object) -> None:
             f"the list <{name}> gives {quoted(text)} a value that an image cannot hold; "
             "use text, numbers, True, False, None, or lists and dicts of those"
         ) from None
-
-
-def _read(path: Path) -> Any:
-    """JSON in any form that `lists=` takes, or else a list of phrases."""
-    if path.suffix.lower() != ".json":
-        return read_phrases(path)
-    try:
-        found = json.loads(read_text(path, MAX_LIST_BYTES))
-    except (ValueError, RecursionError) as error:
-        raise FormatError(f"{path}: is not JSON ({error})") from None
-    return [found] if isinstance(found, str) else found
