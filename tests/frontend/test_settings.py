@@ -115,3 +115,8 @@ def test_any_value_works_or_is_refused(preset, key, data):
             assert Frontend(str(front)) == front
             features = front.mfcc(babble(600), front.sample_rate or 16000)
             assert np.isfinite(features.to_float()).all()
+
+
+def test_a_plan_that_names_the_16_bit_fft_gets_it():
+    assert Frontend("kaldi", plan="fft=16").fft == 16
+    assert Frontend("kaldi", plan="logspec=8").fft == 32

@@ -17,6 +17,8 @@ from fixvox.errors import FixvoxError
 from fixvox.frontend.keys import LOG_UNITS
 
 _KEPT_FRONT_ENDS = 64
+_BLOCK_FRAMES = 64
+_feed, _NULL = lib.fv_trace_feed, ffi.NULL
 _codes = partial(ffi.from_buffer, ffi.typeof("int16_t[]"))  # `pointer` would slow small chunks
 
 
@@ -94,6 +96,9 @@ class FeatureStream:
         self._converter = ChunkConverter(extractor.settings.sample_rate, sample_rate)
         self._state, self._arena = extractor.image.create("stages")
         self._finished = False
+        self._hop, self._steps = extractor.settings.frame_shift, extractor.compiled.steps
+        self._kind = Cepstra if extractor.cepstral else Features
+        self._renew(0)
         self._lock = threading.Lock()  # the core runs without the GIL
 
     def feed(self, chunk: Any) -> Features:
@@ -101,13 +106,23 @@ class FeatureStream:
         with self._lock:
             if self._finished:
                 raise FixvoxError("this stream is finished; start another with stream()")
-            return self._frames(self._converter.convert(chunk))
+            pcm = self._converter.convert(chunk)
+            most = len(pcm) // self._hop + 2
+            if self._used + most > len(self._block):
+                self._renew(most)
+            first = self._used
+            out = self._start + first * len(self._steps)
+            self._used += _feed(self._state, _codes(pcm), len(pcm), False, out, _NULL, most)
+            return self._kind(self._block[first : self._used], self._steps)
 
     def finish(self) -> Features:
         """Ends the stream, and returns the frames that reach past its end."""
         with self._lock:
             self._finished = True
-            return self._frames(self._converter.flush())
+            values = self._extractor.feed(self._state, self._converter.flush(), True)
+            return self._kind(values, self._steps)
 
-    def _frames(self, pcm: Samples) -> Features:
-        return self._extractor.features(self._extractor.feed(self._state, pcm, self._finished))
+    def _renew(self, frames: int) -> None:
+        """Results are rows of a shared block: an array for each costs as much as a frame's FFT."""
+        self._block = np.empty((max(frames, _BLOCK_FRAMES), len(self._steps)), np.int16)
+        self._start, self._used = _codes(self._block), 0

@@ -39,7 +39,7 @@ class Frontend:
         self, preset: "FrontendSource" = "kaldi", *, plan: PlanSource = None, **settings: Any
     ) -> None:
         name, keys = _read_source(preset)
-        narrowed = changes(load_plan(plan).as_dict(), Plan().as_dict())
+        narrowed = _asked_of(plan)
         keys |= {key: narrowed[key] for key in (*WIDTHS, "fft_scaling") if key in narrowed}
         keys = PRESETS[name] | {key: checked(key, each) for key, each in (keys | settings).items()}
         vars(self).update(preset=name, _keys=keys, _widths=widths_of(keys), _at_rates={})
@@ -160,6 +160,13 @@ class Frontend:
 
 
 FrontendSource = Frontend | str | os.PathLike[str]
+
+
+def _asked_of(plan: PlanSource) -> dict[str, Any]:
+    """The keys that differ from the default plan, or that a text such as "fft=16" names."""
+    keys = load_plan(plan).as_dict()
+    named = re.findall(r"(?:^|,)\s*(\w+)\s*=", plan) if isinstance(plan, str) else []
+    return changes(keys, Plan().as_dict()) | {key: keys[key] for key in named if key in keys}
 
 
 def _read_source(source: object) -> tuple[str, dict[str, Any]]:

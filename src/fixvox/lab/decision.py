@@ -59,6 +59,10 @@ class Loss:
         """Orders losses: one that is past the limit by its size, and others by what it may be."""
         return (True, self.points) if self.points > limit else (False, self.interval[1])
 
+    def is_ruled_out(self, limit: float) -> bool:
+        """Whether the recordings show it to be within the limit. One alone shows no spread."""
+        return len(self.change.counts) > 1 and self.interval[1] <= limit
+
     def _worse(self, points: float) -> float:
         return 0 - points if self.change.higher_is_better else points
 
@@ -80,10 +84,9 @@ class Loss:
 
     def headline(self, name: str, limit: float) -> str:
         """What to do with the plan of that name."""
-        low, high = self.interval
         if self.points <= limit:
-            return f"{'Use' if high <= limit else 'Try'} {name}."
-        verb = "loses" if low > limit else "may lose"
+            return f"{'Use' if self.is_ruled_out(limit) else 'Try'} {name}."
+        verb = "loses" if self.interval[0] > limit else "may lose"
         return f"Weigh what {name} saves against its loss: it {verb} more than {limit:g} point."
 
     def sufficiency(self, limit: float) -> str:
@@ -91,6 +94,8 @@ class Loss:
         count, (low, high) = len(self.change.counts), self.interval
         these = f"The {count:,} recordings are" if count > 1 else "One recording is"
         bound = f"a loss of more than {limit:g} point{'s' * (limit != 1)}"
+        if count == 1 and not low <= limit < high:
+            return "One recording cannot show how others fare."
         if high <= limit:
             return f"{these} enough to rule out {bound}."
         if low > limit:

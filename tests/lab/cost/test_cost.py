@@ -2,23 +2,26 @@
 
 import threading
 
+import numpy as np
 import pytest
 from pytest import approx
 
 import fixvox
 from fixvox import Plan
 from fixvox.core.decoder import IntegerDecoder
-from fixvox.lab.cost import MeteredDecoder, counted, frontend_work, price, work_of
-from fixvox.lab.cost.prices import prices
-from tests.support.clips import CLIPS, SAID
+from fixvox.lab.cost import Cost, MeteredDecoder, counted, frontend_work, price, work_of
+from fixvox.lab.cost.prices import frontend_price, prices
+from tests.support.clips import CLIPS, RATE, SAID
 
 ORDER = CLIPS["order"]
 PHRASES = {"phrases": [SAID["order"], "stop"]}
-# The source files that do the work of each group of stages.
+KINDS = ("multiplies", "adds", "table_bytes", "memory_bytes")
+# Each group of stages, and words in the names of the source files that do its work.
 GROUPS = {
-    ("fft", "logspec", "mfcc", "features"): ("frontend", "features"),
-    ("network", "network costs"): ("network",),
-    ("euclid", "mahalanobis", "density", "normalized", "acoustic"): ("scorer",),
+    "front end": ("audio fft logspec mfcc features", "frontend features wide"),
+    "network": ("network network_costs", "network"),
+    "scorer": ("euclid mahalanobis density normalized acoustic", "scorer"),
+    "search": ("lm path", "portable/search"),
 }
 
 
@@ -28,6 +31,26 @@ def metered(recognizer, samples=ORDER, live=True):
     before = counted()
     result = decoder.finish(decoder.feed(samples)) if live else decoder.whole(samples)
     return result, work_of(recognizer.image, counted() - before, live)
+
+
+def compared(cost, executed):
+    """For each group that does any work, the model's KINDS and the core's."""
+    found = {}
+    for group, (names, parts) in GROUPS.items():
+        own = Cost([s for s in cost.stages if s["name"].replace(" ", "_") in names.split()])
+        model = np.array([own.total(kind) for kind in KINDS])
+        model[0] += own.total("spare_multiplies")
+        real = sum(n for file, n in executed.items() if any(p in file for p in parts.split()))
+        if own.stages:
+            found[group] = model, real
+    return found
+
+
+def decoded(core, **settings):
+    recognizer = fixvox.Recognizer(**settings)
+    cost = price(metered(recognizer)[1], recognizer.plan, seconds=1)
+    executed = core.executed("decoder", recognizer.image, ORDER)
+    return compared(cost, executed), sum(executed.values())
 
 
 @pytest.mark.parametrize(
@@ -41,18 +64,40 @@ def metered(recognizer, samples=ORDER, live=True):
     ],
 )
 def test_the_model_has_the_multiplies_that_the_core_executes(core, plan):
-    recognizer = fixvox.Recognizer(plan=plan, **PHRASES)
-    executed = core.multiplies(recognizer.image, ORDER)
-    cost = price(metered(recognizer)[1], recognizer.plan, seconds=1)
-    modelled = {
-        stage["name"]: sum(stage["multiplies"].values()) + stage["spare_multiplies"]
-        for stage in cost.stages
-    }
-    for stages, parts in GROUPS.items():
-        real = sum(n for file, n in executed.items() if any(part in file for part in parts))
-        own = sum(modelled.get(stage, 0) for stage in stages)
-        assert own == approx(real, rel=0.01), parts
-    assert sum(modelled.values()) == approx(executed.total(), rel=0.01)
+    groups, in_all = decoded(core, plan=plan, **PHRASES)
+    for group, (model, real) in groups.items():
+        assert model[0] == approx(real[0], rel=0.01), group
+    assert sum(model[0] for model, _ in groups.values()) == approx(in_all[0], rel=0.01)
+
+
+@pytest.mark.parametrize("plan", ["default", "network=none", "tiny"])
+def test_the_model_has_the_adds_and_the_traffic_of_the_core(core, plan):
+    """At widths that fill the core's lanes. docs/reference/cost.md explains the exceptions."""
+    groups, in_all = decoded(core, plan=plan, **PHRASES)
+    for group, (model, real) in groups.items():
+        adds, tables, memory = model[1:] / real[1:]
+        assert adds == approx(1, abs=0.15), group
+        assert (0.45 if group == "search" or (group, plan) == ("scorer", "tiny") else 0.85) < tables
+        assert (0.45 if group == "scorer" else 0.85) < memory and max(tables, memory) < 1.15, group
+    assert sum(model for model, _ in groups.values()) == approx(in_all, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "kaldi",
+        "kaldi,fft=16",
+        "kaldi,fft_size=441",
+        "sphinx",
+        "librosa,fft_size=400,hop=160,bands=40",
+    ],
+)
+def test_the_model_has_the_work_of_a_front_end_of_ones_own(core, spec):
+    extractor = fixvox.Frontend(spec).extractor("mfcc", RATE)
+    work = frontend_work(extractor.image, len(extractor.whole([ORDER]).values))
+    cost = frontend_price(work, extractor.widths, seconds=1)
+    ((model, real),) = compared(cost, core.executed("mfcc", extractor.image, ORDER)).values()
+    assert model[0] == approx(real[0], rel=0.01) and model == approx(real, rel=0.1)
 
 
 @pytest.mark.parametrize("live", [False, True])

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,29 @@ def test_bits_charges_the_narrow_stage():
     assert str(Bits.load("out/bits.json")) == str(found)
 
 
+def test_bits_tells_a_range_that_is_too_narrow_from_steps_that_are_too_coarse():
+    speech, narrow = babble(8000), FRONT.replace(logspec=8)
+    assert "log spectrum's steps" in bits(narrow, speech, 16000, logmel=True).decision[-1]
+    padded = np.pad(speech, 2000)  # digital silence lies far below the usual range
+    clamped = bits(narrow, padded, 16000, logmel=True)
+    advice = re.search(r"log spectrum's range. (log_range=\S+)", clamped.decision[-1])[1]
+    mended = bits(f"{narrow},{advice}", padded, 16000, logmel=True)
+    assert mended["logspec"]["snr_db"] > clamped["logspec"]["snr_db"] + 30
+
+
+def test_one_recording_is_never_enough():
+    assert bits(FRONT, ORDER).decision[0].startswith("Try")
+    lines = sweep(FRONT, [ORDER], {"fft": [24, 32]}).verdict()
+    assert lines[0].startswith("Try") and "One recording cannot" in lines[3]
+
+
+@pytest.mark.parametrize(("bands", "kept"), [([8, 40, 64], 40), ([8, 64], 64)])
+def test_without_a_figure_fewer_bands_are_not_taken_for_free(tones, bands, kept):
+    result = sweep(FRONT, tones, {"bands": bands, "fft": [24, 32]}, logmel=True)
+    assert result.frontend == FRONT.replace(bands=kept, fft=24)
+    assert "takes a figure" in result.verdict()[-1]
+
+
 def test_bits_refuses_silence():
     with pytest.raises(FixvoxError, match="nothing to measure"):
         bits(FRONT, np.zeros(4000, np.int16), 16000)
@@ -113,10 +137,16 @@ def test_the_search_keeps_the_figure_with_fewer_bits(tones):
     result = minimize(FRONT, tones, 0, logmel=True, figure=is_right, output="out")
     chosen = Frontend("out/plan.toml")
     assert chosen == result.frontend and result.choice.end_cost < result.choice.start_cost / 2
+    assert result.verdict()[0] == f"Try {chosen}." and "too few" in str(result)
     assert sweep(chosen, tones, {}, logmel=True, figure=is_right).records()[0]["figure"] == 100
     with pytest.warns(FixvoxWarning, match="earlier-1"):  # the callback may have changed
         minimize(FRONT, tones, 0, logmel=True, figure=is_right, vary={"fft": [8]}, output="out")
     assert Frontend("out/earlier-1/plan.toml") == chosen
+
+
+def test_a_search_that_finds_nothing_says_so(tones):
+    result = minimize(FRONT, tones, 0, vary={"fft": [6, 4]}, output="out")
+    assert result.frontend is None and "not even the start" in result.verdict()[0]
 
 
 def test_level_and_noise_vary(tones):

@@ -114,3 +114,13 @@ def test_minimize_holds_in_every_noise(tmp_path):
     vary = {"audio": [16, 8], "snr_db": ["clean", -20]}
     noisy = minimize(items, 0, vary=vary, noise=click, **options)
     assert noisy.plan.audio == 16
+
+
+def test_savings_are_not_counted_from_a_narrower_plan():
+    """Their work differs only by the luck of the search."""
+    result = sweep(STOP, {"mfcc": [7, 8]}, **COMMANDS)
+    narrow, wide = result.rows[:2]
+    luckier = replace(wide, work={event: n * 0.999 for event, n in wide.work.items()})
+    assert luckier.bit_operations < narrow.bit_operations
+    lines = replace(result, rows=[narrow, luckier]).verdict()
+    assert lines[0] == "Try mfcc=7." and "mfcc=8, the dearest" in lines[1]

@@ -8,13 +8,16 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import soundfile
 from click.testing import CliRunner
 
 import fixvox
-from fixvox import FixvoxError, lab
+from fixvox import FixvoxError, FixvoxWarning, lab
 from fixvox.cli import main
 from fixvox.core.stages import Stages
 from fixvox.lab.vectors.signals import Signal
+from tests.lab.vectors import front_arithmetic as front
+from tests.lab.vectors.front_arithmetic import rounded
 from tests.support.c_build import ROOT, need_tools, run
 from tests.support.clips import CLIPS, RATE
 from tests.support.synthetic_model import write_model
@@ -24,12 +27,13 @@ TASK = {"phrases": ["stop", "go"]}
 NARROW = "euclid=5,mahalanobis=6,density=6"
 
 
-def written(folder, clip=STOP, **options):
+def written(folder, clip=STOP, rate=RATE, **options):
     """Every file's values and every parameter, by name."""
-    manifest = lab.write_vectors(clip, folder, RATE, **TASK | options)
+    manifest = lab.write_vectors(clip, folder, rate, **TASK | options)
     assert manifest == json.loads((folder / "manifest.json").read_text())
     found = {
-        re.sub("^spar_(distances_)?", "", k).upper(): v for k, v in manifest["parameters"].items()
+        re.sub("^[fs]par_(distances_)?", "", k).upper(): v
+        for k, v in manifest["parameters"].items()
     }
     for name, about in manifest["files"].items():
         if name.endswith(".hex"):
@@ -37,7 +41,7 @@ def written(folder, clip=STOP, **options):
             spare = 64 - about["bits"]
             values = (values << spare).view("i8") >> spare if about["signed"] else values.view("i8")
             found[name.removeprefix("image/")[:-4]] = values.reshape(about["shape"])
-    return SimpleNamespace(manifest=manifest, **found)
+    return SimpleNamespace(manifest=manifest, has_network="enhanced" in found, **found)
 
 
 def simulate(folder):
@@ -69,8 +73,12 @@ def test_the_verilog_bench_sees_one_wrong_bit_in_the_last_value(tmp_path, name):
     assert done.returncode and f"{name} {len(lines)} is {int(last, 16):04x}" in done.stdout
 
 
-def rounded(x, n):
-    return (x + (1 << n - 1)) >> n
+def check_the_front_end(v):
+    """The first stages are run one by one, and the cepstra come from the whole front end."""
+    bins, exponents = front.fft(v)
+    assert np.array_equal(front.audio(v), v.audio)
+    assert np.array_equal(bins, v.fft) and np.array_equal(exponents, v.fft_exponent)
+    assert np.array_equal(front.logspec(v), v.logspec) and np.array_equal(front.mfcc(v), v.mfcc)
 
 
 def densities(v):
@@ -152,24 +160,49 @@ def test_the_documented_arithmetic_gives_every_output(tmp_path, plan):
     assert np.array_equal(acoustic(v), v.acoustic) and v.acoustic.any()
     assert np.array_equal(paths(v), v.path[:, 1:]) and (v.path < 65535).sum() > 20
     assert np.array_equal(v.lm, v.gtst[v.hmm_arcs] >> 16)
-    # The first stages are run one by one, and the cepstra come from the whole front end.
-    logs, rows = getattr(v, "enhanced", v.logspec), v.fdct.reshape(len(v.frow_low), -1)
-    cepstra = (logs @ rows[:, : v.BAND_COUNT].T + v.frow_bias) >> v.frow_shift
-    assert np.array_equal(cepstra.clip(v.frow_low, v.frow_low + 2**v.MFCC_BITS - 1), v.mfcc)
-    frame = v.audio[40 * v.FPAR_FRAME_SHIFT - 1 :][: len(v.fwin) + 1] * 2.0**v.FPAR_AUDIO_SHIFT
-    exact = np.fft.rfft((frame[1:] - frame[:-1] * v.FPAR_EMPHASIS / 2**15) * v.fwin / 2**15, 512)
-    spectrum = v.fft[40] @ [1, 1j] * 2.0 ** v.fft_exponent[40]
-    assert np.linalg.norm((spectrum - exact[:-1])[3:]) < 0.05 * np.linalg.norm(exact)
+    check_the_front_end(v)
     if "network=none" in plan:  # where the real decoder's scores are stage 9's, but for the gate
         assert not v.wanted.all() and not v.vgat_speech[v.presence[37:43] + 16].any()
         senones = np.setdiff1d(range(v.SENONE_COUNT - 2), v.vsil)
         assert np.array_equal(v.scores[:, senones], v.acoustic[:, senones])
 
 
+@pytest.mark.parametrize(
+    ("plan", "clip", "rate"),
+    [
+        ("tiny,fft=7,audio=9", STOP // 2 + 9000, RATE),
+        ("tiny,network=none,fft_scaling=fixed,fft=12", STOP, RATE),
+        ("tiny,network=none", np.pad(np.sign(STOP[4000:9000]) * 32767, 900), RATE),
+        ("tiny,network=none", STOP[7000:7100], RATE),
+        ("tiny,network=none,logspec=9", STOP[::2], RATE // 2),
+        ("tiny", STOP[::2], RATE // 2),
+    ],
+    ids=["offset", "fixed", "loudest", "short", "telephone", "telephone-network"],
+)
+def test_the_documented_front_end_holds_for_odd_audio(tmp_path, plan, clip, rate):
+    v = written(tmp_path, clip, rate, plan=plan)
+    assert (rate < RATE) == v.NARROWBAND
+    check_the_front_end(v)
+
+
+def test_a_test_signal_gives_the_stages_that_run_without_speech(tmp_path):
+    with pytest.warns(FixvoxWarning, match="no speech"):
+        v = written(tmp_path, np.pad(np.int16([-300]), 2000), plan="tiny,fft=3")
+    assert v.manifest["stages"][-1]["name"] == "features" and v.fft.any()
+    check_the_front_end(v)
+    soundfile.write(silence := tmp_path / "silence.wav", STOP * 0, RATE)
+    options = ["--phrases", "stop", "--plan", "tiny", "-o", str(tmp_path)]
+    assert CliRunner().invoke(main, ["vectors", str(silence), *options]).exit_code == 0
+
+
 def test_a_continuous_model_with_skips_and_dictation(tmp_path, speech):
     model = write_model(tmp_path / "model", tying="cont", lda=20, gaussians=2, states=5, skips=True)
     task = {"model": model.folder, "dictionary": model.dictionary, "phrases": ["ah", "boss"]}
+    with (model.folder / "feat.params").open("a") as file:
+        file.write("\n-dither yes\n-remove_dc yes\n")
     v = written(tmp_path / "cont", frames=range(40, 44), **task)
+    assert v.DITHER and v.REMOVE_DC
+    check_the_front_end(v)
     assert np.array_equal(densities(v), v.density) and np.array_equal(acoustic(v), v.acoustic)
     task = {"lm": next(speech.glob("an4/*.lm")), "dictionary": next(speech.glob("an4/*.dic"))}
     v = written(tmp_path / "lm", frames=range(40, 44), plan="tiny", phrases=None, **task)
@@ -225,7 +258,6 @@ def test_a_second_run_replaces_only_its_own_files(tmp_path):
         (STOP, range(9000), "has frames 0 to"),
         (STOP, range(41, 42), "nearest that is, is 40"),
         (STOP[:0], None, "no samples"),
-        (STOP * 0, None, "no speech"),
         (np.zeros(61 * RATE, np.int16), None, "at most 60 s"),
         (np.tile(CLIPS["order"], 17), range(5700), "the limit is 67,108,864"),
     ],

@@ -40,8 +40,9 @@ def command(
 ) -> None:
     """Write each stage's inputs, tables and outputs for $readmemh."""
     manifest = write_vectors(source_of(clip), output, rate, **options, **settings)
-    first, count = (manifest["parameters"][key] for key in ("first_chosen", "chosen_count"))
-    say(
-        f"wrote {len(manifest['files'])} files and {output / 'manifest.json'}; "
-        f"stages 5 to 11 cover frames {first} to {first + count - 1}"
-    )
+    parameters = manifest["parameters"]
+    message = f"wrote {len(manifest['files'])} files and {output / 'manifest.json'}"
+    if count := parameters.get("chosen_count"):
+        first = parameters["first_chosen"]
+        message += f"; stages 5 to 11 cover frames {first} to {first + count - 1}"
+    say(message)

@@ -39,8 +39,10 @@ def work_of(image: Image, counts: Counts, live: bool) -> Work:
     steps = work.pop("normalizations") // len(image.array("sstr", "uint16_t"))
     work.update(_in_features(image, work, steps, live))
     work.update(_in_scorer(image, work, steps))
+    columns = len(image.array("scol", "uint16_t"))
+    work.update(searched_columns=work["frames"] * columns)
+    work["cached_arcs" if "npar" in image.sections else "stored_arcs"] = work["tried_arcs"]
     if has_network:
-        columns = len(image.array("scol", "uint16_t"))
         work.update(enhanced_bands=work["bands"], joined_senones=work["senones"])
         work.update(joined_columns=steps * columns)
     return +work
@@ -90,7 +92,8 @@ def _in_fft(image: Image, has_network: bool) -> dict[str, int]:
 
 
 def _in_wide_fft(image: Image) -> Work:
-    """For one frame. A product is real, and comes with an add; a sum is complex."""
+    """For one frame. A turn is a complex product, and a term joins one pair of an odd radix's
+    inputs to one pair of its outputs."""
     parameters = image.struct("fpar", "fv_frontend_parameters")
     radices = image.array("frad", "uint16_t").tolist()
     points = math.prod(radices)
@@ -99,10 +102,11 @@ def _in_wide_fft(image: Image) -> Work:
     )
     for number, radix in enumerate(radices):
         turns, pairs = (radix - 1) * (radix != 4 or number > 0), radix // 2 * (radix % 2)
-        work.update(wide_products=points // radix * 4 * (turns + pairs**2), wide_points=points)
-        work.update(wide_sums=points // radix * (5 * pairs or radix**2 // 2))
+        groups = points // radix
+        work.update(wide_turns=groups * turns, wide_terms=groups * pairs**2, wide_points=points)
+        work.update(wide_sums=groups * (5 * pairs or radix**2 // 2))
     if points < parameters.fft_size:
-        work.update(wide_products=points // 2 * 4, wide_sums=points // 2 * 4, wide_points=points)
+        work.update(wide_turns=points // 2, wide_sums=points // 2 * 4, wide_points=points)
     return work
 
 

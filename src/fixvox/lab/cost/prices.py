@@ -65,7 +65,8 @@ def _front_end(plan: Widths) -> dict[str, list[Price]]:
                 memory_bits=audio + fft,
                 spare=1,
             ),
-            Price("wide_products", [(fft, 32)], [fft], 16),
+            Price("wide_turns", [(fft, 32)] * 4, [fft] * 2, 64),
+            Price("wide_terms", [(fft, 32)] * 4, [fft] * 4, 64, 4 * fft),
             Price("wide_sums", [], [fft] * 2),
             Price("wide_points", memory_bits=4 * fft),
         ],
@@ -93,8 +94,8 @@ def _network_and_features(plan: Plan) -> dict[str, list[Price]]:
             Price("enhanced_bands", [(plan.logspec, 32), (16, 32)], [16] * 5, 0, 96, spare=1),
             Price("dense_products", [(weight, activation)], [dense], weight, activation),
             Price("depthwise_products", [(weight, 16)], [weight + 19], weight, 16),
-            Price("activations", [(weight + 19, 16)], [32], 48, activation, spare=1),
-            Price("residuals", [(dense, 16)], [32, 16], 48, 32, spare=1),
+            Price("activations", [(weight + 19, 16)], [32], 48, 64 + activation, spare=1),
+            Price("residuals", [(dense, 16)], [32, 16], 48, 64 + 32, spare=1),
         ],
         "mfcc": _cepstra(plan),
         FEATURES: [
@@ -132,21 +133,21 @@ def _scorer(plan: Plan) -> dict[str, list[Price]]:
             Price("table_entries", [], [16], 8, 16),
             Price("gaussians", [], [16], 0, 32),
             Price("picks", [(16, 16)], [16] + [density] * plan.top_n, 0, density + 8),
-            Price("displaced_picks", spare=1),
+            Price("displaced_picks", memory_bits=(density + 8) * plan.top_n, spare=1),
         ],
         "normalized": [
             Price("picks", [(plan.normalized, 16)], [density], 0, density + 8, spare=1),
         ],
         "acoustic": [
             Price("weights", [], [8], plan.weight),
-            Price("log_adds", [], [8] * 3, spare=1),
+            Price("log_adds", [], [8] * 4, spare=1),
             Price("stream_scores", [], [16]),
             Price("senones", memory_bits=plan.acoustic),
             Price("narrowed_senones", [], [16, 16], 0, 32, spare=2),
         ],
         NETWORK_COSTS: [
             Price("head_products", [(weight, activation)], [dense], weight, activation),
-            Price("head_outputs", [(dense, 16)], [32], 48, 16, spare=1),
+            Price("head_outputs", [(dense, 16)], [32], 48, 64 + 16, spare=1),
             Price("joined_senones", [(plan.acoustic, 9)], [16], 0, plan.acoustic),
             Price("joined_columns", memory_bits=16),
         ],
@@ -155,14 +156,18 @@ def _scorer(plan: Plan) -> dict[str, list[Price]]:
 
 def _search(plan: Plan) -> dict[str, list[Price]]:
     path, token = plan.path, plan.path + 16
+    row = 4 * (token + 32)  # an HMM's paths and states, which pruning moves
     return {
         "lm": [
             Price("expanded_arcs", [], [plan.lm] * 2, 80 + plan.lm, 128 + plan.lm),
-            Price("tried_arcs", [], [path] * 3, 16 + plan.lm, path),
+            Price("tried_arcs", [], [path] * 3, 0, path + token + 32),
+            Price("stored_arcs", table_bits=16 + plan.lm),
+            Price("cached_arcs", memory_bits=16 + plan.lm),
         ],
         "path": [
-            Price("hmms", [], [path] * 2, 0, 48 + 2 * path),
-            Price("hmm_states", [], [path] * 8, 32, 2 * token + 2 * path),
+            Price("hmms", [], [path] * 3, 0, 2 * row + 2 * token + 2 * path + 112),
+            Price("hmm_states", [], [path] * 8, 0, 32 + token + 2 * path),
+            Price("searched_columns", memory_bits=4 * path),
             Price("looked_back", [], [path] * 4, 0, 3 * path),
         ],
     }

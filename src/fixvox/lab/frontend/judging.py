@@ -14,6 +14,7 @@ from fixvox.errors import FixvoxError
 from fixvox.evaluation import Figure
 from fixvox.frontend import Frontend
 from fixvox.frontend.extractor import Extractor
+from fixvox.frontend.keys import PRESETS, WIDTHS
 from fixvox.lab.cost import Cost, frontend_work
 from fixvox.lab.cost.prices import frontend_price
 from fixvox.lab.decision import Loss, Outlay
@@ -98,6 +99,12 @@ def check_callback(figure: object) -> None:
         raise FixvoxError(f"figure= takes a function of (features, item), not {figure!r:.60}")
 
 
+def at_full_width(frontend: Frontend) -> Frontend:
+    """The same features, as exact as the core can make them."""
+    keys = (*WIDTHS, "fft_scaling", "log_range")
+    return frontend.replace(**{key: PRESETS[frontend.preset][key] for key in keys})
+
+
 def extractor_of(frontend: Frontend, logmel: bool, rate: int) -> Extractor:
     return frontend.extractor("logmel" if logmel else "mfcc", rate)
 
@@ -137,7 +144,7 @@ def outlay_of(extractor: Extractor) -> Outlay:
 def risk_lines(loss: Loss, limit: float, where: str = "") -> list[str]:
     """What it loses, and whether the recordings are enough to tell."""
     several, (low, high) = len(loss.change.counts) > 1, loss.interval
-    enough = loss.sufficiency(limit) if several else "One recording cannot show how others fare."
+    enough = loss.sufficiency(limit)
     if loss.change.name == OWN:
         return [loss.sentence(where), enough]
     interval = f" (95 % interval: {low:.3g} to {high:.3g})" * several

@@ -13,10 +13,11 @@ from fixvox.errors import FixvoxError
 from fixvox.formats.lists import Item
 from fixvox.frontend import Frontend, FrontendSource
 from fixvox.frontend.extractor import Extractor
-from fixvox.frontend.keys import LOG_NAMES, PRESETS, WIDTHS
+from fixvox.frontend.keys import LOG_NAMES, WIDTHS
 from fixvox.lab.datapath import frontend_formats
 from fixvox.lab.decision import USUAL_LIMIT, Loss
 from fixvox.lab.frontend import judging
+from fixvox.lab.frontend.blame import Clamps, blame
 from fixvox.lab.frontend.judging import Callback, Distance, Mean
 from fixvox.lab.frontend.tracing import trace
 from fixvox.lab.measuring.measure import Bits, check_opens, recordings_of
@@ -47,6 +48,7 @@ def bits(
         check_opens(source, sample_rate, channel)
     names = WIDTHS[: len(WIDTHS) - logmel]
     tallies = {name: Tally(name in ("logspec", "mfcc"), seed) for name in names}
+    clamps = {name: Clamps() for name in names[2:]}
     distances, scores, seconds = [], [], 0.0
     for recording, source in zip(recordings, sources, strict=True):
         heard = read_blocks(source, front.sample_rate, sample_rate=sample_rate, channel=channel)
@@ -58,6 +60,8 @@ def bits(
             for name, tally in tallies.items():
                 tally.add(stages[name])
                 tally.follow(series[name])
+            for name, each in clamps.items():
+                each.add(stages[name])
             distance = distance.plus(stages[names[-1]].values, stages[names[-1]].reference)
             progress(seconds := seconds + len(piece) / heard.rate)
         distances.append(distance)
@@ -77,7 +81,7 @@ def bits(
         audio_seconds=seconds,
         stages=rows,
         accuracy=[_accuracy(own[0], own[1])] if own else [],
-        decision=_decision(front, logmel, loss, rows),
+        decision=[*_decision(front, logmel, loss), *blame(rows, clamps)],
         formats=frontend_formats(extractor.image, LOG_NAMES[front.log]),
         cost=judging.cost_of(extractor).stages,
     )
@@ -112,35 +116,14 @@ def _accuracy(integer: Mean, exact: Mean) -> Figures:
     return named | {"float64": exact.value} | deltas
 
 
-def _decision(front: Frontend, logmel: bool, loss: Loss, rows: list[Figures]) -> list[str]:
-    usual = {key: PRESETS[front.preset][key] for key in (*WIDTHS, "fft_scaling")}
+def _decision(front: Frontend, logmel: bool, loss: Loss) -> list[str]:
     own, widest = (
         judging.extractor_of(each, logmel, front.sample_rate)
-        for each in (front, front.replace(**usual))
+        for each in (front, judging.at_full_width(front))
     )
-    saving = judging.outlay_of(own).beside(judging.outlay_of(widest), "the same at full width")
+    saving = judging.outlay_of(own).beside(judging.outlay_of(widest), "at full width")
     return [
         loss.headline(f"this front end ({front})", USUAL_LIMIT),
         judging.cost_of(own).in_brief() if own is widest else saving,
         *judging.risk_lines(loss, USUAL_LIMIT),
-        *_blame(rows),
     ]
-
-
-def _blame(rows: list[Figures]) -> list[str]:
-    """Errors in the samples and the bins show in the log spectrum, so they are weighed there."""
-    powers = {
-        row["name"]: [10 ** (-(each["snr_db"] or math.inf) / 10) for each in (row, row["local"])]
-        for row in rows
-        if row["local"]
-    }
-    before, logs = powers["logspec"][0] - powers["logspec"][1], powers["logspec"][1]
-    parts = {"the samples and the FFT": max(before, 0), "the log spectrum's steps": logs}
-    if "mfcc" in powers and (inherited := sum(parts.values())):
-        whole, local = powers["mfcc"]
-        parts = {name: part / inherited * max(whole - local, 0) for name, part in parts.items()}
-        parts["the cepstra's steps"] = local
-    if not (total := sum(parts.values())):
-        return []
-    worst = max(parts, key=parts.__getitem__)
-    return [f"The largest part of the error, {parts[worst] / total * 100:.0f} %, is from {worst}."]

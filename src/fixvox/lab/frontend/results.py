@@ -9,10 +9,12 @@ from typing import Any
 
 from fixvox.base.cache import fingerprint
 from fixvox.frontend import Frontend
+from fixvox.frontend.extractor import Extractor
 from fixvox.frontend.keys import LOG_NAMES, as_text
 from fixvox.lab import pareto
+from fixvox.lab.choosing import Chosen, choose, confirmed, dearest
 from fixvox.lab.datapath import formats_section, frontend_formats
-from fixvox.lab.decision import USUAL_LIMIT
+from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay
 from fixvox.lab.frontend import judging
 from fixvox.lab.frontend.study import Row
 from fixvox.lab.report import Chart, Decision, Section, Table, page_text, rounded
@@ -21,6 +23,32 @@ from fixvox.lab.sweep.folder import PLAN, PLANS, TITLE
 from fixvox.lab.sweep.points import CLEAN, GAIN, NOISE, SNR
 
 _LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class _Option:
+    """A front end's rows: one for each level and noise in which it was tried."""
+
+    rows: list[Row]
+
+    @property
+    def frontend(self) -> Frontend:
+        return self.rows[0].frontend
+
+    @property
+    def outlay(self) -> Outlay:
+        return self.rows[0].outlay
+
+    @property
+    def bits(self) -> int:
+        return self.rows[0].bits
+
+    @property
+    def losses(self) -> list[list[Loss]]:
+        return [[row.loss] for row in self.rows]
+
+    def worst(self, limit: float) -> Row:
+        return max(self.rows, key=lambda row: row.loss.gravity(limit))
 
 
 @dataclass(frozen=True)
@@ -38,38 +66,32 @@ class Sweep:
     def limit(self) -> float:
         return self.choice.max_loss if self.choice else USUAL_LIMIT
 
-    @cached_property
+    @property
     def frontend(self) -> Frontend | None:
-        """The one to use: what `minimize` chose, or a sweep's cheapest within a loss of 1 point.
-        One that is shown to stay within it comes before one that seems to."""
-        if self.choice:
-            return self.choice.plan
-        within = [row for row in self._worst.values() if row.loss.points <= self.limit]
-        shown = [row for row in within if self._highest(row.frontend) <= self.limit]
-        best = min(shown or within, key=lambda row: (row.outlay, row.bits), default=None)
-        return best.frontend if best else None
+        """The one to use: what `minimize` chose, or a sweep's cheapest within a loss of 1 point."""
+        return self._about if self._chosen.holds else None
 
     def verdict(self) -> list[str]:
         """What to use, what it saves, what it loses, and how sure that is."""
-        row, start = self._worst[self._about], next(iter(self._worst.values()))
-        judged = [r for r in self.rows if r.frontend == row.frontend and r.part == self._last_part]
-        worst = max(judged, key=lambda each: each.loss.points)
-        if not self.choice:
-            start = max(self._worst.values(), key=lambda r: (r.frontend == self.base, r.outlay))
-        sure = self.choice or self._highest(row.frontend) <= self.limit
-        where = " on the held-out half" * bool(self.choice)
-        if len(judged) > 1:
+        best, _, headline, cheaper = self._chosen
+        where, worst = " on the held-out half" * bool(self.choice), best.worst(self.limit)
+        if len(best.rows) > 1:
             heard = [key for key in self.keys if key in (GAIN, SNR, NOISE)]
             where += f" where it does worst, at {self._label(worst, heard)}"
-        return [
-            f"{'Use' if sure else 'Try'} {row.frontend}."
-            if self.frontend
-            else f"None stays within a loss of {self.limit:g}. The nearest is {row.frontend}.",
+        lines = [
+            headline,
             judging.cost_of(self._extractor).in_brief()
-            if start is row
-            else row.outlay.beside(start.outlay, str(start.frontend)),
+            if self._start.frontend == best.frontend
+            else best.outlay.beside(self._start.outlay, str(self._start.frontend)),
             *judging.risk_lines(worst.loss, self.limit, where),
+            *cheaper,
         ]
+        if not self.choice and len(self._rivals) < len(self._options(self._last_part)):
+            lines.append(
+                "Only widths were chosen. The other settings make other features, "
+                "and it takes a figure to tell which of those serve your model."
+            )
+        return lines
 
     def records(self) -> list[dict[str, Any]]:
         """The rows of sweep.csv, as `pandas.DataFrame` takes them."""
@@ -123,14 +145,37 @@ class Sweep:
     def __str__(self) -> str:
         return "\n".join([*self.verdict(), "", self.table().render()])
 
-    @cached_property
-    def _worst(self) -> dict[Frontend, Row]:
-        """Each front end at the level and in the noise where it loses most."""
+    def _options(self, part: str) -> list[_Option]:
         groups = defaultdict(list)
         for row in self.rows:
-            if row.part != HELD_OUT:
+            if row.part == part:
                 groups[row.frontend].append(row)
-        return {key: max(rows, key=lambda row: row.loss.points) for key, rows in groups.items()}
+        return list(map(_Option, groups.values()))
+
+    @cached_property
+    def _start(self) -> _Option:
+        """What savings are counted from."""
+        options = self._options(self.rows[0].part)
+        if self.choice:
+            return options[0]
+        same = [each for each in options if each.frontend == self.base]
+        return dearest(same or _alike(options, self.base) or options)
+
+    @cached_property
+    def _rivals(self) -> list[_Option]:
+        """The features' error is from float64 with a point's own settings, so fewer bands or a
+        longer hop would seem to lose nothing."""
+        options = self._options(self._last_part)
+        by_figure = self.rows[0].figure.name == judging.OWN
+        return options if by_figure else _alike(options, self._start.frontend)
+
+    @cached_property
+    def _chosen(self) -> Chosen[_Option]:
+        if not self.choice:
+            return choose(self._rivals, self.limit, lambda each: str(each.frontend))
+        front = self.choice.plan or self._start.frontend
+        best = next(each for each in self._options(HELD_OUT) if each.frontend == front)
+        return confirmed(best, self.choice.plan is not None, self.limit, str(front))
 
     @property
     def _last_part(self) -> str:
@@ -138,24 +183,18 @@ class Sweep:
 
     @property
     def _about(self) -> Frontend:
-        """The one to use or, failing that, the safest."""
-        if self.frontend or self.choice:
-            return self.frontend or self.rows[0].frontend
-        return min(self._worst.values(), key=lambda row: row.loss.points).frontend
+        return self._chosen.best.frontend
 
     @property
-    def _extractor(self) -> Any:
+    def _extractor(self) -> Extractor:
         return judging.extractor_of(self._about, self.logmel, self._about.sample_rate)
-
-    def _highest(self, frontend: Frontend) -> float:
-        return max(row.loss.interval[1] for row in self.rows if row.frontend == frontend)
 
     def _label(self, row: Row, keys: list[str]) -> str:
         return " ".join(f"{key}={_value(row, key)}" for key in keys) or "as given"
 
     def _charts(self) -> list[Chart]:
         own = [key for key in self.keys if key not in (GAIN, SNR, NOISE)]
-        rows = self._worst.values()
+        rows = [each.worst(self.limit) for each in self._options(self.rows[0].part)]
         costs = {
             "bit operations a second": [row.outlay.bit_operations for row in rows],
             "sum of the widths": [float(row.bits) for row in rows],
@@ -181,9 +220,16 @@ class Sweep:
             "in the same noise."
             if self.rows[0].figure.name == judging.OWN
             else "A loss is the features' error, in per cent of their spread about each "
-            "recording's mean. Float64 has the point's own settings, so only widths show in it."
+            "recording's mean. Float64 has the point's own settings, so only widths show in it. "
+            "The SNR pools the squared errors, so one bad recording weighs more there."
         )
         return f"The {output} of {self.base}. Recordings: {self.files:,}. {baseline}"
+
+
+def _alike(options: list[_Option], frontend: Frontend) -> list[_Option]:
+    """Those that differ from it only in their widths."""
+    full = judging.at_full_width(frontend)
+    return [each for each in options if judging.at_full_width(each.frontend) == full]
 
 
 def plan_file(frontend: Frontend) -> str:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
+from fixvox.lab.choosing import choose, confirmed, dearest
 from fixvox.lab.cost import Cost, Work, price
-from fixvox.lab.decision import USUAL_LIMIT, Outlay, loss_in_words
+from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay, loss_in_words
 from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice
 from fixvox.lab.sweep.points import total_bits
 from fixvox.lab.sweep.rows import Row
 from fixvox.plan import Plan
 
-_SAME_WORK = 1.01  # within this ratio, plans differ by the luck of their searches
 _COST_UNITS = {"bits": "bits", "flash": "image bytes", "ram": "arena bytes"}
 
 Namer = Callable[[Plan], str]
@@ -46,10 +46,13 @@ class Option:
         work = sum((Work(row.work) for row in self.rows), Work())
         return price(work, self.plan, sum(row.audio_seconds for row in self.rows))
 
-    def is_within(self, limit: float, errors: float = 0) -> bool:
-        """In all its figures, with so many standard errors to spare."""
-        losses = (loss for row in self.rows for loss in row.losses)
-        return all(each.points + errors * each.change.standard_error() <= limit for each in losses)
+    @property
+    def bits(self) -> int:
+        return total_bits(self.plan)
+
+    @property
+    def losses(self) -> list[Sequence[Loss]]:
+        return [row.losses for row in self.rows]
 
 
 class Advice(NamedTuple):
@@ -68,37 +71,13 @@ def options_of(rows: Sequence[Row], part: str | None = None) -> list[Option]:
 
 
 def advice_of_sweep(rows: Sequence[Row], base: Plan, name: Namer, rejects: bool) -> Advice:
-    """The cheapest plan that is shown to stay within the limit or, failing one, that seems to."""
     options, limit = options_of(rows), USUAL_LIMIT
-    within = [each for each in options if each.is_within(limit)]
-    shown = [each for each in within if each.worst(limit).losses[0].interval[1] <= limit]
-    if fit := shown or [each for each in within if each.is_within(limit, errors=1)] or within:
-        best = _cheapest(fit)
-        lines = [f"{'Use' if shown else 'Try'} {name(best.plan)}."]
-    else:
-        best = min(options, key=lambda each: each.worst(limit).losses[0].points)
-        lines = [
-            f"No plan stays within {limit:g} point of float64. The nearest is {name(best.plan)}."
-        ]
-    dearest = max(options, key=lambda each: (each.plan == base, each.bit_operations))
-    if dearest is best:
-        lines.append(best.cost.in_brief())
-    else:
-        other = name(dearest.plan) + ", the dearest of those tried" * (dearest.plan != base)
-        lines.append(best.outlay.beside(dearest.outlay, other))
-    lines += _risks(best, limit, rejects)
-    if cheaper := [o for o in within if o.bit_operations * _SAME_WORK < best.bit_operations]:
-        lines.append(
-            f"The cheapest plan that may also hold is {name(_cheapest(cheaper).plan)}, "
-            "but its loss is less sure."
-        )
-    return Advice(best.plan if fit else None, limit, lines, best)
-
-
-def _cheapest(options: Sequence[Option]) -> Option:
-    least = min(each.bit_operations for each in options)
-    alike = [each for each in options if each.bit_operations <= least * _SAME_WORK]
-    return min(alike, key=lambda o: (o.rows[0].image_bytes, total_bits(o.plan), o.bit_operations))
+    best, holds, headline, cheaper = choose(options, limit, lambda each: name(each.plan))
+    start = dearest([each for each in options if each.plan == base] or options)
+    other = name(start.plan) + ", the dearest of those tried" * (start.plan != base)
+    saving = best.cost.in_brief() if start is best else best.outlay.beside(start.outlay, other)
+    lines = [headline, saving, *_risks(best, limit, rejects), *cheaper]
+    return Advice(best.plan if holds else None, limit, lines, best)
 
 
 def advice_of_search(
@@ -108,9 +87,8 @@ def advice_of_search(
     start = next(iter(seen.values()))
     plan, limit = choice.plan or start.plan, choice.max_loss
     unseen = next(each for each in options_of(rows, HELD_OUT) if each.plan == plan)
+    lines = [confirmed(unseen, choice.plan is not None, limit, name(plan)).headline]
     if choice.plan:
-        shown = unseen.worst(limit).losses[0].interval[1] <= limit
-        lines = [f"{'Use' if shown else 'Try'} {name(plan)}."]
         same = plan == start.plan
         lines.append(
             start.cost.in_brief() if same else seen[plan].outlay.beside(start.outlay, "the start")
@@ -119,8 +97,6 @@ def advice_of_search(
             lines[-1] += (
                 f" The search went from {choice.start_cost:,} {unit} to {choice.end_cost:,}."
             )
-    else:
-        lines = [f"No plan stays within a loss of {limit:g}, not even the start, {name(plan)}."]
     lines += _risks(unseen, limit, rejects, " on the held-out half")
     lines.append(f"The half that the search saw shows {loss_in_words(choice.search_loss)}.")
     if choice.plan and (failed := choice.tried_on_held_out - 1):

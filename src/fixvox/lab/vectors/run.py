@@ -1,6 +1,7 @@
 """`write_vectors`: from a clip and a plan to a folder for a test bench."""
 
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from fixvox import tuning
 from fixvox.audio import AudioSource, Samples
 from fixvox.compiler.build import compile_acoustics
 from fixvox.compiler.sources import Sources
-from fixvox.errors import FixvoxError
+from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.lab.datapath import Format, formats, path_unit
 from fixvox.lab.scorer_stages import ScorerStages
 from fixvox.lab.tracing.tracer import blocks_at, one_task
@@ -48,33 +49,28 @@ def write_vectors(
         raise FixvoxError(f"frames= takes a range such as range(100, 110), not {frames!r}")
     check_folder(Path(output), overwrite)
     recognizer, recipe = one_task(settings)
-    clip = capture.Clip(recognizer, *_read(recognizer, source, sample_rate, channel))
+    pcm, narrowband = _read(recognizer, source, sample_rate, channel)
+    clip = capture.Clip(recognizer, pcm, narrowband)
     plan, sources = recognizer.plan, Sources(recipe)
     unit = path_unit(recognizer.task, plan, recognizer.info()["words"])
     senones = recognizer.image.array("csen", "uint32_t").astype(np.intp)
-    scorer = ScorerStages(compile_acoustics(sources, plan, senones, unit).scorer)
-    each_frame = sum(stream.means.size for stream in scorer.compiled.streams)
-    chosen = _chosen(clip, frames, max(_USUAL_VALUES // each_frame, 1))
-    scored = np.intersect1d(clip.scored(), chosen)
-    capture.check_size(len(scored) * each_frame)
-    steps = clip.search(chosen)
-    wanted = clip.wanted(scored, steps)
-    stages = [
-        *clip.first_stages(),
-        *capture.gaussian_stages(clip, scorer, scored),
-        *capture.mixing_stages(scorer, clip.features[scored], wanted, plan.normalized),
-        *capture.search_stages(clip, steps, wanted),
-    ]
+    stages, chosen, text = clip.first_stages(), range(0), ""
+    if len(clip.scored()):
+        scorer = ScorerStages(compile_acoustics(sources, plan, senones, unit).scorer)
+        chosen, text = _add_last_stages(stages, clip, scorer, frames)
+    else:
+        message = "the network hears no speech in the clip, so the vectors end with the features"
+        warnings.warn(message, FixvoxWarning, stacklevel=2)
     signals: dict[str, Signal] = {}
     for stage in stages:
         stage.tables |= tables_of(recognizer.image, stage.name)
         signals |= stage.given | stage.tables | stage.outputs
-    parameters = _parameters(recognizer, signals, chosen)
+    parameters = _parameters(recognizer, signals, chosen) | {"narrowband": int(narrowband)}
     rows = formats(sources, plan, unit)
     manifest = {
         "task": recognizer.task,
         "plan": recognizer.info()["plan"],
-        "text": steps.result.text,
+        "text": text,
         "parameters": parameters,
         "stages": [_described(stage, rows) for stage in stages],
         "files": {f"{name}.hex": _shape_of(signal) for name, signal in signals.items()},
@@ -84,6 +80,22 @@ def write_vectors(
         f"localparam {name.upper()} = {value};\n" for name, value in parameters.items()
     )
     return write_folder(Path(output), manifest, files | {"parameters.vh": header.encode}, overwrite)
+
+
+def _add_last_stages(
+    stages: list[Stage], clip: capture.Clip, scorer: ScorerStages, frames: range | None
+) -> tuple[range, str]:
+    """Returns the frames that they cover, and the words that were heard."""
+    each_frame = sum(stream.means.size for stream in scorer.compiled.streams)
+    chosen = _chosen(clip, frames, max(_USUAL_VALUES // each_frame, 1))
+    scored = np.intersect1d(clip.scored(), chosen)
+    capture.check_size(len(scored) * each_frame)
+    steps = clip.search(chosen)
+    wanted, bits = clip.wanted(scored, steps), clip.recognizer.plan.normalized
+    stages += capture.gaussian_stages(clip, scorer, scored)
+    stages += capture.mixing_stages(scorer, clip.features[scored], wanted, bits)
+    stages += capture.search_stages(clip, steps, wanted)
+    return chosen, steps.result.text
 
 
 def _read(
@@ -103,8 +115,6 @@ def _read(
 
 def _chosen(clip: capture.Clip, frames: range | None, usual_steps: int) -> range:
     scored, total = clip.scored(), len(clip.features)
-    if not len(scored):
-        raise FixvoxError("the network hears no speech in the clip, so no frame is scored")
     if frames is None:
         loudest, length = int(scored[clip.loudness()[scored].argmax()]), usual_steps * clip.step
         first = max(min(loudest - length // 2, total - length), 0)
