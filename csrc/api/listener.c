@@ -37,6 +37,9 @@ FV_RARE fv_status fv_listener_open(fv_listener *l, const fv_image *model, fv_are
     FV_REQUIRE(l->features.dimensions == l->scorer.dimensions);
     l->feature = FV_TAKE(arena, int16_t, l->features.dimensions);
     l->wanted = FV_TAKE(arena, uint8_t, l->scorer.codebooks);
+#ifdef FV_HOSTED
+    l->active_only = 0;
+#endif
 #ifndef FV_OMIT_NETWORK
     if (!FV_HAS_NETWORK(l)) return FV_OK;
     FV_TRY(fv_hybrid_open(&l->hybrid, &l->network, model, arena, l->scorer.column_codebooks,
@@ -104,13 +107,26 @@ void fv_listener_push(fv_listener *l, const fv_frame *frame) {
         memcpy(next_embedding(l, &l->pushed), frame->embedding, l->network.params->width);
 }
 
-static void want_codebooks_of(fv_listener *l, const fv_rows *rows) {
+static void mark_codebooks_of(fv_listener *l, const fv_rows *rows, uint8_t mark) {
     uint32_t last = fv_emitting_states(rows);
     for (uint32_t row = 0; row < rows->count; row++)
         for (uint32_t lane = 1; lane <= last; lane++) {
             uint32_t column = rows->states[row * rows->lanes + lane].column;
-            l->wanted[fv_scorer_codebook_of(&l->scorer, column)] = 1;
+            l->wanted[fv_scorer_codebook_of(&l->scorer, column)] |= mark;
         }
+}
+
+/* Keeps those of the plausible codebooks that the rows read. An HMM that enters in a step's second
+ * frame may so go unscored for that frame, as an implausible one does. */
+static void narrow_to_rows(fv_listener *l, const fv_rows *rows) {
+#ifdef FV_HOSTED
+    if (!FV_HAS_NETWORK(l) || !l->active_only || !rows) return;
+    mark_codebooks_of(l, rows, 2);
+    for (uint32_t book = 0; book < l->scorer.codebooks; book++)
+        l->wanted[book] = l->wanted[book] == 3;
+#else
+    (void)l, (void)rows;
+#endif
 }
 
 void fv_listener_score_frame(fv_listener *l, const fv_rows *rows, const fv_frame *frame, int second,
@@ -123,8 +139,9 @@ void fv_listener_score_frame(fv_listener *l, const fv_rows *rows, const fv_frame
     }
     if (!fv_gate_is_shut(&l->gate, frame->presence)) {
         memset(l->wanted, !FV_HAS_NETWORK(l) && !rows, l->scorer.codebooks);
-        if (!FV_HAS_NETWORK(l) && rows) want_codebooks_of(l, rows);
+        if (!FV_HAS_NETWORK(l) && rows) mark_codebooks_of(l, rows, 1);
         IF_NETWORK(l, fv_hybrid_choose(&l->hybrid, frame->embedding, l->wanted));
+        narrow_to_rows(l, rows);
         if (!frame->cepstrum) fv_features_compute(&l->features, l->feature);
         fv_scorer_run(&l->scorer, frame->cepstrum ? frame->cepstrum : l->feature, l->wanted,
                       scores);

@@ -37,6 +37,9 @@ typedef struct fv_stages {
     uint16_t ring_frames, pushed, popped; /* frames, round that ring */
     uint8_t analysed;                     /* the front end has a frame ready */
     uint8_t flushed;                      /* the audio is over */
+#ifdef FV_HOSTED
+    uint8_t active_only; /* see fv_score_active_only */
+#endif
 } fv_listener;
 
 /* The front end, the network and the features come first, and can be opened alone. */
