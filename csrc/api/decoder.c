@@ -3,7 +3,7 @@
 
 /* Room for the decoder's own struct with the widest pointers, so that sizes never differ. */
 #ifndef FV_FLOAT_COSTS
-enum { DECODER_BYTES = 2240 };
+enum { DECODER_BYTES = 2168 };
 #else
 enum { DECODER_BYTES = sizeof(fv_decoder) };
 #endif
@@ -14,39 +14,29 @@ FV_RARE fv_status fv_decoder_open_task(fv_decoder *d, const fv_image *task, fv_a
     return FV_SCORES_FIT(d) ? FV_OK : FV_ERROR_IMAGE;
 }
 
-FV_RARE const char *fv_decoder_find_task(const fv_decoder *d, uint32_t number, fv_image *task) {
+FV_RARE static const char *find_task(const fv_decoder *d, uint32_t number, fv_image *task) {
     const char *name = NULL;
     *task = d->model;
     for (uint32_t i = 0; i <= number; i++) name = fv_image_next_task(task);
     return name;
 }
 
-FV_RARE void fv_decoder_enter(fv_decoder *d, const fv_image *task, uint64_t frame) {
-    fv_arena arena = d->task_arena;
-    fv_decoder_open_task(d, task, &arena);
-    fv_transcriber_reset(&d->transcriber, frame);
-    d->listener.step_scores = NULL; /* they lay in the other task's memory */
-}
-
 FV_RARE fv_status fv_decoder_open(void *decoder, const fv_image *model, fv_arena *arena) {
     fv_decoder *d = (fv_decoder *)decoder;
-    uint32_t tasks = 0;
-    d->task = d->model = *model;
+    fv_image task = d->model = *model;
     fv_arena_take(arena, DECODER_BYTES, 1);
     FV_TRY(fv_listener_open(&d->listener, model, arena));
-    d->waker.params = FV_ARRAY(model, "wake", fv_wake_params, 1);
-    d->waker.behind = 0;
-    if (FV_WAKES(d) != (d->waker.params != NULL)) return FV_ERROR_UNSUPPORTED;
-    FV_TRY(FV_IF_WAKES(d, fv_waker_open(d, arena), FV_OK));
-    d->task_arena = *arena;
-    while (fv_image_next_task(&d->task)) tasks++;
-    d->tasks = tasks - FV_WAKES(d);
+    d->wake = FV_ARRAY(model, "wake", fv_wake_params, 1);
+    if (FV_WAKES(d) != (d->wake != NULL)) return FV_ERROR_UNSUPPORTED;
+    for (d->tasks = 0; fv_image_next_task(&task);) d->tasks++;
+    d->tasks -= FV_WAKES(d);
     FV_REQUIRE(d->tasks >= 1 && d->tasks <= FV_MAX_TASKS);
-    for (uint32_t number = tasks; number-- > 0;) {
+    FV_TRY(FV_IF_WAKES(d, fv_waker_open(d, &task, arena), FV_OK));
+    d->task_arena = *arena;
+    for (uint32_t number = d->tasks; number-- > 0;) {
         fv_arena own = d->task_arena;
-        fv_decoder_find_task(d, number, &d->task);
-        FV_TRY(fv_decoder_open_task(d, &d->task, &own));
-        FV_REQUIRE(number < d->tasks || d->transcriber.params->mode == FV_SPOT);
+        find_task(d, number, &task);
+        FV_TRY(fv_decoder_open_task(d, &task, &own));
         arena->used = FV_MAX(arena->used, own.used);
     }
     d->arena_bytes = arena->used;
@@ -71,30 +61,32 @@ FV_RARE fv_status fv_decoder_init(fv_decoder **out, void *arena, size_t arena_by
 FV_RARE void fv_reset(fv_decoder *d) {
     if (!d) return;
     fv_listener_reset(&d->listener);
-    d->waker.threshold = UINT32_MAX;
-    d->waker.behind = 0;
     fv_transcriber_reset(&d->transcriber, 0);
-    FV_IF_WAKES(d, fv_waker_sleep(d, 0), (void)0);
+    FV_IF_WAKES(d, fv_waker_reset(d), (void)0);
 }
 
 uint32_t fv_task_count(const fv_decoder *d) { return d ? d->tasks : 0; }
 
 FV_RARE const char *fv_task_name(const fv_decoder *d, uint32_t task) {
     fv_image found;
-    return task < fv_task_count(d) ? fv_decoder_find_task(d, task, &found) : NULL;
+    return task < fv_task_count(d) ? find_task(d, task, &found) : NULL;
 }
 
-FV_RARE static fv_status start_selected(fv_decoder *d) {
-    d->waker.threshold = UINT32_MAX;
-    if (FV_SLEEPS(d)) return FV_OK;
-    fv_decoder_enter(d, &d->task, fv_decoder_now(d) - d->waker.behind);
+/* Of a task that is known to be sound. */
+FV_RARE static fv_status change_task(fv_decoder *d, const fv_image *task) {
+    uint64_t scored = d->transcriber.search.frame + d->transcriber.lookahead.held;
+    fv_arena arena = d->task_arena;
+    fv_decoder_open_task(d, task, &arena);
+    fv_transcriber_reset(&d->transcriber, scored);
+    d->listener.step_scores = NULL; /* they lay in the other task's memory */
     return FV_OK;
 }
 
 FV_RARE fv_status fv_select_task(fv_decoder *d, uint32_t task) {
+    fv_image found;
     if (task >= fv_task_count(d)) return FV_ERROR_ARGUMENT;
-    fv_decoder_find_task(d, task, &d->task);
-    return start_selected(d);
+    find_task(d, task, &found);
+    return change_task(d, &found);
 }
 
 /* Checks a task of another image, and measures it, away from the decoder. */
@@ -130,15 +122,11 @@ FV_RARE fv_status fv_load_task(fv_decoder *d, const void *task, size_t task_byte
     fv_image found;
     fv_arena needed;
     FV_TRY(try_task(d, task, task_bytes, &found, &needed));
-    if (needed.used > d->arena_bytes) return FV_ERROR_ARENA;
-    d->task = found;
-    return start_selected(d);
+    return needed.used > d->arena_bytes ? FV_ERROR_ARENA : change_task(d, &found);
 }
 
 void fv_set_threshold(fv_decoder *d, uint32_t threshold) {
-    if (!d) return;
-    d->waker.threshold = FV_MIN(threshold, FV_CERTAIN + 1u);
-    if (!FV_SLEEPS(d)) d->transcriber.threshold = threshold;
+    if (d) d->transcriber.threshold = threshold;
 }
 
 FV_RARE fv_status fv_finish(fv_decoder *d) {

@@ -22,18 +22,16 @@ fv_status fv_decoder_drain(fv_decoder *d) {
         fv_frame frame;
         int8_t presence;
         FV_TRY(FV_IF_WAKES(d, fv_waker_run(d), fv_transcriber_run(&d->transcriber)));
-        if (FV_WAKES(d) && d->waker.behind) {
-            FV_IF_WAKES(d, fv_waker_recall(d), (void)0);
-            continue;
-        }
         while (!fv_features_pop(&l->features, &presence)) {
             if (!fv_listener_analyse(l, &frame)) return FV_OK;
             fv_listener_push(l, &frame);
         }
-        uint16_t *scores = fv_transcriber_expect(&d->transcriber, &rows);
+        uint16_t *scores = FV_IF_WAKES(d, fv_waker_expect(d, &rows),
+                                       fv_transcriber_expect(&d->transcriber, &rows));
         const uint8_t *embedding = fv_listener_score(l, rows, presence, scores);
-        fv_lookahead_push(&d->transcriber.lookahead, presence);
-        FV_IF_WAKES(d, fv_waker_keep(d, embedding, presence), (void)embedding);
+        FV_IF_WAKES(d, fv_waker_push(d, scores, embedding, presence),
+                    fv_lookahead_push(&d->transcriber.lookahead, presence));
+        (void)embedding;
     }
 }
 
