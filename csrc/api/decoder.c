@@ -1,9 +1,9 @@
 /* A decoder's life: its arena, its tasks, and the start and end of its audio. */
 #include "api/decoder.h"
 
-/* Room for the decoder's own struct with the widest pointers, so that sizes never differ. */
+/* Room for the decoder's own struct with every part, so that only the pointers' width matters. */
 #ifndef FV_FLOAT_COSTS
-enum { DECODER_BYTES = 2168 };
+enum { DECODER_BYTES = 1464 + FV_WIDENING };
 #else
 enum { DECODER_BYTES = sizeof(fv_decoder) };
 #endif

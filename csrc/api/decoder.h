@@ -6,6 +6,13 @@
 #include "base/place.h"
 #include "utterance/transcriber.h"
 
+/* What a decoder's struct may grow by beyond a 32-bit device's; a waker's may by half of it. */
+#if defined(FV_HOSTED) || SIZE_MAX > 0xFFFFFFFF
+#define FV_WIDENING FV_WIDE_POINTER_BYTES
+#else
+#define FV_WIDENING 0
+#endif
+
 typedef struct fv_waker fv_waker;
 
 struct fv_decoder {

@@ -16,7 +16,7 @@ struct fv_waker {
     uint8_t state;
 };
 
-enum { WAKER_BYTES = 1048 }; /* with the widest pointers, so that sizes never differ */
+enum { WAKER_BYTES = 728 + FV_WIDENING / 2 };
 typedef char waker_fits[sizeof(fv_waker) <= WAKER_BYTES ? 1 : -1];
 
 /* Frames that share a feature, and so their scores, as a shift. */

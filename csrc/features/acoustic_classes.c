@@ -9,7 +9,7 @@ fv_status fv_classes_open(fv_classes *c, const fv_image *image, fv_arena *arena,
     FV_REQUIRE(c->biases && c->count >= 1 && c->count <= FV_MAX_CLASSES);
     c->centres = FV_ARRAY(image, centres, int16_t, c->count * c->width);
     FV_REQUIRE(c->centres && fv_frontend_rows_fit(c->centres, c->width, c->count));
-    c->scores = FV_TAKE(arena, int32_t, c->count);
+    c->scores = FV_SCRATCH(arena, int32_t, c->count);
     return FV_OK;
 }
 

@@ -42,7 +42,7 @@ fv_status fv_features_open(fv_features *f, const fv_image *image, fv_arena *aren
     FV_TRY(fv_vad_open(&f->vad, image, arena, p->delay));
     FV_TRY(fv_mean_open(&f->mean, image, arena, p->cepstra));
     f->ring = FV_TAKE(arena, int16_t, f->ring_frames * f->cepstra);
-    f->kinds = FV_TAKE(arena, int16_t, p->kinds * f->mean.classes.width);
+    f->kinds = FV_MORE_SCRATCH(arena, int16_t, p->kinds * f->mean.classes.width);
 #ifdef FV_OMIT_ADAPTATION
     f->restoration.common = NULL;
     f->adaptation.parameters = NULL;
@@ -57,7 +57,6 @@ void fv_features_reset(fv_features *f) {
     f->newest = f->waiting = 0;
     f->behind = f->ended = f->narrowband = 0;
     f->fixed = !f->parameters->remove_mean;
-    memset(f->kinds, 0, f->parameters->kinds * f->mean.classes.width * sizeof *f->kinds);
     fv_vad_reset(&f->vad);
     fv_mean_reset(&f->mean);
     f->adapting = f->adaptation.parameters != NULL;
@@ -141,6 +140,7 @@ static int16_t project_terms(const fv_features *f, unsigned dimension) {
 
 void fv_features_compute(fv_features *f, int16_t *feature) {
     unsigned width = f->mean.classes.width;
+    IF_ADAPTING(f, (void)memset(f->kinds, 0, f->parameters->kinds * width * sizeof *f->kinds));
     compute_kinds(f, width);
     for (unsigned kind = 0; kind < f->parameters->kinds; kind++)
         IF_ADAPTING(f,

@@ -38,8 +38,12 @@ int8_t fv_vad_by_energy(fv_vad *v, int16_t c0) {
 }
 
 void fv_vad_push(fv_vad *v, int8_t presence) {
-    memmove(v->waiting + 1, v->waiting, v->capacity - 1u);
-    v->waiting[0] = presence;
+    int8_t moved = presence;
+    for (int8_t *at = v->waiting, *end = at + v->capacity; at < end; at++) {
+        int8_t older = *at;
+        *at = moved;
+        moved = older;
+    }
     /* What was undecided turns out to be the start of a pause. */
     for (uint32_t i = 1; presence < 0 && i < v->capacity && v->waiting[i] == 0; i++)
         v->waiting[i] = presence;

@@ -2,6 +2,12 @@
 #include "frontend/frontend.h"
 #include "kernels/frontend_kernels.h"
 
+#ifdef FV_OMIT_NARROW_AUDIO
+#define CHANGES_SAMPLES(p) 0
+#else
+#define CHANGES_SAMPLES(p) ((p)->audio_bits < 16 || (p)->dither)
+#endif
+
 /* A reflection may need the sample after the first frame. */
 static size_t sample_capacity(const fv_frontend *f) {
     return FV_IF_OWN(f, 2, 1) + fv_padded(f->parameters->window_length, FV_WINDOW_BLOCK);
@@ -12,6 +18,7 @@ static fv_status open_stages(fv_frontend *f, const fv_image *image, fv_arena *ar
     FV_REQUIRE(p && p->sample_rate >= 1000 && p->sample_rate <= FV_IF_OWN(f, 768000u, 192000u));
     FV_REQUIRE(p->frame_shift >= 1 && p->frame_shift <= p->window_length);
     FV_REQUIRE(fv_is_width(p->audio_bits) && p->audio_bits + p->audio_shift <= 16);
+    if ((p->audio_bits < 16 || p->dither) && !CHANGES_SAMPLES(p)) return FV_ERROR_UNSUPPORTED;
     f->parameters = p;
     f->for_network = 1;
     f->cepstra = p->cepstra;
@@ -88,7 +95,7 @@ static int dither_at(uint32_t clock) {
 void fv_frontend_audio(fv_frontend *f, const int16_t *pcm, size_t count, int16_t *samples) {
     const fv_frontend_parameters *p = f->parameters;
     int32_t high = (1 << (p->audio_bits - 1)) - 1;
-    if (p->audio_bits == 16 && !p->dither) {
+    if (!CHANGES_SAMPLES(p)) {
         if (count) memcpy(samples, pcm, count * sizeof *pcm);
         return;
     }
@@ -120,7 +127,7 @@ static void fill_edges(fv_frontend *f) {
 }
 #endif
 
-static void analyse_frame(fv_frontend *f, int16_t *cepstrum) {
+void fv_frontend_analyse(fv_frontend *f, int16_t *cepstrum) {
     if (f->for_network && !f->begun) f->samples[0] = f->samples[1]; /* or an offset would click */
     f->begun = 1;
 #ifndef FV_OMIT_OWN_FRONT_END
@@ -135,21 +142,27 @@ static void analyse_frame(fv_frontend *f, int16_t *cepstrum) {
     if (!f->for_network) fv_frontend_mfcc(f, cepstrum);
 }
 
-static void advance(fv_frontend *f, const fv_frontend_parameters *p) {
-    f->held -= p->frame_shift;
-    memmove(f->samples, f->samples + p->frame_shift, (1 + f->held) * sizeof *f->samples);
+void fv_frontend_advance(fv_frontend *f) {
+    uint32_t shift = f->parameters->frame_shift;
+    f->held -= shift;
+    /* In pieces that do not overlap: a small C library's memmove goes a byte at a time. */
+    for (uint32_t at = 0, end = 1 + f->held; at < end; at += shift)
+        memcpy(f->samples + at, f->samples + at + shift, FV_MIN(shift, end - at) * sizeof(int16_t));
+}
+
+size_t fv_frontend_fill(fv_frontend *f, const int16_t *pcm, size_t count) {
+    size_t used = FV_MIN(count, fv_frontend_lacks(f));
+    fv_frontend_audio(f, pcm, used, f->samples + 1 + f->held);
+    f->held += (uint32_t)used;
+    return used;
 }
 
 int fv_frontend_push(fv_frontend *f, const int16_t *pcm, size_t count, size_t *used,
                      int16_t *cepstrum) {
-    const fv_frontend_parameters *p = f->parameters;
-    uint32_t peeks = FV_OPTION(f, edges) == FV_EDGES_REFLECT && !f->begun;
-    *used = FV_MIN(count, p->window_length + peeks - f->held);
-    fv_frontend_audio(f, pcm, *used, f->samples + 1 + f->held);
-    f->held += (uint32_t)*used;
-    if (f->held < p->window_length + peeks) return 0;
-    analyse_frame(f, cepstrum);
-    advance(f, p);
+    *used = fv_frontend_fill(f, pcm, count);
+    if (fv_frontend_lacks(f)) return 0;
+    fv_frontend_analyse(f, cepstrum);
+    fv_frontend_advance(f);
     return 1;
 }
 
@@ -157,9 +170,9 @@ int fv_frontend_flush(fv_frontend *f, int16_t *cepstrum) {
     const fv_frontend_parameters *p = f->parameters;
     int only_one = FV_OPTION(f, edges) == FV_EDGES_LAST_FRAME;
     if (only_one ? f->held == 0 : f->held + FV_OPTION(f, trail) < p->window_length) return 0;
-    analyse_frame(f, cepstrum);
+    fv_frontend_analyse(f, cepstrum);
     if (!only_one && f->held >= p->frame_shift) {
-        advance(f, p);
+        fv_frontend_advance(f);
         return 1;
     }
     f->held = 0;

@@ -79,6 +79,17 @@ void fv_frontend_narrowband(fv_frontend *f);
 int fv_frontend_push(fv_frontend *f, const int16_t *pcm, size_t count, size_t *used,
                      int16_t *cepstrum);
 
+/* The steps of that, for a caller that leaves frames out. Filling returns the samples taken. */
+size_t fv_frontend_fill(fv_frontend *f, const int16_t *pcm, size_t count);
+void fv_frontend_analyse(fv_frontend *f, int16_t *cepstrum);
+void fv_frontend_advance(fv_frontend *f);
+
+/* A reflection needs the sample after the first frame. */
+static inline uint32_t fv_frontend_lacks(const fv_frontend *f) {
+    uint32_t peeks = FV_OPTION(f, edges) == FV_EDGES_REFLECT && !f->begun;
+    return f->parameters->window_length + peeks - f->held;
+}
+
 /* At the end of the audio: a frame that reaches past it. Returns 0 if none is left. A model's front
  * end has one at most. */
 int fv_frontend_flush(fv_frontend *f, int16_t *cepstrum);

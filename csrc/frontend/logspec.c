@@ -8,11 +8,22 @@
 #define ENERGY_MAX (((uint64_t)1 << 62) - 1)
 #define THOUSANDTHS(n) ((uint32_t)(((uint64_t)(n) << 32) / 1000))
 
+#ifdef FV_OMIT_SUPPRESSION
+#define SUPPRESSES(f) 0
+#else
+#define SUPPRESSES(f) ((f)->parameters->remove_noise)
+#endif
+
 enum {
     GAIN_BITS = 14,
     LOUD_BITS = 40, /* a gain takes 21 bits, so an energy above this many... */
     LOUD_SHIFT = 22 /* ...gives up these before the product */
 };
+
+/* Of the FFT's buffer, the spectrum takes one half, and later the gains take the first quarter. */
+static int energies_are_borrowed(const fv_frontend *f) {
+    return !FV_IS_OWN(f) && 8u * f->parameters->filters <= f->parameters->fft_size;
+}
 
 static void sum_bands(fv_frontend *f) {
 #ifndef FV_OMIT_OWN_FRONT_END
@@ -27,6 +38,10 @@ static void sum_bands(fv_frontend *f) {
 static void measure_bands(fv_frontend *f) {
     const fv_frontend_parameters *p = f->parameters;
     int shift = fv_clamp(2 * f->exponent + p->energy_shift, -63, 62);
+    if (energies_are_borrowed(f)) {
+        unsigned quarter = p->fft_size / 4u;
+        f->energies = (uint64_t *)(void *)(f->work + (f->spectrum == f->work ? 3 : 1) * quarter);
+    }
     uint64_t *energies = f->energies;
     unsigned count = f->heard;
     sum_bands(f);
@@ -171,7 +186,7 @@ static void log_unchanged(fv_frontend *f) {
 }
 
 static void log_plain(fv_frontend *f) {
-    if (f->parameters->remove_noise)
+    if (SUPPRESSES(f))
         log_suppressed(f);
     else
         log_unchanged(f);
@@ -233,14 +248,15 @@ fv_status fv_frontend_open_logspec(fv_frontend *f, const fv_image *image, fv_are
     f->weights = FV_LIST(image, "fwgt", uint16_t, &weights);
     f->log_table = FV_ARRAY(image, "flog", uint16_t, (1 << FV_LOG_TABLE_BITS) + 1);
     FV_REQUIRE(f->filters && f->weights && f->log_table);
-    f->energies = FV_TAKE(arena, uint64_t, p->filters);
+    f->energies = energies_are_borrowed(f) ? NULL : FV_TAKE(arena, uint64_t, p->filters);
     f->logspec = FV_TAKE(arena, int16_t, fv_padded(p->filters, FV_FILTER_BLOCK));
     f->take_logs = log_unchanged;
     return check_filters(f, weights);
 }
 
 fv_status fv_frontend_open_plain_logspec(fv_frontend *f, const fv_image *image, fv_arena *arena) {
-    f->bands = FV_TAKE(arena, fv_band, f->parameters->remove_noise ? f->parameters->filters : 0);
+    if (f->parameters->remove_noise && !SUPPRESSES(f)) return FV_ERROR_UNSUPPORTED;
+    if (SUPPRESSES(f)) f->bands = FV_TAKE(arena, fv_band, f->parameters->filters);
     f->take_logs = log_plain;
     return open_prediction(f, image);
 }

@@ -7,7 +7,7 @@ enum { UNREACHED = 0, BY_ONE_CHILD = 1, BRANCHING = 2 /* by a token, or by sever
 
 void fv_history_open(fv_history *history, uint32_t capacity, fv_arena *arena) {
     history->backpointers = FV_TAKE(arena, fv_backpointer, capacity);
-    history->scratch = FV_TAKE(arena, uint16_t, capacity);
+    history->scratch = FV_MORE_SCRATCH(arena, uint16_t, capacity);
     history->capacity = capacity;
 }
 

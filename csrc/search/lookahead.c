@@ -85,7 +85,7 @@ fv_status fv_lookahead_open(fv_lookahead *lookahead, const fv_image *image, uint
     }
     lookahead->emissions = FV_TAKE(arena, fv_cost, lookahead->window * lookahead->stride);
     lookahead->presences = FV_TAKE(arena, int8_t, lookahead->window);
-    lookahead->scores = FV_TAKE(arena, fv_score, columns);
+    lookahead->scores = FV_MORE_SCRATCH(arena, fv_score, columns);
     return FV_OK;
 }
 

@@ -78,7 +78,7 @@ fv_status fv_search_open(fv_search *search, const fv_image *image, uint32_t word
     search->rows.arcs = FV_TAKE(arena, uint32_t, rows);
     search->rows.keys = FV_TAKE(arena, fv_cost, rows);
     search->forks = FV_SCRATCH(arena, fv_fork, params->forks + 1);
-    search->passed = FV_TAKE(arena, fv_fork, params->batch + FV_SPARE_FORKS);
+    search->passed = FV_MORE_SCRATCH(arena, fv_fork, params->batch + FV_SPARE_FORKS);
     for (search->fork_mask = 7; search->fork_mask < params->forks / 4;)
         search->fork_mask = 2 * search->fork_mask + 1;
     search->fork_index = FV_TAKE(arena, uint16_t, search->fork_mask + 1);

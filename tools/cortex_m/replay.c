@@ -89,6 +89,7 @@ int main(void) {
     fv_decoder *d;
     for (size_t i = 0; i < sizeof memory; i++) memory[i] = GUARD;
     report_number("calibration", platform_ticks_per_million());
+    report_number("pointer", sizeof(void *));
     report_number("arena", fv_decoder_size(fv_model, FV_MODEL_BYTES));
     platform_paint_stack();
     fv_status status =

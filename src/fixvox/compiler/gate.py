@@ -14,11 +14,18 @@ def gate_nats(log_odds: ArrayLike, gate: tuning.Gate) -> tuple[Floats, Floats]:
     """What speech pays, and the most that silence costs above the garbage model."""
     odds = np.asarray(log_odds, np.float64)
     speech = np.clip((gate.opens - odds) * gate.slope, 0, gate.most_nats)
-    return speech, np.where(odds <= gate.shuts, 0, gate.silence_nats * np.exp(odds - gate.opens))
+    lowest = odds <= -lib.FV_PRESENCE_REACH / lib.FV_PRESENCE_STEPS_PER_NAT
+    standby = lowest & (gate.standby_nats > 0)
+    speech, shut = np.where(standby, gate.standby_nats, speech), standby | (odds <= gate.shuts)
+    return speech, np.where(shut, 0, gate.silence_nats * np.exp(odds - gate.opens))
 
 
-def compile_gate(gate: tuning.Gate, silent_columns: ArrayLike, unit: float) -> Sections:
+def compile_gate(
+    gate: tuning.Gate, silent_columns: ArrayLike, unit: float, standby: bool = False
+) -> Sections:
     presences = np.arange(-lib.FV_PRESENCE_REACH, lib.FV_PRESENCE_REACH)
     speech, silence = gate_nats(presences / lib.FV_PRESENCE_STEPS_PER_NAT, gate)
+    if standby:  # whose frames have the lowest presence
+        speech[0], silence[0] = tuning.STANDBY_SPEECH_NATS, 0
     steps = np.c_[np.rint(speech / unit), np.ceil(silence / unit)].clip(max=0xFFFF)
     return {"vgat": steps.astype("<u2"), "vsil": np.asarray(silent_columns, "<u2")}

@@ -23,10 +23,12 @@ _OPENING = """\
 {omissions}#endif
 #define FV_OMIT_PORTABLE 1
 
-/* Flash is what a Cortex-M lacks. -DFV_FAST leaves the choice to your own -O. */
+/* Flash is what a Cortex-M lacks, and these passes add 700 bytes and no speed. -DFV_FAST leaves the
+ * choice to your own -O. */
 #if defined(__OPTIMIZE__) && defined(__ARM_ARCH_PROFILE) && !defined(__clang__) && !defined(FV_FAST)
 #if __ARM_ARCH_PROFILE == 'M'
-#pragma GCC optimize("Os")
+#pragma GCC optimize("Os", "no-tree-loop-optimize", "no-move-loop-invariants")
+#pragma GCC optimize("no-forward-propagate", "no-caller-saves", "no-schedule-insns2")
 #endif
 #endif
 

@@ -49,7 +49,14 @@ class DeviceImage:
 
     @property
     def arena(self) -> int:
-        return self.size_for("decoder" if self.decodes else "mfcc")
+        """On a 32-bit CPU."""
+        return self.size_for("decoder" if self.decodes else "mfcc") - self.wide_pointer_bytes
+
+    @property
+    def wide_pointer_bytes(self) -> int:
+        """That the arena grows by on a 64-bit CPU."""
+        decoder: int = lib.FV_WIDE_POINTER_BYTES * self.decodes
+        return decoder + decoder // 2 * ("wake" in self.image.sections)
 
     @property
     def flash(self) -> int:

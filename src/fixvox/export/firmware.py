@@ -16,7 +16,7 @@ from fixvox.export.templating import DEFAULT_NAME, TEMPLATES, check_name, filled
 from fixvox.recipe import C_NAME
 
 _SUMMARY = re.compile(
-    rb"_MODEL_BYTES (\d+)\n.*?_MODEL_ARENA_BYTES (\d+)\n.*?_MODEL_PARTS \"([A-Z_ ]*)\"", re.DOTALL
+    rb"_MODEL_BYTES (\d+)\n.*?_MODEL_ARENA_BYTES \(?(\d+).*?_MODEL_PARTS \"([A-Z_ ]*)\"", re.DOTALL
 )
 
 
@@ -67,10 +67,10 @@ def exported_images(folder: Path) -> dict[str, Exported]:
 
 
 def _model_header(device: DeviceImage, name: str) -> str:
-    frontend = device.frontend
+    frontend, wider = device.frontend, f"(SIZE_MAX > 0xFFFFFFFF ? {device.wide_pointer_bytes} : 0)"
     values: dict[str, object] = {
         "BYTES": device.image.size,
-        "ARENA_BYTES": device.arena,
+        "ARENA_BYTES": f"({device.arena} + {wider})" if device.decodes else device.arena,
         "PARTS": f'"{" ".join(device.parts)}" /* of the core, that it needs */',
         "SAMPLE_RATE": frontend.sample_rate,
         "FRAME_SAMPLES": frontend.frame_shift,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fixvox.audio import Samples
 from fixvox.compiler.frontend.design import Floats
-from fixvox.compiler.frontend.policy import mean_policy, vad_policy
+from fixvox.compiler.frontend.policy import mean_policy, planned_settings, vad_policy
 from fixvox.compiler.network import batch_steps, hybrid_tuning
 from fixvox.compiler.sources import Sources
 from fixvox.formats.network import INPUT_FLOOR, STEP_FRAMES, Network
@@ -43,13 +43,13 @@ class Listener:
     def __init__(self, sources: Sources, plan: Plan, senones: NDArray[np.integer]) -> None:
         model, network = sources.model, sources.network(plan)
         self.sources, self.plan, self.network = sources, plan, network
-        self.settings = model.settings
-        self.step = STEP_FRAMES if network else 1
+        self.settings = planned_settings(model.settings, plan)
+        self.step = STEP_FRAMES if network else plan.subsampling
         """Frames that share the scores of their first."""
         self.scorer = self._new_scorer(senones)
         self.hybrid = network and Hybrid(network, model, senones, self.scorer.column_codebooks)
         self.gate = Gate(sources.gate(plan), model, senones)
-        self._vad = vad_policy(self.settings, sources.mean, bool(network))
+        self._vad = vad_policy(self.settings, sources.mean, bool(network), plan.silence == "skip")
         self.delay = mean_policy(self.settings, sources.mean, plan).delay
 
     def frames_due(self, samples: int) -> int:
@@ -59,6 +59,8 @@ class Listener:
             frames -= (
                 frames % (batch_steps(self.network) * self.step) + self.network.delay * self.step
             )
+        else:
+            frames -= frames % self.step
         return frames - self.delay
 
     def spectra(self, samples: Floats) -> NDArray[np.complex128]:
@@ -78,7 +80,8 @@ class Listener:
 
     def from_logspec(self, logs: Floats) -> Frames:
         if not self.network:
-            return self.detect(self.mfcc(logs))
+            last_of_step = np.minimum(np.arange(len(logs)) | self.step - 1, len(logs) - 1)
+            return self.detect(self.mfcc(logs)[last_of_step])
         frames = enhanced(self.network, logs)
         return frames._replace(values=self.mfcc(frames.values))
 

@@ -14,6 +14,7 @@ from fixvox.compiler.frontend.design import (
 )
 from fixvox.compiler.frontend.features import compile_features
 from fixvox.compiler.frontend.mean import MeanModel, fit_mean_model
+from fixvox.compiler.frontend.policy import planned_settings
 from fixvox.compiler.frontend.tables import (
     cepstrum_bounds,
     dct_sections,
@@ -48,7 +49,7 @@ def compile_frontend(
     model: AcousticModel, plan: Plan, mean: MeanModel | None = None, for_network: bool = False
 ) -> CompiledFrontend:
     """`mean` is `fit_mean_model(model)`, for a caller that has kept it."""
-    settings = model.settings
+    settings = planned_settings(model.settings, plan)
     mean = mean or fit_mean_model(model)
     filters, dct = mel_filters(settings), dct_matrix(settings)
     window = window_of(settings)

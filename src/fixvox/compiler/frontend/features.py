@@ -33,7 +33,8 @@ def compile_features(
     settings, steps = model.settings, mean.sigmas / _SIGMA
     terms, matrix = feature_terms(settings), feature_matrix(model)
     policy = mean_policy(settings, mean, plan)
-    sections = _mean_sections(mean, policy) | vad_section(vad_policy(settings, mean, for_network))
+    vad = vad_policy(settings, mean, for_network, plan.silence == "skip")
+    sections = _mean_sections(mean, policy) | vad_section(vad)
     if adaptation := adaptation_policy(settings, mean, plan):
         sections |= _adaptation_sections(adaptation)
     if restores_band(settings, mean, plan) and not for_network:

@@ -3,6 +3,7 @@
 The C structs of the same fields say what each is.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +63,10 @@ class AdaptationPolicy(NamedTuple):
     moment_memory: int = tuning.FMLLR_MEMORY_FRAMES
 
 
-def vad_policy(settings: FeatureSettings, mean: MeanModel, for_network: bool) -> VadPolicy:
+def vad_policy(
+    settings: FeatureSettings, mean: MeanModel, for_network: bool, standby: bool = False
+) -> VadPolicy:
+    """Standby expects a background before any word, so a steady level is soon taken for one."""
     db, gate = _decibel(settings, mean), gate_tuning(for_network)
     rounding_noise = log_bands(settings, 1 / 12)  # of 16-bit samples
     return VadPolicy(
@@ -72,7 +76,12 @@ def vad_policy(settings: FeatureSettings, mean: MeanModel, for_network: bool) ->
         wobble=tuning.VAD_WOBBLE_DB * db,
         lead_frames=gate.lead_frames,
         release=gate.release,
+        steady_frames=tuning.STANDBY_STEADY_FRAMES if standby else tuning.VAD_STEADY_FRAMES,
     )
+
+
+def planned_settings(settings: FeatureSettings, plan: Plan) -> FeatureSettings:
+    return replace(settings, remove_noise=False) if plan.suppression == "none" else settings
 
 
 def gate_tuning(for_network: bool) -> tuning.Gate:
