@@ -27,6 +27,8 @@ FV_RARE fv_status fv_listener_open_analysis(fv_listener *l, const fv_image *mode
     FV_TRY(fv_features_open(&l->features, model, arena));
     FV_REQUIRE(l->frontend.cepstra == l->features.cepstra);
     l->cepstrum = FV_TAKE(arena, int16_t, l->frontend.cepstra);
+    l->standby.params = FV_ARRAY(model, "fsby", fv_standby_params, 1);
+    l->shares_scores = FV_HAS_NETWORK(l) || FV_ARRAY(model, "vsub", uint8_t, 1);
     return FV_OK;
 }
 
@@ -60,16 +62,39 @@ FV_RARE void fv_listener_reset(fv_listener *l) {
     if (l->scorer.params) fv_scorer_reset(&l->scorer);
     l->step_scores = NULL;
     l->pushed = l->popped = l->analysed = l->flushed = 0;
+    l->skipped = l->within_step = l->quiet = 0;
+    fv_standby_reset(&l->standby);
 }
 
-static void take_analysed(fv_listener *l, int complete) {
-    if (complete) IF_NETWORK(l, fv_network_push(&l->network, l->frontend.logspec));
-    l->analysed = complete != 0;
+/* If the first frame of a step was skipped, the second stands for both. */
+static void take_analysed(fv_listener *l, int frames) {
+    l->analysed = (uint8_t)(frames + l->skipped);
+    l->skipped = 0;
+    for (unsigned i = 0; i < l->analysed; i++)
+        IF_NETWORK(l, fv_network_push(&l->network, l->frontend.logspec));
+}
+
+/* Standby starts with a step. Frames that wait in the network are background by then, and stay. */
+static int stands_by(fv_listener *l) {
+    const fv_frontend *f = &l->frontend;
+    unsigned shift = f->parameters->frame_shift;
+    int may = l->quiet && (l->skipped || !l->within_step);
+    l->within_step ^= 1;
+    return l->standby.params &&
+           fv_standby_is_calm(&l->standby, f->samples + 1 + f->held - shift, shift) && may;
 }
 
 size_t fv_listener_hear(fv_listener *l, const int16_t *pcm, size_t count) {
-    size_t used;
-    take_analysed(l, fv_frontend_push(&l->frontend, pcm, count, &used, l->cepstrum));
+    size_t used = fv_frontend_fill(&l->frontend, pcm, count);
+    if (fv_frontend_lacks(&l->frontend)) return used;
+    int idle = stands_by(l), subsampled = l->shares_scores && !FV_HAS_NETWORK(l);
+    if (idle || (subsampled && l->within_step)) {
+        l->skipped++;
+    } else {
+        fv_frontend_analyse(&l->frontend, l->cepstrum);
+        take_analysed(l, 1);
+    }
+    fv_frontend_advance(&l->frontend);
     return used;
 }
 
@@ -78,9 +103,7 @@ FV_RARE void fv_listener_flush(fv_listener *l) {
     l->flushed = l->network.ended = 1;
 }
 
-int fv_listener_analyse(fv_listener *l, fv_frame *frame) {
-    frame->cepstrum = l->cepstrum;
-    frame->embedding = NULL;
+static int next_analysed(fv_listener *l, fv_frame *frame) {
 #ifndef FV_OMIT_NETWORK
     if (FV_HAS_NETWORK(l)) {
         frame->embedding = fv_network_pop(&l->network, l->frontend.logspec, &frame->presence);
@@ -89,8 +112,23 @@ int fv_listener_analyse(fv_listener *l, fv_frame *frame) {
     }
 #endif
     if (!l->analysed) return 0;
-    l->analysed = 0;
+    l->analysed--;
+    frame->embedding = NULL;
     frame->presence = fv_features_detect(&l->features, l->cepstrum);
+    return 1;
+}
+
+int fv_listener_analyse(fv_listener *l, fv_frame *frame) {
+    frame->cepstrum = l->cepstrum;
+    if (l->skipped && !l->within_step) { /* the last frame again, at which the gate shuts */
+        l->skipped--;
+        frame->embedding = l->last_embedding;
+        frame->presence = -FV_PRESENCE_REACH;
+        return 1;
+    }
+    if (!next_analysed(l, frame)) return 0;
+    l->last_embedding = frame->embedding;
+    l->quiet = frame->presence < 0;
     return 1;
 }
 
@@ -131,11 +169,12 @@ static void narrow_to_rows(fv_listener *l, const fv_rows *rows) {
 
 void fv_listener_score_frame(fv_listener *l, const fv_rows *rows, const fv_frame *frame, int second,
                              uint16_t *scores) {
-    if (FV_HAS_NETWORK(l)) {
+    if (l->shares_scores) {
         const uint16_t *same = second ? l->step_scores : NULL;
         l->step_scores = scores;
         if (same && same != scores) memcpy(scores, same, l->scorer.columns * sizeof *scores);
         if (same) return;
+        rows = NULL; /* the second frame will have others */
     }
     if (!fv_gate_is_shut(&l->gate, frame->presence)) {
         memset(l->wanted, !FV_HAS_NETWORK(l) && !rows, l->scorer.codebooks);
@@ -153,6 +192,7 @@ void fv_listener_score_frame(fv_listener *l, const fv_rows *rows, const fv_frame
 const uint8_t *fv_listener_score(fv_listener *l, const fv_rows *rows, int presence,
                                  uint16_t *scores) {
     int second = l->popped % FV_STEP_FRAMES;
+    if (!FV_HAS_NETWORK(l)) l->popped = !second;
     fv_frame frame = {NULL, FV_HAS_NETWORK(l) ? next_embedding(l, &l->popped) : NULL,
                       (int8_t)presence};
     fv_listener_score_frame(l, rows, &frame, second, scores);

@@ -3,6 +3,7 @@
 #define FV_LISTENER_H
 
 #include "features/features.h"
+#include "features/standby.h"
 #include "kernels/search_kernels.h"
 #include "network/hybrid.h"
 #include "scorer/gate.h"
@@ -30,12 +31,18 @@ typedef struct fv_stages {
     fv_scorer scorer;
     fv_hybrid hybrid;
     fv_gate gate;
+    fv_standby standby;
+    const uint8_t *last_embedding; /* of the frame that was handed on last */
     int16_t *cepstrum, *feature;
     uint8_t *embeddings;                  /* a ring of steps, that wait beside the features */
     uint8_t *wanted;                      /* per codebook */
     const uint16_t *step_scores;          /* of its first frame, which serve its second; or NULL */
     uint16_t ring_frames, pushed, popped; /* frames, round that ring */
-    uint8_t analysed;                     /* the front end has a frame ready */
+    uint8_t analysed;                     /* frames that the front end has ready */
+    uint8_t skipped;                      /* frames of this step that were not analysed */
+    uint8_t within_step;                  /* the next frame that is heard is its second */
+    uint8_t quiet;                        /* the last frame that was handed on held no speech */
+    uint8_t shares_scores;                /* between the frames of a step */
     uint8_t flushed;                      /* the audio is over */
 #ifdef FV_HOSTED
     uint8_t active_only; /* see fv_score_active_only */

@@ -17,6 +17,9 @@ static int scorer_supports(const fv_scorer_params *params) {
 #ifdef FV_OMIT_LOG_DISTANCE
     supported &= params->distance != FV_DISTANCE_LOG;
 #endif
+#ifdef FV_OMIT_NARROW_SCORES
+    supported &= !params->acoustic_gain;
+#endif
 #ifdef FV_OMIT_QHMM
     supported &= params->compression != FV_COMPRESSION_QHMM;
 #endif
@@ -119,14 +122,14 @@ static void carve_scorer(fv_scorer *scorer, const scorer_extent *extent, fv_aren
     const fv_scorer_params *params = scorer->params;
     uint32_t table = fv_scorer_subspaces(scorer, extent->longest_stream) * params->prototypes;
     uint32_t garbage = scorer->books[scorer->codebooks - 1].senones + (uint32_t)FV_SCORER_SPARE;
-    scorer->sums =
-        FV_TAKE(arena, uint16_t, params->batch *fv_whole_lanes(extent->largest_codebook));
-    scorer->point = FV_TAKE(arena, int16_t, scorer->dimensions);
-    scorer->least = FV_TAKE(arena, uint16_t, scorer->streams);
     scorer->picks =
         FV_SCRATCH(arena, uint32_t, scorer->codebooks * scorer->streams * params->top_n);
+    scorer->sums =
+        FV_MORE_SCRATCH(arena, uint16_t, params->batch *fv_whole_lanes(extent->largest_codebook));
+    scorer->point = FV_MORE_SCRATCH(arena, int16_t, scorer->dimensions);
+    scorer->least = FV_MORE_SCRATCH(arena, uint16_t, scorer->streams);
     /* The table is done with before the garbage model is mixed. */
-    scorer->table = FV_TAKE(
+    scorer->table = FV_MORE_SCRATCH(
         arena, uint16_t,
         FV_MAX(params->compression ? table + FV_SCORER_LANES : 0, params->garbage ? garbage : 0));
     scorer->garbage_scores = scorer->table;

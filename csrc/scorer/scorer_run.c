@@ -81,7 +81,9 @@ void fv_scorer_mix(fv_scorer *scorer, const uint8_t *wanted, uint16_t *scores) {
         mixture.weights += mixture.streams * mixture.gaussians * mixture.row_bytes;
         columns += columns_of_codebook(scorer, book);
     }
+#ifndef FV_OMIT_NARROW_SCORES
     if (params->acoustic_gain) narrow_scores(scorer, wanted, scores);
+#endif
 }
 
 void fv_scorer_run(fv_scorer *scorer, const int16_t *feature, const uint8_t *wanted,

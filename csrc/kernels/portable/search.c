@@ -58,6 +58,15 @@ fv_best fv_advance_rest(const fv_rows *rows, uint32_t done, fv_best best, const 
 }
 #endif
 
+/* To itself, or to another. A small CPU guesses no branch, and then links no memmove. */
+static inline void move_row(void *to, const void *from, size_t bytes) {
+#ifdef __OPTIMIZE_SIZE__
+    if (to != from) memcpy(to, from, bytes);
+#else
+    memmove(to, from, bytes);
+#endif
+}
+
 /* Writes every row and exit, and counts those that stay: a branch here would be a coin toss. */
 static inline uint32_t keep_rows(fv_rows *rows, fv_cost limit, fv_cost exit_limit,
                                  uint16_t *arc_rows, fv_fork *exits, uint32_t lanes,
@@ -67,8 +76,8 @@ static inline uint32_t keep_rows(fv_rows *rows, fv_cost limit, fv_cost exit_limi
     for (uint32_t row = 0; row < from.count; row++) {
         uint32_t stays = from.keys[row] <= limit, arc = from.arcs[row];
         fv_token out = from.tokens[row * lanes + exit_lane];
-        memmove(from.tokens + kept * lanes, from.tokens + row * lanes, lanes * sizeof(fv_token));
-        memmove(from.states + kept * lanes, from.states + row * lanes, lanes * sizeof(fv_state));
+        move_row(from.tokens + kept * lanes, from.tokens + row * lanes, lanes * sizeof(fv_token));
+        move_row(from.states + kept * lanes, from.states + row * lanes, lanes * sizeof(fv_state));
         from.arcs[kept] = arc;
         arc_rows[arc] = (uint16_t)(kept | (stays - 1));
         exits[leaving] = FV_VALUE(fv_fork, out, arc);
