@@ -8,6 +8,7 @@ from fixvox.audio.resampling import Resampler
 from fixvox.errors import AudioError
 
 _NAME = "the stream"
+_INT16 = np.dtype(np.int16)  # the usual chunk, which needs no checks
 
 
 class ChunkConverter:
@@ -23,7 +24,8 @@ class ChunkConverter:
 
     def convert(self, chunk: object) -> Samples:
         if isinstance(chunk, np.ndarray):
-            return self._resampler.convert(self._from_array(chunk))
+            plain = chunk.ndim == 1 and chunk.dtype is _INT16 and not self._half_sample
+            return self._resampler.convert(chunk if plain else self._from_array(chunk))
         try:
             view = memoryview(chunk)  # type: ignore[arg-type]
         except TypeError:
