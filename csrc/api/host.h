@@ -26,6 +26,10 @@ fv_status fv_entity_of(const fv_decoder *d, const uint32_t *words, uint32_t coun
 /* After a reset: leaves speaker adaptation out. */
 void fv_skip_adaptation(fv_decoder *d);
 
+/* From now on, of the codebooks that the network finds plausible, only those that a static graph's
+ * active HMMs read are scored. A known text needs about a fifth of them. */
+void fv_score_active_only(fv_decoder *d);
+
 /* After a reset: what follows is one recording, so no pause ends a dictation or an alignment. */
 void fv_hold_utterance(fv_decoder *d);
 

@@ -5,6 +5,8 @@
 #ifdef FV_HOSTED
 void fv_skip_adaptation(fv_decoder *d) { d->listener.features.adapting = 0; }
 
+void fv_score_active_only(fv_decoder *d) { d->listener.active_only = 1; }
+
 static size_t embedding_bytes(const fv_listener *l) {
     return FV_HAS_NETWORK(l) ? l->network.params->width : 0;
 }
