@@ -72,7 +72,7 @@ static void forget_part(fv_transcriber *t) {
         fv_sentence sentence = fv_result_sentence(t);
         t->intent = fv_sentence_intent(&sentence);
     }
-    memmove(items, items + t->transcript.count, t->withheld * sizeof *items);
+    for (uint32_t i = 0; i < t->withheld; i++) items[i] = items[t->transcript.count + i];
     t->transcript.count = t->withheld;
 }
 

@@ -13,6 +13,7 @@ from fixvox import tuning
 from fixvox.base.doubts import keeping_doubts
 from fixvox.compiler.confidence import weight_set
 from fixvox.compiler.frontend.cepstra import CompiledFrontend, compile_frontend
+from fixvox.compiler.frontend.skipping import compile_skipping
 from fixvox.compiler.gate import compile_gate
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.grammar import GrammarGraphs, phrases_graph, refuse_marks_in
@@ -52,7 +53,7 @@ def compile_acoustics(sources: Sources, plan: Plan, senones: ArrayLike, unit: fl
     steps, garbage = frontend.feature_steps, sources.garbage(plan)
     scorer = compile_scorer(model, plan, senones, steps, unit=unit, garbage=garbage)
     silent = scorer.columns[model.hmm_senones[model.silence]]
-    sections = frontend.sections | scorer.sections
+    sections = frontend.sections | compile_skipping(plan, network) | scorer.sections
     sections |= compile_gate(sources.gate(plan), np.unique(silent[silent >= 0]), unit)
     if network:
         sections |= compile_hybrid(network, model, plan, frontend, grouped(model, senones), unit)

@@ -49,7 +49,7 @@ def compile_task(
         np.append(columns, [count - 2, count - 1]), costs, bool(network)
     )
     sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
-    sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit)
+    sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit, _items(graph, kind))
     sections["tend"] = endpoint_rules(kind, frame_rate, pauses)
     if kind == "grammar":
         sections["tlea"] = np.array([gate_tuning(bool(network)).lead_frames], "<u2")
@@ -115,6 +115,9 @@ def _search_params(
     max_hmms = plan.max_hmms or defaults.max_hmms
     word_beam = plan.word_beam or beam * defaults.word_beam // defaults.beam
     sizes = graph.search_fields(max_hmms, columns)
+    if plan.backpointers:
+        wanted = max(plan.backpointers * sizes["rows"], tuning.SPARE_BACKPOINTERS)
+        sizes["backpointers"] = min(wanted, 0xFFFF)
     return c_struct(
         "fv_search_params",
         columns=column_count,
@@ -126,10 +129,20 @@ def _search_params(
     )
 
 
-def transcriber_params(kind: str, frame_rate: float, unit: float) -> NDArray[np.uint8]:
+def _items(graph: Graph, kind: str) -> int:
+    """A result is handed out in parts once it is three quarters full. Short sentences need less."""
+    most = tuning.RESULT_ITEMS[kind]
+    if kind != "grammar" or not isinstance(graph, PhoneGraph):
+        return most
+    return min(4 * (graph.longest_sentence(most) // 3 + 1), most)
+
+
+def transcriber_params(
+    kind: str, frame_rate: float, unit: float, items: int | None = None
+) -> NDArray[np.uint8]:
     return c_struct(
         "fv_transcriber_params",
-        items=tuning.RESULT_ITEMS[kind],
+        items=items or tuning.RESULT_ITEMS[kind],
         threshold=round(tuning.TASK_DEFAULTS[kind].threshold * lib.FV_CERTAIN),
         settle_frames=tuning.KEYWORD_SETTLE_FRAMES if kind == "keywords" else tuning.SETTLE_FRAMES,
         echo_frames=round(tuning.ECHO_SECONDS * frame_rate),

@@ -117,6 +117,7 @@ class PhoneGraph(StaticGraph):
         self._model, self._first_extra = model, len(model.hmm_phone)
         self.intents, self.first_intent = intents, graph.intent
         flat = flattened(graph, pieces)
+        self._word_arcs = flat.arcs.source, flat.arcs.target, len(flat.final_costs)
         choices = np.bincount(flat.arcs.source, minlength=len(flat.final_costs))
         self.branching = float(choices @ np.log2(choices.clip(1)) / choices.sum())
         """log2 of how many words a word usually competes with."""
@@ -140,6 +141,18 @@ class PhoneGraph(StaticGraph):
             lists, source[chosen], target[chosen], nats[chosen], numbers[label[chosen]]
         )
         super().__init__(model, *lists.finish(), self._garbage())
+
+    def longest_sentence(self, most: int) -> int:
+        """In words, or `most` if it may be longer."""
+        source, target, states = self._word_arcs
+        for words in range(most):
+            if not len(source):
+                return words
+            reached = np.zeros(states, bool)
+            reached[target] = True
+            onward = reached[source]
+            source, target = source[onward], target[onward]
+        return most
 
     def _number_words(self, labels: list[Label]) -> Numbers:
         """Sets the vocabulary, and returns each label's number in it, plus one."""
