@@ -89,9 +89,10 @@ class Sources:
     def gate(self, plan: Plan) -> tuning.Gate:
         """The tasks share one, so it suits the one that is readiest to find words in noise."""
         network, dictates = self.network(plan), any(task.lm for task in self.recipe.tasks)
+        gate = gate_tuning(bool(network))
         if network and dictates:
-            return tuning.DICTATION_GATE if network.senones else tuning.SMALL_DICTATION_GATE
-        return gate_tuning(bool(network))
+            gate = tuning.DICTATION_GATE if network.senones else tuning.SMALL_DICTATION_GATE
+        return gate._replace(standby_nats=tuning.STANDBY_SPEECH_NATS * (plan.silence == "skip"))
 
     def garbage(self, plan: Plan) -> Garbage:
         size = garbage_size(plan)
