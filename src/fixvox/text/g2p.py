@@ -22,6 +22,7 @@ from fixvox.text.normalising import romanized
 
 _DISCOUNTS = np.array(tuning.G2P_DISCOUNTS)
 _LONGEST = 40  # letters; products over a longer word could underflow
+_WORDS_AT_ONCE = 256
 _EDGE = 0  # the unit before and after every word
 
 
@@ -68,17 +69,30 @@ def rules_from(entries: Iterable[tuple[str, Sequence[str]]]) -> Rules:
 
 def guess(rules: Rules, word: str) -> tuple[str, ...]:
     """The likeliest phones. A letter that the dictionary never uses is romanized or passed over."""
-    known = (c if ord(c) in rules.alphabet else romanized(c) for c in _letters(word))
-    points = _code_points("".join(known))
-    letters = np.searchsorted(rules.alphabet, points[np.isin(points, rules.alphabet)])
-    slots = _slots(letters[:, None], int(rules.slots))[::-1, 0]
-    bounds = np.searchsorted(rules.units[:, 0], [slots, slots + 1]).T
-    choices = [np.arange(low, high) for low, high in bounds if low < high]
-    if not choices:
-        return ()
-    paths = _search(rules, choices)
-    spoken = (tuple(filter(None, rules.phones[rules.units[p, 1:]].ravel().tolist())) for p in paths)
-    return next(filter(None, spoken), ())
+    return guess_all(rules, [word])[0]
+
+
+def guess_all(rules: Rules, words: Sequence[str]) -> list[tuple[str, ...]]:
+    """The same for many words, which are searched side by side."""
+    letters = {chr(point): number for number, point in enumerate(rules.alphabet.tolist())}
+    slots, names = int(rules.slots), [rules.phones[rules.units[:, n]].tolist() for n in (1, 2)]
+    firsts = np.searchsorted(rules.units[:, 0], np.arange(len(letters) * slots + 1)).tolist()
+    choices = []
+    for word in words:
+        known = "".join(c if c in letters else romanized(c) for c in _letters(word))
+        own = [letters[c] * slots + n for c in known if c in letters for n in range(slots)][::-1]
+        choices.append([(firsts[s], firsts[s + 1]) for s in own if firsts[s] < firsts[s + 1]])
+    order = sorted(range(len(words)), key=lambda n: -len(choices[n]))
+    guesses: list[tuple[str, ...]] = [()] * len(words)
+    for at in range(0, len(order), _WORDS_AT_ONCE):
+        batch = order[at : at + _WORDS_AT_ONCE]
+        for n, paths in zip(batch, _search(rules, [choices[n] for n in batch]), strict=True):
+            said = (
+                tuple(filter(None, (own[u] for u in p for own in names)))
+                for p in map(np.ndarray.tolist, paths)
+            )
+            guesses[n] = next(filter(None, said), ())
+    return guesses
 
 
 def _letters(word: str) -> str:
@@ -171,27 +185,69 @@ def _ngrams(
     return np.append(-1, keys), shares.astype(np.float16), backoffs.astype(np.float16)
 
 
-def _search(rules: Rules, choices: list[Integers]) -> Integers:
-    """A beam search over a unit for each letter. Returns the paths, best first, in word order."""
-    histories = np.full(
-        (tuning.G2P_ORDER, 1), -1
-    )  # by length and path: a node, or -1 if never seen
-    histories[:2, 0] = 0, 1 + _EDGE
-    scores, paths = np.ones(1), np.zeros((1, 0), np.intp)
-    for units in [*choices, np.array([_EDGE])]:
-        keys = histories[:, :, None] * len(rules.units) + units
+def _search(rules: Rules, choices: list[list[tuple[int, int]]]) -> list[Integers]:
+    """A beam search over a unit for each letter, from its range of units. The longest word comes
+    first. Returns each word's paths, best first, in word order."""
+    # By length, word and path: a node, or -1 if never seen.
+    histories = np.full((tuning.G2P_ORDER, len(choices), 1), -1)
+    histories[0], histories[1] = 0, 1 + _EDGE
+    scores, paths = np.ones((len(choices), 1)), np.zeros((len(choices), 1, 0), np.intp)
+    done: list[Integers] = []
+    for step in range(len(choices[0]) + 1):
+        ranges = [
+            own[step] if step < len(own) else (_EDGE, _EDGE + 1) for own in choices[: len(scores)]
+        ]
+        low, high = np.array(ranges).T[:, :, None]
+        chances = _chances(rules, histories, low, high)
+        extended = (scores[:, :, None] * chances).reshape(len(scores), -1)
+        words, best = np.arange(len(scores))[:, None], _highest(extended, tuning.G2P_BEAM)
+        path, unit = np.divmod(best, chances.shape[2])
+        units, scores = np.minimum(low + unit, high - 1), extended[words, best]
+        scores /= scores[:, :1]
+        paths = np.concatenate([units[:, :, None], paths[words, path]], axis=2)
+        going = sum(step < len(own) for own in choices[: len(scores)])
+        done = [*paths[going:], *done]
+        keys = (histories[:-1, words, path] * len(rules.units) + units)[:, :going]
         nodes = np.minimum(rules.keys.searchsorted(keys), len(rules.keys) - 1)
-        seen = (rules.keys[nodes] == keys) & (nodes > 0)
-        shares = np.where(seen, rules.shares[nodes], np.float64(0))
-        backoffs = np.where(histories < 0, np.float64(1), rules.backoffs[histories])
-        chances = np.float64(1 / len(rules.units))
-        for share, backoff in zip(shares, backoffs[:, :, None], strict=True):
-            chances = share + backoff * chances
-        extended = (scores[:, None] * chances).ravel()
-        best = np.argsort(-extended, kind="stable")[: tuning.G2P_BEAM]
-        path, unit = np.divmod(best, len(units))
-        scores = extended[best] / extended[best[0]]
-        paths = np.column_stack([units[unit], paths[path]])
-        histories = np.zeros((tuning.G2P_ORDER, len(best)), np.intp)
-        histories[1:] = np.where(seen, nodes, -1)[:-1, path, unit]
-    return paths
+        seen = np.where((rules.keys[nodes] == keys) & (nodes > 0), nodes, -1)
+        histories = np.concatenate([np.zeros_like(seen[:1]), seen])
+        scores, paths = scores[:going], paths[:going]
+    return done
+
+
+def _highest(scores: NDArray[np.float64], most: int) -> Integers:
+    """The places of each row's, best first. Ties go to the earlier, which argpartition leaves to
+    the CPU."""
+    count = min(most, scores.shape[1])
+    least = np.partition(scores, -count)[:, -count, None]
+    above, level = scores > least, scores == least
+    above |= level & (level.cumsum(axis=1) <= count - above.sum(axis=1, keepdims=True))
+    places = np.nonzero(above)[1].reshape(-1, count)
+    order = np.argsort(-scores[above].reshape(-1, count), kind="stable")
+    return np.take_along_axis(places, order, axis=1)
+
+
+def _chances(
+    rules: Rules, histories: Integers, low: Integers, high: Integers
+) -> NDArray[np.float64]:
+    """[word, path, unit from `low`], and 0 from `high` on. A history has few of the units."""
+    width = int((high - low).max())
+    backoffs = np.where(histories < 0, np.float64(1), rules.backoffs[histories])
+    kept = np.cumprod(backoffs[::-1], axis=0)[::-1]  # of each length's chances, and the shorter
+    length, word, path = np.nonzero(histories >= 0)
+    base = histories[length, word, path] * len(rules.units) + low[word, 0]
+    first, end = rules.keys.searchsorted([base, base + (high - low)[word, 0]])
+    counts = end - first
+    nodes = np.arange(counts.sum()) + np.repeat(first + counts - np.cumsum(counts), counts)
+    places = rules.keys[nodes] + np.repeat(
+        (word * histories.shape[2] + path) * width - base, counts
+    )
+    weights = (
+        np.repeat(np.append(kept[1:], [np.ones_like(kept[0])], axis=0)[length, word, path], counts)
+        * rules.shares[nodes]
+    )
+    seen = np.bincount(places, weights, histories[0].size * width).reshape(
+        *histories[0].shape, width
+    )
+    unseen = kept[0, :, :, None] / len(rules.units) * (np.arange(width) < (high - low)[:, :, None])
+    return np.asarray(seen + unseen)

@@ -10,7 +10,7 @@ from fixvox import tuning
 from fixvox.errors import FormatError
 from fixvox.formats.dictionary import Dictionary, Pronunciation, fold, without_alternate
 from fixvox.text import languages
-from fixvox.text.g2p import Rules, guess
+from fixvox.text.g2p import Rules, guess, guess_all
 from fixvox.text.normalising import POSSESSIVE, bare, combinations, split_phrase, spoken_forms
 
 Phones = tuple[int, ...]
@@ -102,6 +102,18 @@ class Lexicon:
             self._pronounced[token] = usable
         return self._pronounced[token]
 
+    def pronounce_all(self, tokens: Sequence[str]) -> list[list[Phones]]:
+        """As `pronounce`, but quicker where many must be guessed."""
+        unlisted = set()
+        for token in (own for own in tokens if own not in self._pronounced and own.isalpha()):
+            if usable := self._usable(self._as_written(token)):
+                self._pronounced[token] = usable
+            elif len(token) <= MAX_TOKEN_LENGTH:
+                unlisted.add(bare(token))
+        if words := sorted(unlisted - self._guesses.keys()):
+            self._guesses |= zip(words, guess_all(self._rules, words), strict=True)
+        return [self.pronounce(token) for token in tokens]
+
     def _override(self, word: str, given: str | Sequence[str]) -> None:
         texts = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
         if not texts or not all(isinstance(text, str) and text.strip() for text in [word, *texts]):
@@ -154,10 +166,12 @@ class Lexicon:
             f"but the acoustic model has only {' '.join(self._phones)}"
         )
 
-    def _named(self, token: str) -> list[Pronunciation]:
+    def _as_written(self, token: str) -> list[Pronunciation]:
         own = self._overrides
-        given = own and (own.get(fold(token)) or own.get(bare(token)))
-        if listed := given or self._listed(token):
+        return (own and (own.get(fold(token)) or own.get(bare(token)))) or self._listed(token)
+
+    def _named(self, token: str) -> list[Pronunciation]:
+        if listed := self._as_written(token):
             return listed
         if len(bare(token)) > MAX_TOKEN_LENGTH:
             raise FormatError(

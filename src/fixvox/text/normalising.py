@@ -254,11 +254,12 @@ def word_forms(word: str, known: Known) -> list[str]:
     for spelling in (word, word.replace("œ", "oe").replace("æ", "ae"), romanized(word)):
         if known(spelling):
             return [spelling]
-    spelled = _spelled(word, known)
-    if spelled and len(word) <= tuning.VOWELLESS_ACRONYM_LETTERS and not set(word) & set("aeiouy"):
+    vowelless = len(word) <= tuning.VOWELLESS_ACRONYM_LETTERS and not set(word) & set("aeiouy")
+    spelled = (vowelless or len(word) <= tuning.ACRONYM_LETTERS) and _spelled(word, known)
+    if spelled and vowelless:
         return [spelled]
     # Case never matters, so any short unknown word may be an acronym.
-    return [word, spelled] if spelled and len(word) <= tuning.ACRONYM_LETTERS else [word]
+    return [word, spelled] if spelled else [word]
 
 
 def _spelled(word: str, known: Known) -> str:
