@@ -165,3 +165,38 @@ def test_what_is_no_corpus_is_named():
     assert "-o DIR" in run("align", "in", status=2).stderr
     shutil.rmtree("in")
     assert "no such file or folder" in run("align", "in", "-o", "o", status=1).stderr
+
+
+def test_linked_speaker_folders_are_aligned_once():
+    record("ann/a.wav", "go")
+    record("../elsewhere/bo/b.wav", "go")
+    record("../elsewhere/other.wav", "go")
+    Path("in/bo").symlink_to("../elsewhere/bo")
+    Path("in/alias").symlink_to("ann")
+    Path("elsewhere/bo/up").symlink_to("..")
+    assert align_corpus("in", "out").aligned == 2
+    assert sorted(Path("out").rglob("*.TextGrid")) == [
+        Path("out/ann/a.TextGrid"),
+        Path("out/bo/b.TextGrid"),
+    ]
+
+
+def test_a_recording_with_nothing_aligned_has_failed():
+    record("late.wav", "go", suffix=None)
+    save_turns("in/late.TextGrid", {"Ann": [(50, 51, "too late")]}, 60)
+    record("none.wav", text="go")
+    soundfile.write("in/none.wav", np.zeros(0), RATE)
+    summary = align_corpus("in", "out")
+    assert not summary.aligned and not list(Path("out").glob("*.TextGrid"))
+    assert "outside the audio" in summary.failed["late.wav"]
+    assert "no samples" in summary.failed["none.wav"]
+
+
+def test_corrected_guesses_are_kept_and_can_be_moved_away():
+    record("a.wav", "wake", "smart mirrorr")
+    align_corpus("in", "out")
+    (guesses := Path("out/guessed.dict")).write_text("mirrorr M IH R ER R\n")
+    with pytest.raises(fixvox.FixvoxError, match="move or delete it"):
+        align_corpus("in", "out")
+    assert guesses.rename("mine.dict").read_text() == "mirrorr M IH R ER R\n"
+    assert align_corpus("in", "out").resumed == 1

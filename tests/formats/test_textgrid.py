@@ -66,3 +66,11 @@ def test_damage_is_refused_or_leaves_turns_in_order(tmp_path_factory, at, lost, 
         return
     for turns in speakers.values():
         assert turns == sorted(turns) and all(turn.start <= turn.end for turn in turns)
+
+
+def test_an_aligners_other_tiers_are_not_speakers(tmp_path):
+    said, words, phones = [(0, 3, "Go!")], [(1, 1.2, "go")], [(1, 1.1, "G")]
+    tiers = {"A - words": words, "A - phones": phones, "A - utterances": said}
+    tiers |= {"B - phone": phones, "B - word": words}
+    turns = read_textgrid(saved(tmp_path / "a.TextGrid", tiers=tiers))
+    assert turns == {"A": said, "B": [(0.5, 1.7, "go")]}

@@ -7,10 +7,11 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from fixvox.base.files import check_replaceable, write_atomically
+from fixvox.base.files import check_replaceable, may_replace, write_atomically
 from fixvox.corpus.recording import Doubt
 from fixvox.errors import FixvoxError
 
@@ -44,7 +45,12 @@ class Folder:
                         name, digest, Entry(key, seconds, [Doubt(*d) for d in doubts], guessed)
                     )
         for name in TABLE, GUESSES:
-            self.check_free(name)
+            if not may_replace(path / name, overwrite, partial(self._is_ours, name)):
+                raise FixvoxError(
+                    f"{path / name}: was edited, or written by something else; move or delete it "
+                    "and run again, as --overwrite (overwrite=True) would also replace any "
+                    "TextGrid that you have corrected"
+                )
 
     def finished(self, name: str, key: str) -> Entry | None:
         """A file that the user has corrected since stays finished, unless it is to be replaced."""
@@ -54,8 +60,7 @@ class Folder:
         return entry if entry and entry.key == key else None
 
     def check_free(self, name: str) -> None:
-        known = self._entries.get(name, {})
-        check_replaceable(self.path / name, self._overwrite, lambda path: _digest_of(path) in known)
+        check_replaceable(self.path / name, self._overwrite, partial(self._is_ours, name))
 
     def write(self, name: str, text: str, entry: Entry) -> None:
         self.check_free(name)
@@ -77,6 +82,9 @@ class Folder:
         lines = (f"{word} {guessed[word]}\n" for word in sorted(guessed) if " " not in word)
         for name, content in (TABLE, text.getvalue()), (GUESSES, "".join(lines)):
             self.write(name, content, Entry("", 0, [], {}))
+
+    def _is_ours(self, name: str, path: Path) -> bool:
+        return _digest_of(path) in self._entries.get(name, {})
 
     def _note(self, name: str, digest: str, entry: Entry) -> None:
         known = self._entries.setdefault(name, {})

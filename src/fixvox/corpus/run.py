@@ -163,8 +163,15 @@ def _run(
 def _aligned(aligner: Aligner, rate: int | None, channel: int | None, job: _Job) -> Aligned:
     audio, source, _ = job
     if isinstance(source, Path) and is_textgrid(source):
-        return align_turns(aligner, audio, read_textgrid(source), rate, channel)
-    text = read_transcript(source) if isinstance(source, Path) else source
-    if not split_tokens(text):
-        raise FormatError(f"{source if isinstance(source, Path) else audio}: holds no words")
-    return align_text(aligner, audio, text, rate, channel)
+        aligned = align_turns(aligner, audio, read_textgrid(source), rate, channel)
+    else:
+        text = read_transcript(source) if isinstance(source, Path) else source
+        if not split_tokens(text):
+            raise FormatError(f"{source if isinstance(source, Path) else audio}: holds no words")
+        aligned = align_text(aligner, audio, text, rate, channel)
+    if not aligned.seconds:
+        raise FormatError(f"{audio}: holds no samples")
+    if not any(aligned.speakers.values()):
+        cause = aligned.doubts[0].detail if aligned.doubts else "it holds no words"
+        raise FormatError(f"{source}: has no interval that can be aligned: {cause}")
+    return aligned

@@ -60,7 +60,8 @@ def read_list(path: str | os.PathLike[str]) -> list[Item]:
 
 
 def audio_files(folder: Path) -> list[Path]:
-    """The audio in and below a folder, in order of name. Hidden files are left out."""
+    """The audio in and below a folder, in order of name. Hidden files are left out, and links
+    to folders elsewhere are followed."""
     return [path for path in _files(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
 
 
@@ -68,10 +69,17 @@ def _files(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise FormatError(f"{error.filename}: cannot be read: {error.strerror}")
 
-    found = []
-    for parent, subfolders, names in os.walk(folder, onerror=refuse):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    found, tops = [], [folder]
+    walked: list[Path] = []
+    for top in tops:  # linked folders come last, and none that would repeat files or climb out
+        place = top.resolve()
+        if any(place.is_relative_to(other) or other.is_relative_to(place) for other in walked):
+            continue
+        walked.append(place)
+        for parent, subfolders, names in os.walk(top, onerror=refuse):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            tops += filter(Path.is_symlink, (Path(parent, name) for name in subfolders))
+            found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
 
 

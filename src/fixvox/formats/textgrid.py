@@ -21,7 +21,7 @@ _HEADS = [
     codecs.BOM_UTF16_LE + "File type".encode("utf-16-le"),
     codecs.BOM_UTF16_BE + "File type".encode("utf-16-be"),
 ]
-_OWN_TIER = re.compile(r"(?:(.*) - )?(words|phones|notes)", re.IGNORECASE | re.DOTALL)
+_OWN_TIER = re.compile(r"(?:(.*) - )?(word|phone|note|utterance)s?", re.IGNORECASE | re.DOTALL)
 _MAX_SECONDS = 1e7
 _MARGIN_SECONDS = 0.5  # around words that were aligned before
 
@@ -37,19 +37,27 @@ def is_textgrid(path: Path) -> bool:
 
 
 def read_textgrid(path: Path) -> dict[str, list[Turn]]:
-    """Each speaker's turns, in order. Of an aligner's own output, the words are taken."""
+    """Each speaker's turns, in order. Of an aligner's own output, the utterances are taken, or
+    else the words."""
+    tiers = [(*_owner_and_kind(name), turns) for name, turns in _interval_tiers(_Values(path))]
+    transcribed = {speaker for speaker, kind, turns in tiers if kind == "utterance" and turns}
     speakers: dict[str, list[Turn]] = {}
-    for name, turns in _interval_tiers(_Values(path)):
-        own = _OWN_TIER.fullmatch(name)
-        if own and own[2].lower() != "words":
+    for owner, kind, turns in tiers:
+        if kind not in ("", "utterance" if owner in transcribed else "word"):
             continue
-        speaker = (own[1] or "") if own else name
+        speaker = owner
         while speaker in speakers:
             speaker += "'"
-        speakers[speaker] = _joined(turns) if own else turns
+        speakers[speaker] = _joined(turns) if kind == "word" else turns
     if not any(speakers.values()):
         raise FormatError(f"{path}: has no interval with words in it")
     return speakers
+
+
+def _owner_and_kind(tier: str) -> tuple[str, str]:
+    """A tier that has only a speaker's name is of no kind."""
+    own = _OWN_TIER.fullmatch(tier)
+    return (own[1] or "", own[2].lower()) if own else (tier, "")
 
 
 class _Values:
