@@ -92,7 +92,8 @@ class FrontendTracer:
             each_frame = _traced(output, whole.embeddings, local.embeddings, frames)
             trace[ACTIVATIONS] = each_frame.rows((frames - first) % exact.step == 0)
         mfcc = stages.mfcc(cleaned.values)
-        trace["mfcc"] = _traced(mfcc, exact_cepstra.values, exact.mfcc(cleaned.values), frames)
+        exact_mfcc = exact_cepstra.values if exact.network else exact.mfcc(exact_logspec)
+        trace["mfcc"] = _traced(mfcc, exact_mfcc, exact.mfcc(cleaned.values), frames)
         series = {
             "audio": audio.codes[:, None],
             "fft": fft.codes[
