@@ -16,10 +16,10 @@ from fixvox import FixvoxError, FixvoxWarning, lab
 from fixvox.cli import main
 from fixvox.core.stages import Stages
 from fixvox.lab.vectors.signals import Signal
-from tests.lab.vectors import front_arithmetic as front
-from tests.lab.vectors.front_arithmetic import rounded
+from tests.support import front_arithmetic as front
 from tests.support.c_build import ROOT, need_tools, run
 from tests.support.clips import CLIPS, RATE
+from tests.support.front_arithmetic import rounded
 from tests.support.synthetic_model import write_model
 
 STOP = CLIPS["command"]
