@@ -3,7 +3,7 @@
 import mmap
 import os
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +75,7 @@ def pointer(values: ArrayLike, c_type: str = "int16") -> Any:
     return ffi.from_buffer(f"{c_type}_t[]", np.ascontiguousarray(values, c_type))
 
 
+@cache
 def dtype_of(c_type: Any, core: Any = integer_core) -> np.dtype[Any]:
     """NumPy's form of a C number, array or struct, as that core lays it out."""
     kind = core.ffi.typeof(c_type) if isinstance(c_type, str) else c_type

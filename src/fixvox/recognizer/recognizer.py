@@ -128,7 +128,7 @@ class Recognizer:
 
         def __getattr__(self, name: str) -> Any:
             """A model without a language model can align, so all else fails only on use."""
-            if "_lack" in vars(self) and not name.startswith("__"):
+            if "_lack" in vars(self) and not name.startswith("_"):
                 raise FixvoxError(self._lack)
             raise AttributeError(f"'Recognizer' object has no attribute {name!r}")
 
@@ -294,7 +294,7 @@ class Recognizer:
         """It carries its image, as the files that it was made from may change. Only those of the
         default model are sure not to, and that image is large."""
         bundled = self.recipe == make_recipe() and not self.plan.network_file
-        data = None if bundled else self.image.data[:]
+        data = None if bundled or "_lack" in vars(self) else self.image.data[:]
         return _unpickled, (
             type(self),
             self.recipe,
