@@ -39,7 +39,7 @@ _BOUNDS = [
     for _, name in sorted(ffi.typeof("fv_confidence_feature").elements.items())[:-1]
 ]
 # One for each set of weights.
-_PLANS = ("default", "tiny", "network=none", "tiny,network=none,gaussians=28")
+_PLANS = ("default", "tiny", "network=small", "network=none", "tiny,network=none,gaussians=28")
 _RIDGE = 1e-4
 _BINS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 

@@ -21,9 +21,10 @@ _WEIGHT_ONE, _UNIT_ONE, _NAT = 1 << 10, 1 << 12, 1 << 4
 def weight_set(plan: Plan, network: Network | None) -> str:
     """The network is part of the scores. And a small garbage model fits all sounds less well, so
     every path seems better beside it."""
+    garbage = plain_weight_set(garbage_size(plan))
     if network:
-        return "large network" if network.senones else "small network"
-    return plain_weight_set(garbage_size(plan))
+        return "large network" if network.senones else f"small network, {garbage}"
+    return garbage
 
 
 def plain_weight_set(garbage_gaussians: int) -> str:
