@@ -174,7 +174,7 @@ void fv_listener_score_frame(fv_listener *l, const fv_rows *rows, const fv_frame
         l->step_scores = scores;
         if (same && same != scores) memcpy(scores, same, l->scorer.columns * sizeof *scores);
         if (same) return;
-        rows = NULL; /* the second frame will have others */
+        if (!FV_HAS_NETWORK(l)) rows = NULL; /* the second frame will have others */
     }
     if (!fv_gate_is_shut(&l->gate, frame->presence)) {
         memset(l->wanted, !FV_HAS_NETWORK(l) && !rows, l->scorer.codebooks);
