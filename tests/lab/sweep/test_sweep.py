@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
@@ -200,10 +201,11 @@ def test_minimize_drops_a_network_that_is_not_needed(clips, cost, chosen):
 def test_a_compiler_that_kept_its_search_makes_the_same_images(an4):
     for recipe in (make_recipe(**an4[1]), make_recipe(grammar=COMMANDS)):
         kept = Compiler(recipe)
+        assert kept.graphs
+        unused = copy(kept)  # it shares the graphs, and has compiled no search
         changes = {key: CHOICES[key][-1 if key == "distance" else 0] for key in CHOICES}
         for key, value in (changes | {"gaussians": 64}).items():
-            fresh, plan = Compiler(recipe), Plan(**{key: value})
-            fresh.sources, fresh.graphs = kept.sources, kept.graphs
+            fresh, plan = copy(unused), Plan(**{key: value})
             kept.sections(Plan())
             assert pack(kept.sections(plan)) == pack(fresh.sections(plan)), key
 

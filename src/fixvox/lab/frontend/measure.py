@@ -18,9 +18,10 @@ from fixvox.lab.datapath import frontend_formats
 from fixvox.lab.decision import USUAL_LIMIT, Loss
 from fixvox.lab.frontend import judging
 from fixvox.lab.frontend.blame import Clamps, blame
-from fixvox.lab.frontend.judging import Callback, Distance, Mean
+from fixvox.lab.frontend.judging import Callback, Distance
 from fixvox.lab.frontend.tracing import trace
 from fixvox.lab.measuring.measure import Bits, check_opens, recordings_of
+from fixvox.lab.measuring.outcome import accuracy_of
 from fixvox.lab.measuring.tally import Figures, Tally
 
 
@@ -80,7 +81,7 @@ def bits(
         files=len(recordings),
         audio_seconds=seconds,
         stages=rows,
-        accuracy=[_accuracy(own[0], own[1])] if own else [],
+        accuracy=[accuracy_of(*own)] if own else [],
         decision=[*_decision(front, logmel, loss), *blame(rows, clamps)],
         formats=frontend_formats(extractor.image, LOG_NAMES[front.log]),
         cost=judging.cost_of(extractor).stages,
@@ -106,14 +107,6 @@ def _row(name: str, tally: Tally, extractor: Extractor) -> Figures:
     }[name]
     figures = {"name": name, **tally.figures(getattr(extractor.widths, name), unit)}
     return figures | {"bound_bits": bound, "span_unit": unit_name} | tally.figures_over_time()
-
-
-def _accuracy(integer: Mean, exact: Mean) -> Figures:
-    change = integer.minus(exact)
-    low, high = change.interval()
-    named = {"name": integer.name, "unit": integer.unit, "integer": integer.value}
-    deltas = {"delta": change.value, "delta_low": low, "delta_high": high}
-    return named | {"float64": exact.value} | deltas
 
 
 def _decision(front: Frontend, logmel: bool, loss: Loss) -> list[str]:

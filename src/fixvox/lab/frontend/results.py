@@ -1,7 +1,5 @@
 """A sweep of a front end's settings: its decision, and its forms as CSV, text and a page."""
 
-import csv
-import io
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +18,7 @@ from fixvox.lab.frontend.study import Row
 from fixvox.lab.report import Chart, Decision, Section, Table, page_text, rounded
 from fixvox.lab.sweep.descent import HELD_OUT, Choice
 from fixvox.lab.sweep.folder import PLAN, PLANS, TITLE
-from fixvox.lab.sweep.points import CLEAN, GAIN, NOISE, SNR
+from fixvox.lab.sweep.points import GAIN, NOISE, SNR, value_in
 
 _LONGEST_NAME = 80
 
@@ -103,14 +101,6 @@ class Sweep:
             | {"part": row.part, "plan": plan_file(row.frontend)}
             for row in self.rows
         ]
-
-    def csv(self) -> str:
-        """A user's only text is a file's whole path, which a spreadsheet does not run."""
-        records, text = self.records(), io.StringIO()
-        writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(records)
-        return text.getvalue()
 
     def table(self, part: str | None = None) -> Table:
         """Of one part's rows; by default, of those that tell the outcome."""
@@ -241,7 +231,6 @@ def plan_file(frontend: Frontend) -> str:
 def _value(row: Row, key: str) -> Any:
     frontend, gain_db, condition = row.point
     if key in (SNR, NOISE):
-        noise = condition.noise
-        return CLEAN if not noise else condition.snr_db if key == SNR else str(noise)
+        return value_in(condition, key)
     value = gain_db if key == GAIN else frontend.as_dict()[key]
     return as_text(value) if value is None or isinstance(value, tuple) else value

@@ -1,7 +1,5 @@
 """Runs a sweep of a front end's settings, or a search for its narrowest widths."""
 
-import itertools
-import math
 import os
 import uuid
 from collections.abc import Callable, Iterable, Mapping
@@ -24,13 +22,14 @@ from fixvox.lab.frontend.judging import Callback
 from fixvox.lab.frontend.results import Sweep, plan_file
 from fixvox.lab.frontend.study import FrontendTrials, Point, Study
 from fixvox.lab.measuring.measure import check_opens
+from fixvox.lab.report import csv_text
 from fixvox.lab.sweep import folder as files
 from fixvox.lab.sweep import points as axes_of
 from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice, Descent, halves
 from fixvox.lab.sweep.points import GAIN, NOISE, SNR, Axes, Noise
 from fixvox.lab.sweep.run import Recordings
 from fixvox.lab.sweep.study import ALL
-from fixvox.lab.sweep.trials import COSTS
+from fixvox.lab.sweep.trials import check_search
 from fixvox.recipe import PathLike
 
 
@@ -52,14 +51,9 @@ def sweep(
     got it right, and their mean is the figure to keep. docs/guide/frontend.md is the reference.
     """
     run = _Run(frontend, recordings, vary, logmel, figure, noise)
-    varied = axes_of.without_noise(run.axes)
     axes_of.check_size(run.axes, each, len(run.conditions))
-    if each:
-        changes = [{key: value} for key, values in varied.items() for value in values]
-    else:
-        rows = itertools.product(*varied.values())
-        changes = [dict(zip(varied, row, strict=True)) for row in rows]
-    heard = [(change.pop(GAIN, 0), run.base.replace(**change)) for change in changes or [{}]]
+    changes = axes_of.combinations(run.axes, each)
+    heard = [(change.pop(GAIN, 0), run.base.replace(**change)) for change in changes]
     points = [Point(front, gain, each) for each in run.conditions for gain, front in heard]
     if stray := [point.frontend for point in points if not point.frontend.sample_rate]:
         raise PlanError(f"{stray[0]}: a sweep needs a number for sample_rate")
@@ -88,10 +82,7 @@ def minimize(
 
     `vary` limits the search to those widths and values. The other arguments are `sweep`'s.
     """
-    if not (isinstance(max_loss, int | float) and 0 <= max_loss < math.inf):
-        raise PlanError(f"the loss must be a number of points from 0 up, not {max_loss!r}")
-    if cost not in COSTS:
-        raise PlanError(f"the cost cannot be {cost!r}; choose from {', '.join(COSTS)}")
+    check_search(max_loss, cost)
     run = _Run(frontend, recordings, vary or {}, logmel, figure, noise)
     rungs = _ladders(run.base, axes_of.without_noise(run.axes), logmel)
     run.axes |= rungs
@@ -197,7 +188,7 @@ def _write(folder: files.Folder, result: Sweep, record: dict[str, Any], name: st
         folder.write_plan(plan_file(frontend), frontend.to_toml())
     if result.choice and result.frontend:
         folder.write_plan(files.PLAN, result.frontend.to_toml())
-    folder.write(files.TABLE, result.csv())
+    folder.write(files.TABLE, csv_text(result.records()))
     folder.write(files.PAGE, result.page(name))
     outcome = {"finished": True, "decision": result.verdict(), "rows": result.records()}
     folder.write_record(record | outcome)

@@ -85,16 +85,8 @@ class Outcome:
 
     def accuracy(self, seconds: list[float]) -> list[Figures]:
         """Nothing, without labels."""
-        figures = []
-        for integer, exact in self._pairs(self._exact, seconds) if self._items else ():
-            change = integer.minus(exact)
-            low, high = change.interval()
-            figures.append(
-                {"name": integer.name, "unit": integer.unit, "integer": integer.value}
-                | {"float64": exact.value, "delta": change.value}
-                | {"delta_low": low, "delta_high": high}
-            )
-        return figures
+        pairs = self._pairs(self._exact, seconds) if self._items else []
+        return [accuracy_of(*pair) for pair in pairs]
 
     def decision(self, seconds: list[float], heard_seconds: float) -> list[str]:
         baselines = {"float64": self._exact}
@@ -135,3 +127,12 @@ class Outcome:
             for results in (self._own.results(), theirs)
         )
         return [(own[name], other[name]) for name in own]
+
+
+def accuracy_of(integer: Figure, exact: Figure) -> Figures:
+    """As bits.json holds it."""
+    change = integer.minus(exact)
+    low, high = change.interval()
+    named = {"name": integer.name, "unit": integer.unit, "integer": integer.value}
+    deltas = {"delta": change.value, "delta_low": low, "delta_high": high}
+    return named | {"float64": exact.value} | deltas

@@ -42,10 +42,15 @@ class Point:
 
     def value(self, key: str) -> Any:
         if key in (SNR, NOISE):
-            noise = self.condition.noise
-            return CLEAN if not noise else self.condition.snr_db if key == SNR else str(noise)
+            return value_in(self.condition, key)
         value = self.gain_db if key == GAIN else getattr(self.plan, key)
         return "auto" if value is None else value
+
+
+def value_in(condition: Condition, key: str) -> Any:
+    """Of SNR or NOISE, as a table shows it."""
+    noise = condition.noise
+    return CLEAN if not noise else condition.snr_db if key == SNR else str(noise)
 
 
 def total_bits(plan: Plan) -> int:
@@ -136,12 +141,15 @@ def check_size(axes: Axes, each: bool, conditions: int = 1) -> None:
         raise PlanError(f"that makes {count:,} points, and the limit is {MOST_POINTS:,}")
 
 
-def grid(base: Plan, axes: Axes, each: bool, conditions: Sequence[Condition]) -> list[Point]:
-    """Every combination of the values or, with `each`, one key at a time; in every condition."""
+def combinations(axes: Axes, each: bool) -> list[dict[str, Any]]:
+    """Every one of the values' or, with `each`, one key at a time. Noise is no part of them."""
     axes = without_noise(axes)
     if each:
-        changes = [{key: value} for key, values in axes.items() for value in values]
-    else:
-        changes = [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]
-    points = dict.fromkeys(Point(base).replace(change) for change in changes or [{}])
+        return [{key: value} for key, values in axes.items() for value in values] or [{}]
+    return [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]
+
+
+def grid(base: Plan, axes: Axes, each: bool, conditions: Sequence[Condition]) -> list[Point]:
+    """Each combination in every condition."""
+    points = dict.fromkeys(Point(base).replace(change) for change in combinations(axes, each))
     return [replace(point, condition=condition) for condition in conditions for point in points]

@@ -1,7 +1,6 @@
 """Runs a sweep or a search from start to finish."""
 
 import dataclasses
-import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -13,7 +12,7 @@ from fixvox.audio import holds_cepstra
 from fixvox.base.cache import fingerprint
 from fixvox.base.progress import progress_bar
 from fixvox.base.workers import checked_jobs, executor_for
-from fixvox.errors import FixvoxError, PlanError
+from fixvox.errors import FixvoxError
 from fixvox.evaluation import Condition
 from fixvox.formats.lists import Item, read_list
 from fixvox.lab.sweep import folder as files
@@ -39,7 +38,7 @@ from fixvox.lab.sweep.points import (
 from fixvox.lab.sweep.rows import Row
 from fixvox.lab.sweep.study import ALL, Study, Subject
 from fixvox.lab.sweep.tables import Sweep
-from fixvox.lab.sweep.trials import PlanTrials, ladders
+from fixvox.lab.sweep.trials import PlanTrials, check_search, ladders
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import PathLike
 from fixvox.recognizer import Recognizer
@@ -100,8 +99,7 @@ def minimize(
     `vary` limits the search to those keys and values; the plan must hold at each `snr_db` in it.
     The other arguments are `sweep`'s.
     """
-    if not (isinstance(max_loss, int | float) and 0 <= max_loss < math.inf):
-        raise PlanError(f"the loss must be a number of points from 0 up, not {max_loss!r}")
+    check_search(max_loss, cost)
     jobs = checked_jobs(jobs)
     axes = checked_axes(vary or {})
     conditions = conditions_of(axes, noise)

@@ -1,7 +1,5 @@
 """A sweep's results, and their forms as CSV, JSON and text."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +8,7 @@ from typing import Any
 
 from fixvox.base.cache import fingerprint
 from fixvox.lab.decision import FALSE_ACCEPTS, title_of
-from fixvox.lab.report import Table, rounded
+from fixvox.lab.report import Table, csv_text, rounded
 from fixvox.lab.sweep.descent import HELD_OUT, Choice
 from fixvox.lab.sweep.folder import PLANS
 from fixvox.lab.sweep.points import GAIN, INTEGER, NOISE, SNR, total_bits
@@ -104,12 +102,7 @@ class Sweep:
         }
 
     def csv(self) -> str:
-        """A user's only text is a file's whole path, which a spreadsheet does not run."""
-        records, text = self.records(), io.StringIO()
-        writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(records)
-        return text.getvalue()
+        return csv_text(self.records())
 
     def table(self, rows: list[Row] | None = None) -> Table:
         """The main columns of some rows; by default, of those that tell the outcome."""

@@ -1,5 +1,6 @@
 """The search for the cheapest plan, as it applies to a recognizer: its keys, prices and losses."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
@@ -24,10 +25,15 @@ _SIZE_LADDERS: Axes = {
 }
 
 
-def ladders(start: Plan, axes: Axes, cost: str) -> Axes:
-    """The values that the search may give each key, dearest first."""
+def check_search(max_loss: float, cost: str) -> None:
+    if not (isinstance(max_loss, int | float) and 0 <= max_loss < math.inf):
+        raise PlanError(f"the loss must be a number of points from 0 up, not {max_loss!r}")
     if cost not in COSTS:
         raise PlanError(f"the cost cannot be {cost!r}; choose from {', '.join(COSTS)}")
+
+
+def ladders(start: Plan, axes: Axes, cost: str) -> Axes:
+    """The values that the search may give each key, dearest first."""
     known = {key: list(reversed(CHOICES[key])) for key in WIDTHS}
     known |= {} if cost == "bits" else _SIZE_LADDERS
     if stray := [key for key in axes if key not in known]:
