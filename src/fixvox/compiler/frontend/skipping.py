@@ -4,7 +4,7 @@ import numpy as np
 
 from fixvox import tuning
 from fixvox.compiler.image import Sections, c_struct
-from fixvox.compiler.network import batch_steps
+from fixvox.core.native import lib
 from fixvox.formats.network import STEP_FRAMES, Network
 from fixvox.plan import Plan
 
@@ -14,7 +14,7 @@ def compile_skipping(plan: Plan, network: Network | None) -> Sections:
     if plan.subsampling > 1 and not network:
         sections["vsub"] = np.array([plan.subsampling], np.uint8)
     # Frames that wait in the network stay there, so none of them may hold a sound.
-    waiting = (network.delay + batch_steps(network)) * STEP_FRAMES if network else 0
+    waiting = (network.delay + lib.FV_MAX_BATCH_STEPS) * STEP_FRAMES if network else 0
     if plan.silence == "skip" and waiting < 256:
         sections["fsby"] = c_struct(
             "fv_standby_params",
