@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fixvox.compiler.sources import Sources
 from fixvox.errors import FormatError
 from fixvox.formats.dictionary import Dictionary, read_dictionary
-from fixvox.text.g2p import Rules, guess, learn_rules, rules_from
+from fixvox.recipe import make_recipe
+from fixvox.text.g2p import Rules, guess, guess_all, learn_rules, rules_from
 from fixvox.text.lexicon import MAX_PRONUNCIATIONS, Lexicon
 from fixvox.text.normalising import MAX_FORMS, split_tokens, spoken_forms
 
@@ -237,3 +239,10 @@ def test_rules_are_learnt_in_any_script(script):
     sounds = [(word, tuple(" ".join(map(script.get, word)).split())) for word in words]
     rules = rules_from(entry for n, entry in enumerate(sounds) if n % 10)
     assert np.mean([guess(rules, word) == truth for word, truth in sounds[::10]]) > 0.95
+
+
+def test_words_are_guessed_together_as_they_are_alone():
+    rules = Sources(make_recipe()).lexicon._rules
+    words = ["zorp", "", "q", "okafor", "übermäßig", "北", "a" * 60, "zorp"]
+    assert guess_all(rules, words) == [guess(rules, word) for word in words]
+    assert guess_all(rules, words)[:2] == [("Z", "AO", "R", "P"), ()]

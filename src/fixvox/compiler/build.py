@@ -146,6 +146,7 @@ class Compiler:
         if task.grammar:
             grammar = self.grammar(task)
             graph, pieces = grammar.graph(dict(task.lists))
+            lexicon.pronounce_all([word for piece in pieces for word, _ in piece.labels])
             return PhoneGraph(model, graph, lexicon.pronounce, pieces, grammar.intents)
         return PhoneGraph(model, phrases_graph(task.phrases or ()), lexicon.pronounce)
 
