@@ -73,6 +73,7 @@ def frontend_formats(image: Image, log_unit: str = "nat") -> list[Format]:
         log_step = options.log_step / 2**lib.FV_STEP_BITS
         log_centre = options.log_zero * log_step
     room = "has room" if wide else "halves" if p.fft_fixed else "rescales"
+    narrow, most = p.fft_bits < (lib.FV_WIDE_BITS if wide else 16), 2 ** (p.fft_bits - 1) - 1
     rows = [
         _format(
             *("audio", p.audio_bits, True, 2.0 ** (p.audio_shift - 15), "of full scale"),
@@ -80,8 +81,9 @@ def frontend_formats(image: Image, log_unit: str = "nat") -> list[Format]:
         ),
         _format(
             *("fft", p.fft_bits, True, 2.0 ** (1 - p.fft_bits), "of frame's scale", _HALF_UP),
-            "clamps" if p.fft_bits < (lib.FV_WIDE_BITS if wide else 16) else f"none: {room}",
+            "clamps" if narrow else f"none: {room}",
             lib.FV_WIDE_BITS if wide else p.fft_bits + 16,
+            codes=(-most, most) if narrow else None,
         ),
         _format(
             *("logspec", p.logspec_bits, True, log_step, log_unit, _HALF_UP, "clamps"),

@@ -188,7 +188,9 @@ def test_the_documented_front_end_holds_for_odd_audio(tmp_path, plan, clip, rate
 def test_a_test_signal_gives_the_stages_that_run_without_speech(tmp_path):
     with pytest.warns(FixvoxWarning, match="no speech"):
         v = written(tmp_path, np.pad(np.int16([-300]), 2000), plan="tiny,fft=3")
-    assert v.manifest["stages"][-1]["name"] == "features" and v.fft.any()
+    assert v.manifest["stages"][-1]["name"] == "features"
+    (row,) = v.manifest["stages"][1]["formats"]
+    assert (row["low"], row["high"]) == (v.fft.min() * row["step"], v.fft.max() * row["step"])
     check_the_front_end(v)
     soundfile.write(silence := tmp_path / "silence.wav", STOP * 0, RATE)
     options = ["--phrases", "stop", "--plan", "tiny", "-o", str(tmp_path)]

@@ -184,7 +184,8 @@ class Sweep:
 
     def _charts(self) -> list[Chart]:
         own = [key for key in self.keys if key not in (GAIN, SNR, NOISE)]
-        rows = [each.worst(self.limit) for each in self._options(self.rows[0].part)]
+        options = self._options(self.rows[0].part) if self.choice else self._rivals
+        rows = [each.worst(self.limit) for each in options]
         costs = {
             "bit operations a second": [row.outlay.bit_operations for row in rows],
             "sum of the widths": [float(row.bits) for row in rows],
