@@ -27,6 +27,9 @@ fv_status fv_hybrid_open(fv_hybrid *h, const fv_network *network, const fv_image
     memset(h, 0, sizeof *h);
     h->params = FV_ARRAY(model, "ehyb", fv_hybrid_params, 1);
     h->kernels = network->kernels;
+#ifdef FV_HAVE_SPARSE_LAYERS
+    h->sparse = network->sparse;
+#endif
     h->column_codebooks = column_codebooks;
     h->columns = columns;
     h->top = network->params->top;
@@ -44,6 +47,7 @@ fv_status fv_hybrid_open(fv_hybrid *h, const fv_network *network, const fv_image
         uint32_t units = h->bottleneck.shape->rows;
         FV_REQUIRE(h->bottleneck.shape->columns == width && units <= FV_MAX_CHANNELS);
         FV_REQUIRE(fv_layer_fits(h->senones.shape, columns - 2, units));
+        FV_REQUIRE(!fv_layer_is_sparse(h->senones.shape)); /* its rows are taken in runs */
         longest = FV_MAX(units, FV_LONGEST_RUN + 2 * FV_TILE);
         h->narrowed = FV_TAKE(arena, uint8_t, units);
         h->senone_costs = FV_TAKE(arena, int16_t, longest);
@@ -57,7 +61,7 @@ void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint8_t *wanted) {
     int16_t *costs = h->state_costs, least = INT16_MAX;
     int32_t most = h->params->most;
     size_t rows = shape->rows;
-    h->kernels->dense(h->states.weights, shape->rows, shape->columns, embedding, 1, h->sums);
+    FV_MULTIPLY(h, shape)(h->states.weights, shape->rows, shape->columns, embedding, 1, h->sums);
     h->kernels->accumulate(h->sums, &h->states.scaling, shape->rows, NULL, costs);
     for (size_t i = 0; i < rows; i++) least = FV_MIN(least, costs[i]);
     for (size_t i = 0; i < rows; i++) costs[i] = (int16_t)FV_MIN(costs[i] - least, most);
@@ -65,7 +69,8 @@ void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint8_t *wanted) {
         wanted[h->column_codebooks[run->first]] |= costs[run->group] <= h->params->plausible;
     if (!HAS_SENONES(h)) return;
     shape = h->bottleneck.shape;
-    h->kernels->dense(h->bottleneck.weights, shape->rows, shape->columns, embedding, 1, h->sums);
+    FV_MULTIPLY(h, shape)(h->bottleneck.weights, shape->rows, shape->columns, embedding, 1,
+                          h->sums);
     h->kernels->activate(h->sums, &h->bottleneck.scaling, shape->rows, (int32_t)h->top,
                          h->narrowed);
 }

@@ -7,6 +7,9 @@
 typedef struct {
     const fv_hybrid_params *params;
     const fv_network_kernels *kernels;
+#ifdef FV_HAVE_SPARSE_LAYERS
+    fv_sparse_kernel *sparse;
+#endif
     fv_layer_view states, bottleneck, senones; /* the last two may have no shape */
     const fv_run *runs;
     const uint16_t *column_codebooks;

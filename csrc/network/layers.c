@@ -1,12 +1,26 @@
 #include "network/layers.h"
 
 #ifndef FV_OMIT_NETWORK
+#ifdef FV_HAVE_SPARSE_LAYERS
+#define BAD_SHIFT FV_ERROR_IMAGE
+#else /* it may mark a sparse layer */
+#define BAD_SHIFT FV_ERROR_UNSUPPORTED
+#endif
+
+static inline uint32_t shift_of(const fv_layer *shape) {
+    return shape->shift - (fv_layer_is_sparse(shape) ? FV_SPARSE_LAYER : 0u);
+}
+
 fv_status fv_layers_open(fv_layer_view *first, uint32_t *count, const fv_image *model) {
     uint64_t rows = 0, weights = 0;
     first->shape = FV_LIST(model, "elay", fv_layer, count);
     FV_REQUIRE(first->shape);
     for (const fv_layer *layer = first->shape; layer < first->shape + *count; layer++) {
-        FV_REQUIRE(layer->rows >= 1 && layer->rows % FV_TILE == 0 && layer->shift < 31);
+        FV_REQUIRE(layer->rows >= 1 && layer->rows % FV_TILE == 0);
+        if (shift_of(layer) >= 31) return BAD_SHIFT;
+        if (fv_layer_is_sparse(layer))
+            FV_REQUIRE(layer->rows % FV_SPARSE_ROWS == 0 &&
+                       FV_MAX(layer->rows, layer->columns) <= FV_MAX_CHANNELS);
         rows += layer->rows;
         weights += (uint32_t)layer->rows * layer->columns;
     }
@@ -20,7 +34,7 @@ fv_status fv_layers_open(fv_layer_view *first, uint32_t *count, const fv_image *
 
 fv_layer_view fv_next_layer(fv_layer_view *cursor) {
     fv_layer_view layer = *cursor;
-    layer.scaling.shift = layer.shape->shift;
+    layer.scaling.shift = shift_of(layer.shape);
     cursor->shape++;
     cursor->weights += (uint32_t)layer.shape->rows * layer.shape->columns;
     cursor->scaling.gains += layer.shape->rows;

@@ -39,6 +39,9 @@ fv_status fv_network_open(fv_network *n, const fv_image *model, fv_arena *arena,
     FV_REQUIRE(layers >= 2u * p->blocks + 1);
     n->head_count = layers - 2u * p->blocks - 1;
     n->kernels = fv_network_kernels_for(model->isa);
+#ifdef FV_HAVE_SPARSE_LAYERS
+    n->sparse = fv_sparse_kernel_for(model->isa);
+#endif
     n->bands = (uint16_t)bands;
     n->heads = n->body;
     const fv_layer *input = fv_next_layer(&n->heads).shape;
@@ -127,8 +130,8 @@ static void convolve(fv_network *n, const fv_layer_view *layer, const residual_r
 
 static fv_layer_view multiply_next(fv_network *n, fv_layer_view *cursor, const uint8_t *inputs) {
     fv_layer_view layer = fv_next_layer(cursor);
-    n->kernels->dense(layer.weights, layer.shape->rows, layer.shape->columns, inputs,
-                      n->params->batch, n->sums);
+    FV_MULTIPLY(n, layer.shape)(layer.weights, layer.shape->rows, layer.shape->columns, inputs,
+                                n->params->batch, n->sums);
     return layer;
 }
 

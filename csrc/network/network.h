@@ -9,6 +9,9 @@
 typedef struct {
     const fv_network_params *params; /* NULL in a model without a network */
     const fv_network_kernels *kernels;
+#ifdef FV_HAVE_SPARSE_LAYERS
+    fv_sparse_kernel *sparse;
+#endif
     fv_layer_view body, heads; /* the first layer of each */
     int16_t *frames;           /* a ring of log spectra in nats, waiting for their gains */
     int32_t *means;            /* per band, with more fraction bits */

@@ -2,6 +2,7 @@
 
 #include "harness.h"
 #include "kernels/network_kernels.h"
+#include "kernels/sparse_kernels.h"
 
 enum { MOST = FV_MAX_CHANNELS, STEPS = FV_MAX_BATCH_STEPS, WEIGHTS = 256 * 256 };
 enum { SUM_REACH = 1 << 26, BIAS_REACH = 1 << 29 };
@@ -38,6 +39,35 @@ static void check_dense(const fv_network_kernels *variant) {
         }
     variant->dense(weights, rows, columns, inputs, steps, sums[1]);
     expect_same("dense", sums[0], sums[1], sizeof *sums);
+}
+
+/* Inputs are of any size or small, and any share of them is zero. */
+static void check_sparse(fv_sparse_kernel *variant) {
+    uint32_t columns = random_word() % 4 ? some_blocks(FV_TILE, 320) : MOST;
+    uint32_t rows = some_blocks(FV_SPARSE_ROWS, FV_MIN(WEIGHTS / columns, 192u));
+    uint32_t steps = some_blocks(1, STEPS), zeros = random_word() % 5;
+    int32_t most = random_word() % 2 ? FV_MAX_ACTIVATION : 32 << random_word() % 2;
+    int full = random_word() % 4 == 0; /* also beside the lowest weights */
+    for (size_t i = 0; i < rows * columns; i++) weights[i] = (int8_t)random_in(INT8_MIN, INT8_MAX);
+    for (size_t i = 0; i < steps * columns; i++)
+        inputs[i] = (uint8_t)(random_word() % 4 < zeros ? 0 : full ? most : random_in(0, most));
+    memset(sums, 0x55, sizeof sums);
+    for (size_t s = 0; s < steps; s++)
+        for (size_t row = 0; row < rows; row++) {
+            int32_t sum = 0;
+            for (size_t i = 0; i < columns; i++)
+                sum += weights[i * rows + row] * inputs[s * columns + i];
+            sums[0][s * rows + row] = sum;
+        }
+    variant(weights, rows, columns, inputs, steps, sums[1]);
+    expect_same("sparse", sums[0], sums[1], sizeof *sums);
+}
+
+/* On inputs like the large network's: three in five are zero, and the rest average 24. */
+static void time_sparse(fv_sparse_kernel *variant) {
+    for (size_t i = 0; i < STEPS * 256; i++)
+        inputs[i] = (uint8_t)(random_word() % 5 < 3 ? 0 : 1 + random_word() % 47);
+    TIME("sparse 256x256, 4 steps", variant(weights, 256, 256, inputs, STEPS, sums[1]));
 }
 
 static void check_depthwise(const fv_network_kernels *portable, const fv_network_kernels *variant) {
@@ -94,8 +124,10 @@ void check_network(fv_isa isa) {
     for (size_t tap = 0; tap < FV_MAX_TAPS; tap++) taps[tap] = residuals[tap];
     for (begin_trials(); next_trial();) {
         check_dense(variant);
+        check_sparse(fv_sparse_kernel_for(isa));
         check_depthwise(portable, variant);
         check_scaling(variant);
     }
     time_network(variant);
+    time_sparse(fv_sparse_kernel_for(isa));
 }

@@ -223,7 +223,8 @@ def wild_network(sections, seed, batch):
     if seed % 2:
         params.to_nats = params.to_codes = int(random.choice([-(2**31), 2**31 - 1]))
     for layer in ffi.from_buffer("fv_layer[]", sections["elay"]):
-        layer.shift = int(random.integers(31) if seed % 2 else random.integers(18, 24))
+        layer.shift &= lib.FV_SPARSE_LAYER
+        layer.shift += int(random.integers(31) if seed % 2 else random.integers(18, 24))
         if layer.dilation:
             layer.dilation = int(random.integers(1, 100))
             layer.skip = int(random.integers(min((layer.columns - 1) * layer.dilation, 9) + 1))

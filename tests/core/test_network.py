@@ -132,7 +132,8 @@ def test_narrow_widths_keep_each_layers_scale(both, name):
         start = 2 * first.rows
         top = ffi.from_buffer("fv_network_params *", sections["epar"]).top
         largest = np.abs(sections["ewei"].astype(int)).max()
-        return sections["egai"][start : start + dense.rows] / 2**dense.shift * top * largest
+        shift = dense.shift % lib.FV_SPARSE_LAYER
+        return sections["egai"][start : start + dense.rows] / 2**shift * top * largest
 
     narrow = reach(network_weight=2, network_activation=2)
     np.testing.assert_allclose(narrow, reach(), atol=1e-3 * np.abs(narrow).max())

@@ -1,16 +1,7 @@
 #include "kernels/network_kernels.h"
 
 #if defined(FV_HAVE_X86) && !defined(FV_OMIT_NETWORK)
-#include <immintrin.h>
-
-#if defined(__GNUC__) || defined(__clang__)
-/* With the intrinsics, GCC copies each total to another register and back. */
-#define ADD_PRODUCTS_AVX512(instruction, total, a, b)                                              \
-    __asm__("vp" #instruction " %2, %1, %0" : "+v"(total) : "v"(a), "v"(b))
-#else
-#define ADD_PRODUCTS_AVX512(instruction, total, a, b)                                              \
-    total = _mm512_##instruction##_epi32(total, a, b)
-#endif
+#include "kernels/avx512/products.h"
 
 /* The sums of the rows of two tiles, in each of which a row has two lanes. */
 FV_AVX512 static inline __m512i row_sums_avx512(__m512i first, __m512i second) {

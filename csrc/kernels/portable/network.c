@@ -1,4 +1,5 @@
 #include "kernels/network_kernels.h"
+#include "kernels/vectorising.h"
 
 #if defined(FV_OMIT_NETWORK)
 #elif defined(FV_ONLY_KERNELS)
@@ -7,11 +8,11 @@ const fv_network_kernels *fv_network_kernels_for(fv_isa isa) {
     return &FV_ONLY_KERNELS(network);
 }
 #else
-#if defined(__SSE2__) || defined(_M_X64) || defined(__ARM_NEON) || defined(_M_ARM64) ||            \
-    defined(__wasm_simd128__) || defined(__riscv_vector) || defined(__ALTIVEC__)
+#ifdef FV_HAVE_VECTORS
 enum { SPAN = 128 }; /* columns that are widened at a time */
 
-static void untile_portable(const int8_t *tiles, size_t count, int16_t rows[FV_TILE][SPAN]) {
+FV_VECTORISED static void untile_portable(const int8_t *tiles, size_t count,
+                                          int16_t rows[FV_TILE][SPAN]) {
     int16_t tile[FV_TILE * FV_TILE];
     for (size_t at = 0; at < count; at += FV_TILE, tiles += FV_TILE * FV_TILE) {
         for (size_t i = 0; i < FV_TILE * FV_TILE; i++) tile[i] = tiles[i];
@@ -21,8 +22,9 @@ static void untile_portable(const int8_t *tiles, size_t count, int16_t rows[FV_T
 }
 
 /* Compilers vectorise a dot product of adjacent 16-bit values, and not one of tiles. */
-static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t columns,
-                           const uint8_t *inputs, uint32_t steps, int32_t *FV_RESTRICT sums) {
+FV_VECTORISED static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t columns,
+                                         const uint8_t *inputs, uint32_t steps,
+                                         int32_t *FV_RESTRICT sums) {
     int16_t in[FV_MAX_BATCH_STEPS][SPAN], wide[FV_TILE][SPAN];
     memset(sums, 0, steps * rows * sizeof *sums);
     for (size_t at = 0; at < columns; at += SPAN) {
@@ -33,8 +35,10 @@ static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t column
             untile_portable(weights + row * columns + at * FV_TILE, count, wide);
             for (size_t s = 0; s < steps; s++) {
                 int32_t totals[FV_TILE] = {0};
-                for (size_t i = 0; i < count; i++)
+                for (size_t i = 0; i < count; i++) {
+                    FV_UNROLL
                     for (size_t r = 0; r < FV_TILE; r++) totals[r] += wide[r][i] * in[s][i];
+                }
                 for (size_t r = 0; r < FV_TILE; r++) sums[s * rows + row + r] += totals[r];
             }
         }
@@ -57,12 +61,15 @@ static void dense_portable(const int8_t *weights, uint32_t rows, uint32_t column
 }
 #endif
 
-static void depthwise_portable(const int8_t *weights, uint32_t width, uint32_t taps,
-                               const int16_t *const *inputs, int32_t *FV_RESTRICT sums) {
-    memset(sums, 0, width * sizeof *sums);
-    for (uint32_t tap = 0; tap < taps; tap++, weights += width) {
-        const int16_t *input = inputs[tap];
-        for (size_t i = 0; i < width; i++) sums[i] += weights[i] * input[i];
+/* Counting the taps would let GCC fuse their loops, and then fail to vectorise them. */
+FV_VECTORISED static void depthwise_portable(const int8_t *weights, uint32_t width, uint32_t taps,
+                                             const int16_t *const *inputs,
+                                             int32_t *FV_RESTRICT sums) {
+    size_t count = width;
+    memset(sums, 0, count * sizeof *sums);
+    for (const int8_t *end = weights + taps * count; weights < end; weights += count) {
+        const int16_t *input = *inputs++;
+        for (size_t i = 0; i < count; i++) sums[i] += weights[i] * input[i];
     }
 }
 
@@ -73,8 +80,8 @@ static inline int32_t scaled_portable(int32_t sum, const fv_scaling *s, size_t r
     return (high * gain + (low * gain >> FV_GAIN_SHIFT) + s->biases[row]) >> s->shift;
 }
 
-static void activate_portable(const int32_t *sums, const fv_scaling *scaling, uint32_t count,
-                              int32_t top, uint8_t *FV_RESTRICT out) {
+FV_VECTORISED static void activate_portable(const int32_t *sums, const fv_scaling *scaling,
+                                            uint32_t count, int32_t top, uint8_t *FV_RESTRICT out) {
     const fv_scaling s = *scaling;
     for (size_t i = 0; i < count; i++) {
         int32_t value = scaled_portable(sums[i], &s, i);
@@ -83,11 +90,13 @@ static void activate_portable(const int32_t *sums, const fv_scaling *scaling, ui
     }
 }
 
-static void accumulate_portable(const int32_t *sums, const fv_scaling *scaling, uint32_t count,
-                                const int16_t *base, int16_t *FV_RESTRICT out) {
+FV_VECTORISED static void accumulate_portable(const int32_t *sums, const fv_scaling *scaling,
+                                              uint32_t count, const int16_t *base,
+                                              int16_t *FV_RESTRICT out) {
     const fv_scaling s = *scaling;
+    const int16_t *other = base ? base : s.gains, kept = base ? -1 : 0; /* spares a branch */
     for (size_t i = 0; i < count; i++)
-        out[i] = fv_saturate16(scaled_portable(sums[i], &s, i) + (base ? base[i] : 0));
+        out[i] = fv_saturate16(scaled_portable(sums[i], &s, i) + (int16_t)(other[i] & kept));
 }
 
 const fv_network_kernels *fv_network_kernels_for(fv_isa isa) {

@@ -1,8 +1,9 @@
 #include "kernels/scorer_kernels.h"
+#include "kernels/vectorising.h"
 
 #ifndef FV_OMIT_SCALED_DISTANCE
-void fv_scaled_distances(const fv_block *block, const int16_t *point,
-                         const fv_distance_scale *scale, uint16_t *FV_RESTRICT sums) {
+FV_VECTORISED void fv_scaled_distances(const fv_block *block, const int16_t *point,
+                                       const fv_distance_scale *scale, uint16_t *FV_RESTRICT sums) {
     const fv_distance_scale local = *scale;
     const uint16_t *row = block->rows;
     size_t count = block->count;
@@ -72,7 +73,8 @@ void fv_select(const fv_selection *selection, const fv_density_scale *scale) {
                    scale, selection->top, selection->picks + book * selection->pick_stride);
 }
 
-void fv_normalize(const fv_scorer_params *params, uint32_t least, uint32_t *picks, size_t count) {
+FV_VECTORISED void fv_normalize(const fv_scorer_params *params, uint32_t least, uint32_t *picks,
+                                size_t count) {
     fv_normalize_loop(params, least, picks, count);
 }
 
@@ -84,24 +86,75 @@ const fv_scorer_kernels *fv_scorer_kernels_for(fv_isa isa) {
 #else
 enum { MIX_CHUNK = 64 };
 
-/* |difference| <= 128 and precision <= 255, so |z| <= 255 and its square fits 16 bits. */
-static void byte_distances_portable(const fv_block *block, const int16_t *point,
-                                    uint16_t *FV_RESTRICT sums) {
+/* |difference| <= 128 and precision <= 255, so |z| <= 255 and its square fits 16 bits. Until the
+ * end, `sums` has the room that is left below 65535: that saturates in fewer instructions. */
+FV_VECTORISED static void byte_distances_portable(const fv_block *block, const int16_t *point,
+                                                  uint16_t *FV_RESTRICT sums) {
     const uint16_t *row = block->rows;
-    size_t count = block->count;
-    memcpy(sums, row, count * sizeof *sums);
+    size_t count = fv_rounded_up(block->count, 8);
+    for (size_t g = 0; g < count; g++) sums[g] = (uint16_t)~row[g];
     for (uint32_t d = 0; d < block->dimensions; d++) {
         int16_t x = (int16_t)(point[d] >> 8);
-        row += count;
+        row += block->count;
         for (size_t g = 0; g < count; g++) {
-            int16_t difference = (int16_t)(x - fv_mean_of(row[g])), z;
-            difference = FV_MAX(difference, (int16_t)INT8_MIN);
-            difference = FV_MIN(difference, (int16_t)INT8_MAX);
-            z = (int16_t)((int16_t)(difference * (row[g] & 255) + 64) >> 7);
-            sums[g] = fv_add_saturate_u16(sums[g], (uint16_t)(z * z));
+            int16_t difference = fv_within16((int16_t)(x - fv_mean_of(row[g])), INT8_MIN, INT8_MAX);
+            int16_t z = (int16_t)((int16_t)(difference * (row[g] & 255) + 64) >> 7);
+            uint16_t square = (uint16_t)(z * z);
+            sums[g] = (uint16_t)(FV_MAX(sums[g], square) - square);
         }
     }
+    for (size_t g = 0; g < count; g++) sums[g] = (uint16_t)~sums[g];
 }
+
+#ifdef FV_HAVE_VECTORS
+static inline void make_keys_portable(uint16_t *FV_RESTRICT sums, size_t count,
+                                      fv_density_scale scale) {
+    size_t lanes = fv_rounded_up(count, FV_SCORER_LANES);
+    uint16_t number = 0;
+    for (size_t g = 0; g < lanes; g++, number++) {
+        uint16_t above = (uint16_t)(FV_MAX(sums[g], scale.floor) - scale.floor);
+        uint16_t density = (uint16_t)((uint32_t)above * scale.gain >> 16);
+        sums[g] = (uint16_t)(FV_MIN(density, scale.max) << 8 | number);
+    }
+    for (size_t g = count; g < lanes; g++) sums[g] |= 0xff00;
+}
+
+/* The minima are signed, since SSE2 has no others for words. */
+static inline uint16_t next_key_portable(const uint16_t *keys, size_t count, uint16_t from) {
+    uint16_t passed = from ^ 0x8000;
+    int16_t least = INT16_MAX;
+    for (size_t g = 0; g < fv_rounded_up(count, FV_SCORER_LANES); g++) {
+        int16_t key = (int16_t)(keys[g] - passed);
+        if (key < least) least = key;
+    }
+    return (uint16_t)(least + passed);
+}
+
+FV_ALWAYS_INLINE void select_keys_portable(fv_selection s, fv_density_scale scale, uint32_t count) {
+    uint16_t from[FV_SCORER_MAX_BATCH] = {0};
+    size_t stride = fv_whole_lanes(count);
+    for (size_t book = 0; book < s.codebooks; book++)
+        make_keys_portable(s.sums + book * stride, count, scale);
+    for (size_t k = 0; k < s.top; k++)
+        for (size_t book = 0; book < s.codebooks; book++) {
+            uint16_t key = next_key_portable(s.sums + book * stride, count, from[book]);
+            s.picks[book * s.pick_stride + k] = fv_pick_of_key(key);
+            from[book] = (uint16_t)(key + 1);
+        }
+}
+
+FV_VECTORISED static void select_portable(const fv_selection *selection,
+                                          const fv_density_scale *scale) {
+    if (!fv_keys_fit(selection, scale))
+        fv_select(selection, scale);
+    else if (selection->count == 128)
+        select_keys_portable(*selection, *scale, 128);
+    else
+        select_keys_portable(*selection, *scale, selection->count);
+}
+#else
+#define select_portable fv_select
+#endif
 
 static inline uint8_t log_add_portable(uint8_t a, uint8_t b) {
     uint8_t least = FV_MIN(a, b), gap = (uint8_t)(FV_MAX(a, b) - least);
@@ -123,10 +176,11 @@ static const uint8_t *weights_of(const fv_mixture *mixture, uint32_t row, uint32
     return unpacked;
 }
 
-static void mix_chunk(const fv_mixture *mixture, uint32_t stream, uint32_t first, size_t count,
-                      uint16_t *FV_RESTRICT scores) {
+FV_VECTORISED static void mix_chunk(const fv_mixture *mixture, uint32_t stream, uint32_t first,
+                                    size_t count, uint16_t *FV_RESTRICT scores) {
     const uint32_t *picks = mixture->picks + stream * mixture->pick_stride;
     uint8_t mixed[MIX_CHUNK], unpacked[MIX_CHUNK];
+    count = fv_rounded_up(count, 16);
     for (uint32_t k = 0; k < mixture->top; k++) {
         uint32_t row = stream * mixture->gaussians + (picks[k] & 0xffff);
         const uint8_t *weights = weights_of(mixture, row, first, count, unpacked);
@@ -140,9 +194,9 @@ static void mix_chunk(const fv_mixture *mixture, uint32_t stream, uint32_t first
     for (size_t i = 0; i < count; i++) scores[i] = (uint16_t)(scores[i] + mixed[i]);
 }
 
-static void mix_portable(const fv_mixture *mixture, uint16_t *scores) {
+FV_VECTORISED static void mix_portable(const fv_mixture *mixture, uint16_t *scores) {
     for (uint32_t first = 0; first < mixture->senones; first += MIX_CHUNK) {
-        size_t count = FV_MIN(mixture->senones - first, (uint32_t)MIX_CHUNK);
+        size_t count = fv_rounded_up(FV_MIN(mixture->senones - first, (uint32_t)MIX_CHUNK), 16);
         uint16_t base = mixture->base;
         for (size_t i = 0; i < count; i++) scores[first + i] = base;
         for (uint32_t stream = 0; stream < mixture->streams; stream++)
@@ -153,7 +207,7 @@ static void mix_portable(const fv_mixture *mixture, uint16_t *scores) {
 const fv_scorer_kernels *fv_scorer_kernels_for(fv_isa isa) {
     static const fv_scorer_kernels portable = {byte_distances_portable,
                                                FV_SCALED(fv_scaled_distances),
-                                               fv_select,
+                                               select_portable,
                                                fv_normalize,
                                                mix_portable,
                                                FV_TABLED(fv_table_distances)};

@@ -1,4 +1,5 @@
 #include "kernels/search_kernels.h"
+#include "kernels/vectorising.h"
 
 static inline fv_token skip_from(fv_token token, fv_state skip) {
     return skip.move < FV_NO_STEP ? fv_token_add(token, skip.move) : FV_DEAD_TOKEN;
@@ -115,9 +116,10 @@ uint32_t fv_scan_portable(const fv_fork *forks, uint32_t count, const fv_token *
 }
 
 #ifndef FV_OMIT_NGRAM
-static void portable_look_back(const fv_run *runs, uint32_t count, const fv_cost *emission,
-                               const fv_cost *later, const fv_cost *onward, fv_cost base,
-                               fv_cost *FV_RESTRICT heuristic, fv_cost *least) {
+FV_VECTORISED static void portable_look_back(const fv_run *runs, uint32_t count,
+                                             const fv_cost *emission, const fv_cost *later,
+                                             const fv_cost *onward, fv_cost base,
+                                             fv_cost *FV_RESTRICT heuristic, fv_cost *least) {
     for (const fv_run *run = runs; run < runs + count; run++) {
         fv_cost leave = onward[run->group], lowest = least[run->group];
         for (size_t i = run->first, end = i + run->count; i < end; i++) {
