@@ -26,6 +26,7 @@ static PER_THREAD struct {
     const void *speaker_map, *loud_frame;
     uint32_t cells; /* of the arc cache, at the last step */
     fv_step_log *log;
+    uint64_t *products; /* where count_group counts */
 } watch;
 
 /* ---- The front end and the features ---- */
@@ -86,6 +87,29 @@ static void count_head(const int8_t *weights, uint32_t rows, uint32_t columns,
     watch.work.head_outputs += rows * steps;
     watch.network->dense(weights, rows, columns, inputs, steps, sums);
 }
+
+#ifdef FV_HAVE_SPARSE_LAYERS
+static void count_group(const int8_t *weights, size_t rows, const uint8_t *columns, uint64_t inputs,
+                        int32_t *sums) {
+    (void)weights, (void)columns, (void)inputs, (void)sums;
+    *watch.products += FV_GROUP * rows;
+}
+
+static void count_sparse(const int8_t *weights, uint32_t rows, uint32_t columns,
+                         const uint8_t *inputs, uint32_t steps, int32_t *sums) {
+    watch.products = &watch.work.sparse_products;
+    fv_sparse_in_groups(weights, rows, columns, inputs, steps, sums, count_group);
+    fv_sparse_kernel_for(fv_isa_best())(weights, rows, columns, inputs, steps, sums);
+}
+
+static void count_sparse_head(const int8_t *weights, uint32_t rows, uint32_t columns,
+                              const uint8_t *inputs, uint32_t steps, int32_t *sums) {
+    watch.products = &watch.work.sparse_head_products;
+    watch.work.head_outputs += rows * steps;
+    fv_sparse_in_groups(weights, rows, columns, inputs, steps, sums, count_group);
+    fv_sparse_kernel_for(fv_isa_best())(weights, rows, columns, inputs, steps, sums);
+}
+#endif
 
 /* ---- The scorer ---- */
 
@@ -220,6 +244,10 @@ void fv_trace_watch_stages(fv_stages *s) {
     s->frontend.kernels = &watch.counting_frontend;
     s->network.kernels = &watch.counting_body;
     s->hybrid.kernels = &watch.counting_heads;
+#ifdef FV_HAVE_SPARSE_LAYERS
+    s->network.sparse = count_sparse;
+    s->hybrid.sparse = count_sparse_head;
+#endif
     s->features.mean.classes.kernels = &watch.counting_classes;
     s->features.restoration.classes.kernels = &watch.counting_classes;
     s->scorer.kernels = &watch.counting_scorer;

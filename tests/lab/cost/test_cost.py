@@ -19,7 +19,7 @@ KINDS = ("multiplies", "adds", "table_bytes", "memory_bytes")
 # Each group of stages, and words in the names of the source files that do its work.
 GROUPS = {
     "front end": ("audio fft logspec mfcc features", "frontend features wide"),
-    "network": ("network network_costs", "network"),
+    "network": ("network network_costs", "network sparse"),
     "scorer": ("euclid mahalanobis density normalized acoustic", "scorer"),
     "search": ("lm path", "portable/search"),
 }
@@ -121,6 +121,7 @@ def test_counts_follow_the_work_really_done():
     speech, silence = (metered(recognizer, samples)[1] for samples in (ORDER, ORDER * 0))
     assert speech["frames"] == silence["frames"] == len(fixvox.mfcc(ORDER, 16000).values)
     assert speech["dense_products"] == silence["dense_products"]
+    assert speech["sparse_products"] != silence["sparse_products"]  # zeros are skipped
     assert silence["distances"] < speech["distances"] / 10  # the gate is shut
     narrow = metered(fixvox.Recognizer(plan="beam=100", **PHRASES))[1]
     assert 0 < narrow["hmm_states"] == 3 * narrow["hmms"] < speech["hmm_states"] / 2

@@ -93,6 +93,7 @@ def _network_and_features(plan: Plan) -> dict[str, list[Price]]:
         NETWORK: [
             Price("enhanced_bands", [(plan.logspec, 32), (16, 32)], [16] * 5, 0, 96, spare=1),
             Price("dense_products", [(weight, activation)], [dense], weight, activation),
+            Price("sparse_products", [(weight, activation)], [dense], weight),
             Price("depthwise_products", [(weight, 16)], [weight + 19], weight, 16),
             Price("activations", [(weight + 19, 16)], [32], 48, 64 + activation, spare=1),
             Price("residuals", [(dense, 16)], [32, 16], 48, 64 + 32, spare=1),
@@ -147,6 +148,7 @@ def _scorer(plan: Plan) -> dict[str, list[Price]]:
         ],
         NETWORK_COSTS: [
             Price("head_products", [(weight, activation)], [dense], weight, activation),
+            Price("sparse_head_products", [(weight, activation)], [dense], weight),
             Price("head_outputs", [(dense, 16)], [32], 48, 64 + 16, spare=1),
             Price("joined_senones", [(plan.acoustic, 9)], [16], 0, plan.acoustic),
             Price("joined_columns", memory_bits=16),
