@@ -11,6 +11,7 @@ PARTS = {
     "DECODER": 14300,
     "NETWORK": 4100,
     "SENONE_HEAD": 500,
+    "SPARSE_LAYERS": 850,
     "PLAIN_PATH": 1600,
     "NGRAM": 5900,
     "MARKS": 1700,
@@ -26,7 +27,13 @@ PARTS = {
     "QHMM": 750,
     "SDCHMM": 550,
 }
-_STACKS = {"OWN_FRONT_END": 448, "DECODER": 768, "NGRAM": 2300, "ADAPTATION": 3700}
+_STACKS = {
+    "OWN_FRONT_END": 448,
+    "DECODER": 768,
+    "SPARSE_LAYERS": 1500,
+    "NGRAM": 2300,
+    "ADAPTATION": 3700,
+}
 _FRONT_END_STACK = 384
 
 
@@ -41,6 +48,7 @@ def needed_parts(image: Image) -> list[str]:
             "DECODER": True,
             "NETWORK": "epar" in sections,
             "SENONE_HEAD": _has_senone_head(image),
+            "SPARSE_LAYERS": _has_sparse_layers(image),
             "PLAIN_PATH": "epar" not in sections,
             "NGRAM": any(key[:4] == "npar" for key in sections),
             "MARKS": "mdid" in sections or _has_entities(image),
@@ -70,6 +78,11 @@ def _has_senone_head(image: Image) -> bool:
         return False
     blocks: int = image.struct("epar", "fv_network_params").blocks
     return len(image.sections["elay"]) > (2 * blocks + 2) * int(ffi.sizeof("fv_layer"))
+
+
+def _has_sparse_layers(image: Image) -> bool:
+    layers = ffi.from_buffer("fv_layer[]", image.sections.get("elay", b""))
+    return any(layer.shift >= lib.FV_SPARSE_LAYER for layer in layers)
 
 
 def stack_bytes(parts: Collection[str]) -> int:
