@@ -11,9 +11,10 @@ import fixvox
 from fixvox.align import aligner as alignment
 from fixvox.align.placement import Heard
 from fixvox.audio import read_blocks
+from fixvox.core.decoder import IntegerDecoder
 from fixvox.formats.lists import read_list
 from fixvox.writers import to_json, to_textgrid
-from tests.support.clips import CLIPS, RATE, SOUNDS, noise
+from tests.support.clips import CLIPS, RATE, SAID, SOUNDS, noise
 
 ORDER = Path(__file__).parents[2] / "models/samples/order.wav"
 TEXT = "I\u2019d like a medium coffee, with “soy milk”."
@@ -228,3 +229,17 @@ def test_noise_neither_moves_words_nor_is_reported(plan):
     clean, result = (recognizer.align(audio, TEXT, RATE) for audio in (samples, noisy))
     assert clean.mismatches == result.mismatches == ()
     assert np.abs(starts_of(result.words) - starts_of(clean.words)).max() <= 0.1
+
+
+def test_scoring_only_the_active_codebooks_moves_no_word(recognizer, monkeypatch):
+    def plain(aligner):
+        return IntegerDecoder(aligner._image, aligner.sources.model.phones)
+
+    narrowed = recognizer.align(CLIPS["sentence"], SAID["sentence"], RATE)
+    monkeypatch.setattr(alignment.Aligner, "_new_decoder", plain)
+    whole = fixvox.Recognizer(phrases=["unused"]).align(CLIPS["sentence"], SAID["sentence"], RATE)
+    assert narrowed.score < whole.score  # densities count from the best of those scored
+    for ours, theirs in zip(narrowed.words, whole.words, strict=True):
+        assert (ours.start, ours.end, ours.confidence) == pytest.approx(
+            (theirs.start, theirs.end, theirs.confidence), abs=0.021
+        )

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,8 @@ from hypothesis import strategies as st
 from fixvox import FixvoxError, Result, Word
 from fixvox.evaluation import Figure, Run, score, words_of
 from fixvox.evaluation.word_errors import word_errors
-from fixvox.formats.lists import Item
-from fixvox.results import merge_results
+from fixvox.formats.lists import Item, read_list
+from fixvox.results import Entity, merge_results
 from fixvox.text.plain import readings
 
 
@@ -137,3 +138,34 @@ def test_merged_utterances_are_rejected_only_if_none_was_accepted():
     assert merge_results([Result(), refused]).rejected
     merged = merge_results([heard("a", x="a"), refused, heard("b", y="b")])
     assert (merged.text, merged.slots, merged.rejected) == ("a b", {"y": "b"}, False)
+
+
+@pytest.mark.parametrize(
+    ("slots", "right"),
+    [
+        ('{"level": 250, "side": -1}', True),
+        ('{"level": "250", "side": "Left", "kind": "lamp", "room": null}', True),
+        ('{"level": [250], "side": -1.0}', True),
+        ('{"level": 25, "side": -1}', False),
+        ('{"level": 250}', False),
+        ('{"level": 250, "side": -1, "kind": "fan"}', False),
+        ('{"level": [250, 250], "side": {}}', False),
+    ],
+)
+def test_a_list_may_give_values_and_intents(tmp_path, slots, right):
+    said = {"level": ("two hundred fifty", 250), "side": ("left", -1), "kind": ("", "lamp")}
+    result = replace(
+        heard("x", **{name: words for name, (words, _) in said.items() if words}),
+        intent="Set",
+        entities=[Entity(name, *own, 0, 1, 1) for name, own in said.items()],
+    )
+    (tmp_path / "a.wav").touch()
+    rows = f"audio\tslots\tIntent\na.wav\t{slots}\tset\na.wav\t{slots}\tget\na.wav\t\t\n"
+    (tmp_path / "list.tsv").write_text(rows)
+    figures = score("grammar", read_list(tmp_path / "list.tsv"), Run([result] * 3, [1] * 3, 0, 0))
+    assert {name: figure.value for name, figure in figures.items()} == {
+        "slots_right": 100 * right,
+        "intent_right": 50,
+        "accepted": 100,
+        "wrongly_accepted": 100,
+    }

@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import subprocess
 from importlib.util import find_spec
@@ -99,7 +100,8 @@ def test_french_commands_and_keywords(french, say):
 
 def test_french_alignment(french, say, tmp_path):
     text = "L'eau coûte 1 250 euros aujourd'hui."
-    result = fixvox.Recognizer(model=french).align(say(text), text)
+    rec = pickle.loads(pickle.dumps(fixvox.Recognizer(model=french)))
+    result = rec.align(say(text), text)
     assert not result.mismatches and result.words[2].text == "1 250"
     assert [phone.text for phone in result.words[2].phones[:3]] == ["mm", "ii", "ll"]
     (tmp_path / "a.lab").write_text(text, "utf-8")

@@ -21,7 +21,7 @@ from fixvox.compiler.image import Sections, pack
 from fixvox.compiler.sources import Sources
 from fixvox.compiler.stored import cached_image
 from fixvox.core.decoder import Decoder, IntegerDecoder
-from fixvox.core.native import Image
+from fixvox.core.native import Image, lib
 from fixvox.errors import FixvoxError
 from fixvox.plan import Plan
 from fixvox.recipe import Recipe
@@ -59,7 +59,9 @@ class Aligner:
         return TextTasks(self.sources, self.plan, columns, exact=False)
 
     def _new_decoder(self) -> Decoder:
-        return IntegerDecoder(self._image, self.sources.model.phones)
+        decoder = IntegerDecoder(self._image, self.sources.model.phones)
+        lib.fv_score_active_only(decoder.state)
+        return decoder
 
     def align(
         self,

@@ -12,7 +12,7 @@ _TAIL = 0.025
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """A ratio of sums over utterances: wer, right, slots_right, found, accepted and
+    """A ratio of sums over utterances: wer, right, slots_right, intent_right, found, accepted and
     wrongly_accepted in per cent, or false_alarms an hour."""
 
     name: str
@@ -26,7 +26,7 @@ class Figure:
 
     @property
     def higher_is_better(self) -> bool:
-        return self.name in ("right", "slots_right", "found")
+        return self.name in ("right", "slots_right", "intent_right", "found")
 
     @property
     def value(self) -> float:

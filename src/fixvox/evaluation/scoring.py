@@ -103,9 +103,11 @@ def labelled_by(items: Sequence[Item], results: Sequence[Result]) -> list[Item]:
 def check_labels(task: str, items: Sequence[Item]) -> None:
     """Refuses a list that cannot be scored, which is best known before decoding it."""
     if unlabelled := [item for item in items if not item.labelled]:
-        raise FixvoxError(f"{unlabelled[0].audio}: has no text or slots to be scored against")
+        raise FixvoxError(
+            f"{unlabelled[0].audio}: has no text, slots or intent to be scored against"
+        )
     if task != "grammar" and items[0].text is None:
-        raise FixvoxError(f"the list holds slots, which need a grammar with tags, not {task}")
+        raise FixvoxError(f"the list holds slots or intents, which need a grammar, not {task}")
 
 
 def score(
@@ -154,6 +156,8 @@ def _grammar_figures(pairs: _Pairs) -> list[Figure]:
     figures = []
     if pairs[0][0].slots is not None:
         figures.append(_share("slots_right", pairs, _has_right_slots))
+    if pairs[0][0].intent is not None:
+        figures.append(_share("intent_right", pairs, _has_right_intent))
     if pairs[0][0].text is not None:
         figures += [_share("right", pairs, _has_right_words), _word_errors(pairs)]
     return [*figures, _share("accepted", pairs, _is_accepted)]
@@ -163,7 +167,7 @@ def _share(
     name: str, pairs: _Pairs, test: Callable[[Item, Result], bool], wanted: bool = True
 ) -> Figure:
     """Among the items that should be accepted or, if not `wanted`, those that should not."""
-    counted = (bool(item.slots or words_of(item.text or "")) == wanted for item, _ in pairs)
+    counted = (bool(i.slots or i.intent or words_of(i.text or "")) == wanted for i, _ in pairs)
     rows = zip(counted, pairs, strict=True)
     return _figure(name, ((counts and test(*pair), counts) for counts, pair in rows))
 
@@ -176,13 +180,30 @@ def _has_right_words(item: Item, result: Result) -> bool:
     return not word_errors(item.text or "", result.text)
 
 
+def _has_right_intent(item: Item, result: Result) -> bool:
+    return bool(result.words) and (item.intent or "").casefold() == (result.intent or "").casefold()
+
+
 def _has_right_slots(item: Item, result: Result) -> bool:
+    """A label may give a slot's words, its value or a list of its values. It need not name a slot
+    that the intent fixes."""
     said, heard = (
-        {tag.casefold(): words for tag, words in slots.items() if words}
+        {tag.casefold(): label for tag, label in slots.items() if label not in ("", None)}
         for slots in (item.slots or {}, result.slots)
     )
-    same_tags = bool(result.words) and said.keys() == heard.keys()
-    return same_tags and not any(word_errors(said[tag], heard[tag]) for tag in said)
+
+    def is_right(tag: str, label: Any) -> bool:
+        values = [entity.value for entity in result.entities if entity.name.casefold() == tag]
+        if values and values in (label, [label]):
+            return True
+        return (
+            tag in heard
+            and isinstance(label, str | int | float)
+            and not word_errors(str(label), heard[tag])
+        )
+
+    complete = bool(result.words) and heard.keys() <= said.keys()
+    return complete and all(is_right(tag, label) for tag, label in said.items())
 
 
 def _keyword_figures(pairs: _Pairs, seconds: list[float], keywords: Iterable[str]) -> list[Figure]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from fixvox.audio import AUDIO_SUFFIXES
 from fixvox.base.doubts import doubt
@@ -24,6 +25,7 @@ _COLUMNS = {
     "speaker": ("speaker", "speakerid", "clientid"),
     "text": ("text", "transcript", "transcription", "sentence", "label"),
     "slots": ("slots",),
+    "intent": ("intent",),
 }
 _SEPARATORS = "\t,;|"
 _TABBED_CELL = re.compile(r'(?: *"((?:[^"\t]|"")*+|(?:[^"\n]|"")*+)" *|([^\t\n]*))([\t\n])')
@@ -36,17 +38,18 @@ _NO_TRANSCRIPT = re.compile(
 
 @dataclass(frozen=True)
 class Item:
-    """One recording. With neither text nor slots it is unlabelled; where its label is empty,
+    """One recording. With no text, slots or intent it is unlabelled; where its label is empty,
     nothing should be accepted."""
 
     audio: Path
     speaker: str = ""
     text: str | None = None
-    slots: dict[str, str] | None = None
+    slots: dict[str, Any] | None = None  # each has its words or its value
+    intent: str | None = None
 
     @property
     def labelled(self) -> bool:
-        return self.text is not None or self.slots is not None
+        return (self.text, self.slots, self.intent) != (None, None, None)
 
 
 def read_list(path: str | os.PathLike[str]) -> list[Item]:
@@ -151,7 +154,7 @@ def _read_table(path: Path) -> list[Item]:
             continue
         slots = _slots(row["slots"], where) if "slots" in row else None
         audio = _locate(row["audio"], path.parent, where)
-        items.append(Item(audio, row.get("speaker", ""), row.get("text"), slots))
+        items.append(Item(audio, row.get("speaker", ""), row.get("text"), slots, row.get("intent")))
     return items
 
 
@@ -219,12 +222,12 @@ def _tabbed_rows(text: str, number: int) -> Iterator[tuple[int, list[str]]]:
             cells, breaks, number = [], 0, number + breaks
 
 
-def _slots(cell: str, where: str) -> dict[str, str]:
+def _slots(cell: str, where: str) -> dict[str, Any]:
     try:
         slots = json.loads(cell or "{}")
     except (ValueError, RecursionError):
         slots = None
-    if not (isinstance(slots, dict) and all(isinstance(words, str) for words in slots.values())):
+    if not isinstance(slots, dict):
         raise FormatError(f'{where}: slots must be JSON like {{"size": "large"}}: {cell[:60]!r}')
     return slots
 

@@ -1,6 +1,6 @@
 """Tries the French model of the soundswallower wheel on speech that espeak-ng synthesises.
 
-python tools/bench/voices/measure_french.py
+python tools/bench/voices/measure_french.py [--hiss]
 """
 
 import argparse
@@ -10,10 +10,13 @@ import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+import soundfile
+
 import fixvox
 
 MODEL = Path(find_spec("soundswallower").origin).parent / "model/fr-fr"
-VOICES = ["fr-fr", "fr-fr+m3", "fr-fr+f2", "fr-be+m1"]
+VOICES = ["fr", "fr+m3", "fr+f2", "fr-be+m1"]  # after "fr-fr", a variant would be ignored
 LOW = 0.03  # a threshold
 COMMANDS = [
     *("allume la lumière", "éteins la lumière", "ouvre la porte", "ferme la fenêtre"),
@@ -33,7 +36,8 @@ SENTENCES = [
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.parse_args()
+    parser.add_argument("--hiss", action="store_true", help="add white noise at -67 dBFS")
+    hiss, chance = parser.parse_args().hiss, np.random.default_rng(0)
     warnings.simplefilter("ignore", fixvox.FixvoxWarning)
     with tempfile.TemporaryDirectory() as folder:
 
@@ -43,6 +47,10 @@ def main():
                     path = Path(folder, "said.wav")
                     command = ["espeak-ng", "-v", voice, "-s", "140", "-w", path, text]
                     subprocess.run(command, check=True)
+                    if hiss:
+                        samples, rate = soundfile.read(path)
+                        samples += chance.normal(0, 10 ** (-67 / 20), len(samples))
+                        soundfile.write(path, samples, rate)
                     yield text, path
 
         for name, texts in ("commands", COMMANDS), ("numerals", NUMBERS):
