@@ -20,10 +20,7 @@ enum { WAKER_BYTES = 728 + FV_WIDENING / 2 };
 typedef char waker_fits[sizeof(fv_waker) <= WAKER_BYTES ? 1 : -1];
 
 /* Frames that share a feature, and so their scores, as a shift. */
-static unsigned step_shift(const fv_decoder *d) {
-    (void)d; /* where the build has one path, and the answer is a constant */
-    return FV_HAS_NETWORK(&d->listener) ? 1 : 0;
-}
+static unsigned step_shift(const fv_decoder *d) { return d->listener.shares_scores; }
 
 static uint32_t feature_bytes(const fv_decoder *d) { return 2 * d->listener.features.dimensions; }
 

@@ -6,30 +6,35 @@ from fixvox.core.native import Image, ffi, lib
 
 # Upper bounds in bytes on a Cortex-M4, from arm-none-eabi-gcc 12 at -O2, with the C library's
 # helpers. `python tools/cortex_m parts` measures them, and a test keeps them true.
-FRONT_END_CODE = 6400
+FRONT_END_CODE = 4750
 PARTS = {
-    "DECODER": 14300,
-    "NETWORK": 4100,
+    "DECODER": 15400,
+    "NETWORK": 3950,
     "SENONE_HEAD": 500,
     "SPARSE_LAYERS": 850,
-    "PLAIN_PATH": 1600,
+    "PLAIN_PATH": 770,
     "NGRAM": 5900,
-    "MARKS": 1700,
+    "MARKS": 1800,
     "LOADING": 400,
     "WAKE": 1200,
     "SKIPS": 350,
     "ADAPTATION": 2450,
     "LDA": 150,
+    "SUPPRESSION": 950,
+    "NARROW_AUDIO": 200,
     "NARROW_FFT": 250,
+    "NARROW_SCORES": 300,
     "OWN_FRONT_END": 4700,
     "SCALED_DISTANCE": 400,
-    "LOG_DISTANCE": 450,
-    "QHMM": 750,
-    "SDCHMM": 550,
+    "LOG_DISTANCE": 500,
+    "QHMM": 800,
+    "SDCHMM": 500,
 }
 _STACKS = {
     "OWN_FRONT_END": 448,
-    "DECODER": 768,
+    "DECODER": 672,
+    "MARKS": 768,
+    "WAKE": 768,
     "SPARSE_LAYERS": 1500,
     "NGRAM": 2300,
     "ADAPTATION": 3700,
@@ -39,8 +44,13 @@ _FRONT_END_STACK = 384
 
 def needed_parts(image: Image) -> list[str]:
     sections = image.sections
-    narrow = image.struct("fpar", "fv_frontend_parameters").fft_bits < 16
-    needs = {"NARROW_FFT": narrow and "frad" not in sections, "OWN_FRONT_END": "fopt" in sections}
+    front = image.struct("fpar", "fv_frontend_parameters")
+    needs = {
+        "SUPPRESSION": front.remove_noise,
+        "NARROW_AUDIO": front.audio_bits < 16 or front.dither,
+        "NARROW_FFT": front.fft_bits < 16 and "frad" not in sections,
+        "OWN_FRONT_END": "fopt" in sections,
+    }
     if "spar" in sections:
         scorer = image.struct("spar", "fv_scorer_params")
         searches = [image.struct(key, "fv_search_params") for key in sections if key[:4] == "gpar"]
@@ -57,6 +67,7 @@ def needed_parts(image: Image) -> list[str]:
             "SKIPS": any(search.lanes != lib.FV_PLAIN_LANES for search in searches),
             "ADAPTATION": "fada" in sections,
             "LDA": "flda" in sections,
+            "NARROW_SCORES": scorer.acoustic_gain,
             "SCALED_DISTANCE": scorer.distance == lib.FV_DISTANCE_SCALED,
             "LOG_DISTANCE": scorer.distance == lib.FV_DISTANCE_LOG,
             "QHMM": scorer.compression == lib.FV_COMPRESSION_QHMM,
@@ -90,4 +101,5 @@ def stack_bytes(parts: Collection[str]) -> int:
 
 
 def code_bytes(parts: Collection[str]) -> int:
-    return FRONT_END_CODE + sum(size for part, size in PARTS.items() if part in parts)
+    unused = {"SUPPRESSION"} if "DECODER" in parts and "PLAIN_PATH" not in parts else set()
+    return FRONT_END_CODE + sum(PARTS[part] for part in PARTS.keys() & set(parts) - unused)
