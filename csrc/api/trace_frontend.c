@@ -23,6 +23,7 @@ fv_status fv_stages_create(fv_stages **out, void *arena, uint64_t *arena_bytes, 
         FV_TRY(fv_frontend_open_alone(&s->frontend, own ? own : &own_trial, &model, &carver));
     if (has_section(&model, "spar") && !s->scorer.params)
         FV_TRY(fv_scorer_open(&s->scorer, &model, &carver));
+    s->standby.params = NULL; /* the stages are traced at work */
     *arena_bytes = carver.used;
     if (arena) fv_stages_reset(s, 0);
     return FV_OK;
