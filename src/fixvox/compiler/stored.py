@@ -101,7 +101,15 @@ def describe(image: Image) -> Description:
             float(fields.get("timeout", 0)),
             {_text(where): float(own) for where, own in fields.get("pauses", {}).items()},
         )
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError, FixvoxError):
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        OverflowError,
+        AttributeError,
+        RecursionError,
+        FixvoxError,
+    ):
         raise ImageError(f"{image.name}: the image's description is missing or damaged") from None
 
 

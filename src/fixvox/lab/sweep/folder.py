@@ -6,6 +6,7 @@ import json
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from filelock import FileLock, Timeout
 from fixvox.base.files import check_replaceable, write_atomically
 from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.lab.sweep.jobs import Measurement
-from fixvox.results import Result, Word
+from fixvox.results import Entity, Result, Word
 
 FORMAT = 1
 RECORD, TABLE, PAGE, PLANS, PLAN = "sweep.json", "sweep.csv", "report.html", "plans", "plan.toml"
@@ -64,6 +65,7 @@ class Folder:
         """Keeps what the figures are made from, so that new labels need no decoding."""
         results = [
             {"words": [[w.text, w.start, w.end, w.confidence] for w in r.words], "slots": r.slots}
+            | {"intent": r.intent, "entities": list(map(astuple, r.entities))}
             for r in measurement.results
         ]
         fields = {"format": FORMAT, **vars(measurement), "results": results}
@@ -74,7 +76,12 @@ class Folder:
         try:
             fields = json.loads((self.path / _POINTS / f"{key}.json").read_bytes())
             results = [
-                Result([Word(*word) for word in result["words"]], slots=dict(result["slots"]))
+                Result(
+                    [Word(*word) for word in result["words"]],
+                    slots=dict(result["slots"]),
+                    intent=result.get("intent"),
+                    entities=[Entity(*entity) for entity in result.get("entities", ())],
+                )
                 for result in fields.pop("results")
             ]
             if fields.pop("format") == FORMAT and len(results) == recordings:

@@ -142,7 +142,7 @@ class _Run:
         rejects = subject.task != "dictation" and subject.setup.threshold != 0
         about = subject.task, live, rejects, subject.labelled, len(items), sum(subject.seconds)
         self._empty = Sweep(*about, subject.plan, [*axes, *[NOISE] * (len(noises) > 1)], [])
-        labels = [(item.speaker, item.text, item.slots) for item in items]
+        labels = [(item.speaker, item.text, item.slots, item.intent) for item in items]
         self._record = {
             "id": fingerprint(subject.setup.key, labels, subject.plan, request),
             "finished": False,
