@@ -96,8 +96,7 @@ class Aligner:
 
     def guessed(self, tokens: list[str]) -> dict[str, str]:
         """The phones of those that the dictionary lacks."""
-        for token in tokens:
-            self.ways(token)
+        self.sources.lexicon.pronounce_all(tokens)
         guessed = self.sources.lexicon.guessed
         return {bare(token): guessed[token] for token in tokens if token in guessed}
 
