@@ -4,6 +4,7 @@
 
 #include "base/graph.h"
 #include "base/isa.h"
+#include "kernels/vectorising.h"
 
 /* Vector kernels may touch this many items past the end of a frame's costs, and of `passed`. */
 #define FV_SEARCH_SPARE 64
@@ -58,8 +59,8 @@ typedef struct {
 } fv_search_kernels;
 
 /* Compilers vectorise this well, so each kernel set only compiles it for its own target. */
-static inline void fv_pair_scores(const fv_cost *emission, const fv_cost *heuristic, uint32_t count,
-                                  fv_score *FV_RESTRICT scores) {
+FV_VECTORISED static inline void fv_pair_scores(const fv_cost *emission, const fv_cost *heuristic,
+                                                uint32_t count, fv_score *FV_RESTRICT scores) {
     for (size_t i = 0; i < count; i++) {
         scores[i].emission = emission[i];
         scores[i].heuristic = heuristic[i];

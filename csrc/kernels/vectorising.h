@@ -9,10 +9,12 @@
 #define FV_HAVE_VECTORS 1
 #endif
 
-/* Before a loop of a few constant turns, whose arrays should be registers: GCC unrolls those by
- * itself only at -O3. */
+/* Before a loop of a few constant turns, whose arrays should be registers: at -O2, compilers
+ * often leave it rolled. */
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
 #define FV_UNROLL _Pragma("GCC unroll 16")
+#elif defined(__clang__) && !defined(__OPTIMIZE_SIZE__)
+#define FV_UNROLL _Pragma("unroll")
 #else
 #define FV_UNROLL
 #endif

@@ -1,4 +1,5 @@
 #include "kernels/network_kernels.h"
+#include "kernels/vectorising.h"
 
 #if defined(FV_HAVE_X86) && !defined(FV_OMIT_NETWORK)
 #include <immintrin.h>
@@ -10,19 +11,23 @@ FV_AVX2 FV_ALWAYS_INLINE void dense_steps_avx2(const int8_t *weights, size_t row
     __m256i ones = _mm256_set1_epi16(1), totals[FV_MAX_BATCH_STEPS][2];
     for (size_t row = 0; row < rows; row += FV_TILE) {
         size_t at = 0;
+        FV_UNROLL
         for (size_t s = 0; s < steps; s++) totals[s][0] = totals[s][1] = _mm256_setzero_si256();
         do {
             __m256i halves[2] = {_mm256_loadu_si256((const __m256i *)weights),
                                  _mm256_loadu_si256((const __m256i *)(weights + 32))};
+            FV_UNROLL
             for (size_t s = 0; s < steps; s++) {
                 __m256i in = _mm256_broadcastq_epi64(
                     _mm_loadl_epi64((const __m128i *)(inputs + s * columns + at)));
+                FV_UNROLL
                 for (size_t h = 0; h < 2; h++)
                     totals[s][h] = _mm256_add_epi32(
                         totals[s][h], _mm256_madd_epi16(_mm256_maddubs_epi16(in, halves[h]), ones));
             }
             weights += FV_TILE * FV_TILE;
         } while ((at += FV_TILE) < columns);
+        FV_UNROLL
         for (size_t s = 0; s < steps; s++)
             _mm256_storeu_si256(
                 (__m256i *)(sums + s * rows + row),

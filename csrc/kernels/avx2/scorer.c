@@ -1,4 +1,5 @@
 #include "kernels/scorer_kernels.h"
+#include "kernels/vectorising.h"
 
 #ifdef FV_HAVE_X86
 #include <immintrin.h>
@@ -13,16 +14,19 @@ FV_AVX2 static inline __m256i add_square_avx2(__m256i sum, __m256i x, const uint
     return _mm256_adds_epu16(sum, _mm256_mullo_epi16(z, z));
 }
 
-FV_AVX2 static inline void columns_avx2(const fv_block *block, const int16_t *point, size_t first,
-                                        int vectors, uint16_t *sums) {
+FV_AVX2 FV_ALWAYS_INLINE void columns_avx2(const fv_block *block, const int16_t *point,
+                                           size_t first, int vectors, uint16_t *sums) {
     const uint16_t *row = block->rows + first;
     __m256i sum[8];
+    FV_UNROLL
     for (int v = 0; v < vectors; v++) sum[v] = _mm256_loadu_si256((const __m256i *)(row + 16 * v));
     for (uint32_t d = 0; d < block->dimensions; d++) {
         __m256i x = _mm256_set1_epi16(point[d]);
         row += block->count;
+        FV_UNROLL
         for (int v = 0; v < vectors; v++) sum[v] = add_square_avx2(sum[v], x, row + 16 * v);
     }
+    FV_UNROLL
     for (int v = 0; v < vectors; v++)
         _mm256_storeu_si256((__m256i *)(sums + first + 16 * v), sum[v]);
 }
@@ -86,8 +90,8 @@ FV_AVX2 static inline uint32_t next_key_avx2(const uint16_t *keys, int vectors, 
     return from + (uint32_t)_mm_cvtsi128_si32(_mm_minpos_epu16(half));
 }
 
-FV_AVX2 static inline void select_keys_avx2(fv_selection s, fv_density_scale scale,
-                                            uint32_t count) {
+FV_AVX2 FV_ALWAYS_INLINE void select_keys_avx2(fv_selection s, fv_density_scale scale,
+                                               uint32_t count) {
     uint32_t from[FV_SCORER_MAX_BATCH] = {0};
     size_t stride = fv_whole_lanes(count);
     int vectors = (int)(count + 15) / 16;
@@ -112,8 +116,8 @@ FV_AVX2 static void select_avx2(const fv_selection *selection, const fv_density_
         select_keys_avx2(*selection, *scale, selection->count);
 }
 
-FV_AVX2 static void normalize_avx2(const fv_scorer_params *params, uint32_t least, uint32_t *picks,
-                                   size_t count) {
+FV_VECTORISED FV_AVX2 static void normalize_avx2(const fv_scorer_params *params, uint32_t least,
+                                                 uint32_t *picks, size_t count) {
     fv_normalize_loop(params, least, picks, count);
 }
 
@@ -141,7 +145,7 @@ FV_AVX2 static inline __m256i weighted_avx2(const fv_mixture *mixture, const uin
     return _mm256_adds_epu8(costs, _mm256_set1_epi8((char)(pick >> 16)));
 }
 
-FV_AVX2 static inline void mix_top_avx2(fv_mixture m, uint32_t top, uint16_t *scores) {
+FV_AVX2 FV_ALWAYS_INLINE void mix_top_avx2(fv_mixture m, uint32_t top, uint16_t *scores) {
     for (uint32_t first = 0; first < m.senones; first += 32) {
         const uint8_t *weights = m.weights + (m.levels ? first / 2 : first);
         __m256i low = _mm256_set1_epi16((short)m.base), high = low;

@@ -1,4 +1,5 @@
 #include "kernels/search_kernels.h"
+#include "kernels/vectorising.h"
 
 #ifdef FV_HAVE_X86
 #include <immintrin.h>
@@ -59,6 +60,7 @@ FV_AVX2 static fv_best avx2_advance(const fv_rows *rows, const fv_score *scores,
     size_t row = 0;
     for (; all.lanes == FV_PLAIN_LANES && row + 8 <= all.count; row += 8) {
         __m256i keys[4];
+        FV_UNROLL
         for (size_t i = 0; i < 4; i++)
             keys[i] = advance_two256(all.tokens + 4 * row + 8 * i, all.states + 4 * row + 8 * i,
                                      scores, shifts, deads, &best_cost);
@@ -155,8 +157,8 @@ FV_AVX2 static void avx2_look_back(const fv_run *runs, uint32_t count, const fv_
     }
 }
 
-FV_AVX2 static void avx2_pair(const fv_cost *emission, const fv_cost *heuristic, uint32_t count,
-                              fv_score *FV_RESTRICT scores) {
+FV_VECTORISED FV_AVX2 static void avx2_pair(const fv_cost *emission, const fv_cost *heuristic,
+                                            uint32_t count, fv_score *FV_RESTRICT scores) {
     fv_pair_scores(emission, heuristic, count, scores);
 }
 

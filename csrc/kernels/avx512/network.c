@@ -1,4 +1,5 @@
 #include "kernels/network_kernels.h"
+#include "kernels/vectorising.h"
 
 #if defined(FV_HAVE_X86) && !defined(FV_OMIT_NETWORK)
 #include "kernels/avx512/products.h"
@@ -17,23 +18,28 @@ FV_AVX512 FV_ALWAYS_INLINE void dense_rows_avx512(const int8_t *weights, size_t 
                                                   int32_t *sums, size_t tiles, size_t steps) {
     __m512i totals[8][FV_MAX_BATCH_STEPS];
     size_t at = 0;
-    for (size_t t = 0; t < tiles; t++)
-        for (size_t s = 0; s < steps; s++) totals[t][s] = _mm512_setzero_si512();
+    FV_UNROLL
+    for (size_t t = 0; t < tiles; t++) FV_UNROLL
+    for (size_t s = 0; s < steps; s++) totals[t][s] = _mm512_setzero_si512();
     do {
         __m512i in[FV_MAX_BATCH_STEPS];
+        FV_UNROLL
         for (size_t s = 0; s < steps; s++)
             in[s] = _mm512_broadcastq_epi64(
                 _mm_loadl_epi64((const __m128i *)(inputs + s * columns + at)));
+        FV_UNROLL
         for (size_t t = 0; t < tiles; t++) {
             __m512i tile = _mm512_loadu_si512(weights + (t * columns + at) * FV_TILE);
+            FV_UNROLL
             for (size_t s = 0; s < steps; s++)
                 ADD_PRODUCTS_AVX512(dpbusd, totals[t][s], in[s], tile);
         }
     } while ((at += FV_TILE) < columns);
-    for (size_t s = 0; s < steps; s++)
-        for (size_t t = 0; t < tiles; t += 2)
-            _mm512_mask_storeu_epi32(sums + s * rows + t * FV_TILE, tiles > 1 ? 0xffff : 0xff,
-                                     row_sums_avx512(totals[t][s], totals[t + (tiles > 1)][s]));
+    FV_UNROLL
+    for (size_t s = 0; s < steps; s++) FV_UNROLL
+    for (size_t t = 0; t < tiles; t += 2)
+        _mm512_mask_storeu_epi32(sums + s * rows + t * FV_TILE, tiles > 1 ? 0xffff : 0xff,
+                                 row_sums_avx512(totals[t][s], totals[t + (tiles > 1)][s]));
 }
 
 FV_AVX512 FV_ALWAYS_INLINE void dense_steps_avx512(const int8_t *weights, size_t rows,
@@ -63,8 +69,10 @@ FV_AVX512 FV_ALWAYS_INLINE void channels_avx512(const int8_t *weights, size_t wi
                                                 size_t first, size_t vectors, __mmask32 lanes) {
     __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
     __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8)), even[4], odd[4];
+    FV_UNROLL
     for (size_t v = 0; v < vectors; v++) even[v] = odd[v] = _mm512_setzero_si512();
     do {
+        FV_UNROLL
         for (size_t v = 0, i = first; v < vectors; v++, i += 32) {
             __m512i w = _mm512_cvtepi8_epi16(_mm256_maskz_loadu_epi8(lanes, weights + i));
             __m512i in = _mm512_maskz_loadu_epi16(lanes, *inputs + i);
@@ -73,6 +81,7 @@ FV_AVX512 FV_ALWAYS_INLINE void channels_avx512(const int8_t *weights, size_t wi
         }
         weights += width, inputs++;
     } while (--taps);
+    FV_UNROLL
     for (size_t v = 0, i = first; v < vectors; v++, i += 32) {
         _mm512_storeu_si512(sums + i, _mm512_permutex2var_epi32(even[v], low, odd[v]));
         if (lanes >> 16)
@@ -111,6 +120,7 @@ FV_AVX512 static void activate_avx512(const int32_t *sums, const fv_scaling *sca
     size_t i = 0;
     for (; i + 64 <= count; i += 64) {
         __m512i values[4];
+        FV_UNROLL
         for (size_t v = 0; v < 4; v++) values[v] = scaled_avx512(sums, &s, i + 16 * v, 0xffff);
         __m512i bytes = _mm512_packus_epi16(_mm512_packs_epi32(values[0], values[1]),
                                             _mm512_packs_epi32(values[2], values[3]));

@@ -1,4 +1,5 @@
 #include "kernels/scorer_kernels.h"
+#include "kernels/vectorising.h"
 
 #ifdef FV_HAVE_X86
 #include <immintrin.h>
@@ -13,16 +14,19 @@ FV_AVX512 static inline __m512i add_square_avx512(__m512i sum, __m512i x, const 
     return _mm512_adds_epu16(sum, _mm512_mullo_epi16(z, z));
 }
 
-FV_AVX512 static inline void columns_avx512(const fv_block *block, const int16_t *point,
-                                            size_t first, int vectors, uint16_t *sums) {
+FV_AVX512 FV_ALWAYS_INLINE void columns_avx512(const fv_block *block, const int16_t *point,
+                                               size_t first, int vectors, uint16_t *sums) {
     const uint16_t *row = block->rows + first;
     __m512i sum[4];
+    FV_UNROLL
     for (int v = 0; v < vectors; v++) sum[v] = _mm512_loadu_si512(row + 32 * v);
     for (uint32_t d = 0; d < block->dimensions; d++) {
         __m512i x = _mm512_set1_epi16(point[d]);
         row += block->count;
+        FV_UNROLL
         for (int v = 0; v < vectors; v++) sum[v] = add_square_avx512(sum[v], x, row + 32 * v);
     }
+    FV_UNROLL
     for (int v = 0; v < vectors; v++) _mm512_storeu_si512(sums + first + 32 * v, sum[v]);
 }
 
@@ -61,8 +65,8 @@ FV_AVX512 static inline uint32_t next_key_avx512(const uint16_t *keys, int vecto
     return from + (uint32_t)_mm_cvtsi128_si32(_mm_minpos_epu16(quarter));
 }
 
-FV_AVX512 static inline void select_keys_avx512(fv_selection s, fv_density_scale scale,
-                                                int vectors) {
+FV_AVX512 FV_ALWAYS_INLINE void select_keys_avx512(fv_selection s, fv_density_scale scale,
+                                                   int vectors) {
     uint32_t from[FV_SCORER_MAX_BATCH] = {0};
     size_t stride = 32 * (size_t)vectors;
     for (uint16_t *sums = s.sums; sums < s.sums + s.codebooks * stride; sums += stride)
@@ -86,8 +90,8 @@ FV_AVX512 static void select_avx512(const fv_selection *selection, const fv_dens
         select_keys_avx512(*selection, *scale, (int)fv_whole_lanes(selection->count) / 32);
 }
 
-FV_AVX512 static void normalize_avx512(const fv_scorer_params *params, uint32_t least,
-                                       uint32_t *picks, size_t count) {
+FV_VECTORISED FV_AVX512 static void normalize_avx512(const fv_scorer_params *params, uint32_t least,
+                                                     uint32_t *picks, size_t count) {
     fv_normalize_loop(params, least, picks, count);
 }
 
@@ -115,7 +119,7 @@ FV_AVX512 static inline __m512i weighted_avx512(const fv_mixture *mixture, const
     return _mm512_adds_epu8(costs, _mm512_set1_epi8((char)(pick >> 16)));
 }
 
-FV_AVX512 static inline void mix_top_avx512(fv_mixture m, uint32_t top, uint16_t *scores) {
+FV_AVX512 FV_ALWAYS_INLINE void mix_top_avx512(fv_mixture m, uint32_t top, uint16_t *scores) {
     for (uint32_t first = 0; first < m.senones; first += 64) {
         const uint8_t *weights = m.weights + (m.levels ? first / 2 : first);
         __m512i low = _mm512_set1_epi16((short)m.base), high = low;

@@ -1,4 +1,5 @@
 #include "kernels/search_kernels.h"
+#include "kernels/vectorising.h"
 
 #ifdef FV_HAVE_X86
 #include <immintrin.h>
@@ -58,6 +59,7 @@ FV_AVX512 static fv_best avx512_advance(const fv_rows *rows, const fv_score *sco
         uint32_t left = (uint32_t)FV_MIN(all.count - row, 16);
         uint64_t lanes = _bzhi_u64(UINT64_MAX, 4 * left);
         __m512i keys[4];
+        FV_UNROLL
         for (size_t i = 0; i < 4; i++)
             keys[i] =
                 advance_four512(all.tokens + 4 * row + 16 * i, all.states + 4 * row + 16 * i,
@@ -96,6 +98,7 @@ FV_AVX512 static inline __m512i close_up512(void *array, size_t to, size_t from,
     uint32_t kept = _pdep_u32(stays, 0x55555555) * 3;
     __m512i four[4];
     to *= 2;
+    FV_UNROLL
     for (size_t i = 0; i < 4; i++, kept >>= 8) {
         uint32_t count = (uint32_t)_mm_popcnt_u32(kept & 0xFF);
         four[i] = _mm512_maskz_loadu_epi64((__mmask8)kept, words + 2 * from + 8 * i);
@@ -198,8 +201,8 @@ FV_AVX512 static void avx512_look_back(const fv_run *runs, uint32_t count, const
     }
 }
 
-FV_AVX512 static void avx512_pair(const fv_cost *emission, const fv_cost *heuristic, uint32_t count,
-                                  fv_score *FV_RESTRICT scores) {
+FV_VECTORISED FV_AVX512 static void avx512_pair(const fv_cost *emission, const fv_cost *heuristic,
+                                                uint32_t count, fv_score *FV_RESTRICT scores) {
     fv_pair_scores(emission, heuristic, count, scores);
 }
 

@@ -59,7 +59,8 @@ FV_AVX512 FV_ALWAYS_INLINE void sparse_steps_avx512(const int8_t *weights, size_
     for (size_t row = 0; row < rows; row += FV_SPARSE_ROWS) {
         __m512i totals[FV_MAX_BATCH_STEPS][4];
         FV_UNROLL
-        for (size_t i = 0; i < 4 * steps; i++) totals[i / 4][i % 4] = _mm512_setzero_si512();
+        for (size_t s = 0; s < steps; s++)
+            totals[s][0] = totals[s][1] = totals[s][2] = totals[s][3] = _mm512_setzero_si512();
         size_t at = 0;
         do {
             __m512i w[4], pairs[4];

@@ -1,4 +1,5 @@
 #include "kernels/network_kernels.h"
+#include "kernels/vectorising.h"
 
 #if defined(FV_HAVE_NEON) && !defined(FV_OMIT_NETWORK)
 #include <arm_neon.h>
@@ -9,9 +10,7 @@ static inline void add_tiles_neon(int32x4_t *totals, const int8_t *tile, const u
     int8x16_t in = vreinterpretq_s8_u8(vcombine_u8(vld1_u8(inputs), vld1_u8(inputs)));
     if (both) inputs += FV_TILE;
     int8x16_t next = vreinterpretq_s8_u8(vcombine_u8(vld1_u8(inputs), vld1_u8(inputs)));
-#ifdef __GNUC__
-#pragma GCC unroll 4
-#endif
+    FV_UNROLL
     for (int row = 0; row < FV_TILE; row += 2) {
         int8x16_t w = vld1q_s8(tile + row * FV_TILE);
         int16x8_t even = vmull_s8(vget_low_s8(w), vget_low_s8(in)), odd = vmull_high_s8(w, in);
@@ -45,19 +44,34 @@ static void dense_neon(const int8_t *weights, uint32_t rows, uint32_t columns,
         }
 }
 
+/* Inlined with a constant number of `blocks` of 16 channels. */
+FV_ALWAYS_INLINE void channels_neon(const int8_t *weights, size_t width, size_t taps,
+                                    const int16_t *const *inputs, int32_t *sums, size_t first,
+                                    size_t blocks) {
+    int32x4_t totals[16];
+    FV_UNROLL
+    for (size_t v = 0; v < 4 * blocks; v++) totals[v] = vdupq_n_s32(0);
+    do {
+        const int16_t *input = *inputs++ + first;
+        FV_UNROLL
+        for (size_t v = 0; v < 2 * blocks; v++) {
+            int8x16_t bytes = vld1q_s8(weights + first + v / 2 * 16);
+            int16x8_t w = v % 2 ? vmovl_high_s8(bytes) : vmovl_s8(vget_low_s8(bytes));
+            int16x8_t in = vld1q_s16(input + 8 * v);
+            totals[2 * v] = vmlal_s16(totals[2 * v], vget_low_s16(w), vget_low_s16(in));
+            totals[2 * v + 1] = vmlal_high_s16(totals[2 * v + 1], w, in);
+        }
+        weights += width;
+    } while (--taps);
+    FV_UNROLL
+    for (size_t v = 0; v < 4 * blocks; v++) vst1q_s32(sums + first + 4 * v, totals[v]);
+}
+
 static void depthwise_neon(const int8_t *weights, uint32_t width, uint32_t taps,
                            const int16_t *const *inputs, int32_t *sums) {
-    for (size_t i = 0; i < width; i += 8) {
-        int32x4_t low = vdupq_n_s32(0), high = low;
-        for (size_t tap = 0; tap < taps; tap++) {
-            int16x8_t w = vmovl_s8(vld1_s8(weights + tap * width + i)),
-                      in = vld1q_s16(inputs[tap] + i);
-            low = vmlal_s16(low, vget_low_s16(w), vget_low_s16(in));
-            high = vmlal_high_s16(high, w, in);
-        }
-        vst1q_s32(sums + i, low);
-        vst1q_s32(sums + i + 4, high);
-    }
+    size_t i = 0;
+    for (; i + 64 <= width; i += 64) channels_neon(weights, width, taps, inputs, sums, i, 4);
+    for (; i < width; i += 16) channels_neon(weights, width, taps, inputs, sums, i, 1);
 }
 
 /* sqdmulh gives a product over 2^31, rounded down. */

@@ -1,4 +1,5 @@
 #include "kernels/scorer_kernels.h"
+#include "kernels/vectorising.h"
 
 #ifdef FV_HAVE_NEON
 #include <arm_neon.h>
@@ -12,16 +13,19 @@ static inline uint16x8_t add_square_neon(uint16x8_t sum, int8x16_t x, const uint
     return vqaddq_u16(sum, vmulq_u16(vreinterpretq_u16_s16(z), vreinterpretq_u16_s16(z)));
 }
 
-static inline void columns_neon(const fv_block *block, const int16_t *point, size_t first,
-                                int vectors, uint16_t *sums) {
+FV_ALWAYS_INLINE void columns_neon(const fv_block *block, const int16_t *point, size_t first,
+                                   int vectors, uint16_t *sums) {
     const uint16_t *row = block->rows + first;
     uint16x8_t sum[8];
+    FV_UNROLL
     for (int v = 0; v < vectors; v++) sum[v] = vld1q_u16(row + 8 * v);
     for (uint32_t d = 0; d < block->dimensions; d++) {
         int8x16_t x = vreinterpretq_s8_s16(vld1q_dup_s16(point + d));
         row += block->count;
+        FV_UNROLL
         for (int v = 0; v < vectors; v++) sum[v] = add_square_neon(sum[v], x, row + 8 * v);
     }
+    FV_UNROLL
     for (int v = 0; v < vectors; v++) vst1q_u16(sums + first + 8 * v, sum[v]);
 }
 
@@ -43,17 +47,23 @@ static inline uint16x8_t keys_neon(const uint16_t *sums, int vector, uint32_t co
     return vsliq_n_u16(numbers, x, 8);
 }
 
+/* Four vectors at a time, as there are keys for whole lanes. */
 static inline uint32_t next_key_neon(const uint16_t *keys, int vectors, uint32_t from) {
-    uint16x8_t passed = vdupq_n_u16((uint16_t)from), least = vsubq_u16(vld1q_u16(keys), passed);
-    for (int v = 1; v < vectors; v++)
-        least = vminq_u16(least, vsubq_u16(vld1q_u16(keys + 8 * v), passed));
+    uint16x8_t passed = vdupq_n_u16((uint16_t)from), least = vdupq_n_u16(UINT16_MAX);
+    for (const uint16_t *end = keys + 8 * vectors; keys < end; keys += FV_SCORER_LANES) {
+        uint16x8_t a = vsubq_u16(vld1q_u16(keys), passed),
+                   b = vsubq_u16(vld1q_u16(keys + 8), passed);
+        uint16x8_t c = vsubq_u16(vld1q_u16(keys + 16), passed),
+                   d = vsubq_u16(vld1q_u16(keys + 24), passed);
+        least = vminq_u16(least, vminq_u16(vminq_u16(a, b), vminq_u16(c, d)));
+    }
     return from + vminvq_u16(least);
 }
 
-static inline void select_keys_neon(fv_selection s, fv_density_scale scale, uint32_t count) {
+FV_ALWAYS_INLINE void select_keys_neon(fv_selection s, fv_density_scale scale, uint32_t count) {
     uint32_t from[FV_SCORER_MAX_BATCH] = {0};
     size_t stride = fv_whole_lanes(count);
-    int vectors = (int)(count + 7) / 8;
+    int vectors = (int)stride / 8;
     for (uint16_t *sums = s.sums; sums < s.sums + s.codebooks * stride; sums += stride)
         for (int v = 0; v < vectors; v++)
             vst1q_u16(sums + 8 * v, keys_neon(sums, v, count, &scale));
@@ -91,7 +101,7 @@ static inline uint8x16_t weighted_neon(const fv_mixture *mixture, const uint8_t 
     return vqaddq_u8(costs, vdupq_n_u8((uint8_t)(pick >> 16)));
 }
 
-static inline void mix_top_neon(fv_mixture m, uint32_t top, uint16_t *scores) {
+FV_ALWAYS_INLINE void mix_top_neon(fv_mixture m, uint32_t top, uint16_t *scores) {
     for (uint32_t first = 0; first < m.senones; first += 16) {
         const uint8_t *weights = m.weights + (m.levels ? first / 2 : first);
         uint16x8_t low = vdupq_n_u16(m.base), high = low;

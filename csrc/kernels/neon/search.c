@@ -1,4 +1,5 @@
 #include "kernels/search_kernels.h"
+#include "kernels/vectorising.h"
 
 #ifdef FV_HAVE_NEON
 #include <arm_neon.h>
@@ -11,6 +12,7 @@ static inline uint32x4_t add_costs_neon(uint32x4_t tokens, uint32x4_t costs) {
 /* The scores of one lane in four rows. */
 static inline uint32x4_t gather_scores_neon(const fv_score *scores, const fv_state *states) {
     uint32_t words[4];
+    FV_UNROLL
     for (size_t row = 0; row < 4; row++)
         memcpy(words + row, scores + states[row * FV_PLAIN_LANES].column, sizeof *words);
     return vld1q_u32(words);
@@ -30,6 +32,7 @@ static fv_best neon_advance(const fv_rows *rows, const fv_score *scores, fv_cost
         uint32x4x4_t tokens = vld4q_u32(all.tokens + row * FV_PLAIN_LANES);
         uint32x4x4_t steps = vld4q_u32((const uint32_t *)(const void *)states);
         uint32x4_t key = none;
+        FV_UNROLL
         for (int lane = FV_PLAIN_LANES - 1; lane > 0; lane--) {
             uint32x4_t score = gather_scores_neon(scores, states + lane);
             uint32x4_t stay = vandq_u32(steps.val[lane], third_byte);

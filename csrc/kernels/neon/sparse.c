@@ -10,7 +10,8 @@ static inline void add_sums_neon(int32_t *sums, int16x8_t values) {
     vst1q_s32(sums + 4, vaddw_high_s16(high, values));
 }
 
-static void add_group_neon(const int8_t *weights, size_t rows, const uint8_t *columns, uint64_t inputs, int32_t *sums) {
+static void add_group_neon(const int8_t *weights, size_t rows, const uint8_t *columns,
+                           uint64_t inputs, int32_t *sums) {
     const int8_t *from[FV_GROUP];
     int8x16_t in[FV_GROUP];
     FV_UNROLL
@@ -22,15 +23,15 @@ static void add_group_neon(const int8_t *weights, size_t rows, const uint8_t *co
         int16x8_t totals[8];
         FV_UNROLL
         for (size_t k = 0; k < FV_GROUP; k++) {
-            int8x16x4_t w = vld1q_s8_x4(from[k]);
-            from[k] += FV_SPARSE_ROWS;
             FV_UNROLL
             for (size_t v = 0; v < 4; v++) {
-                int8x8_t low = vget_low_s8(w.val[v]), x = vget_low_s8(in[k]);
+                int8x16_t w = vld1q_s8(from[k] + 16 * v);
+                int8x8_t low = vget_low_s8(w), x = vget_low_s8(in[k]);
                 totals[2 * v] = k ? vmlal_s8(totals[2 * v], low, x) : vmull_s8(low, x);
-                totals[2 * v + 1] = k ? vmlal_high_s8(totals[2 * v + 1], w.val[v], in[k])
-                                      : vmull_high_s8(w.val[v], in[k]);
+                totals[2 * v + 1] =
+                    k ? vmlal_high_s8(totals[2 * v + 1], w, in[k]) : vmull_high_s8(w, in[k]);
             }
+            from[k] += FV_SPARSE_ROWS;
         }
         FV_UNROLL
         for (size_t v = 0; v < 8; v++) add_sums_neon(sums + 8 * v, totals[v]);
