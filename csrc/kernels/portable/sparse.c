@@ -48,22 +48,26 @@ void fv_sparse_in_groups(const int8_t *weights, uint32_t rows, uint32_t columns,
                      inputs + at, sums, add);
 }
 
-#define GROUP_PRODUCT(k) (int16_t)((weights + columns[k] * rows)[row] * (int16_t)(inputs >> 8 * (k) & 255))
+#define GROUP_PRODUCT(k)                                                                           \
+    (int16_t)((weights + columns[k] * rows)[row] * (int16_t)(inputs >> 8 * (k) & 255))
 
 FV_ALWAYS_INLINE int16_t group_sum(const int8_t *weights, size_t rows, const uint8_t *columns,
-                                uint64_t inputs, size_t row) {
+                                   uint64_t inputs, size_t row) {
     return fv_narrow16(GROUP_PRODUCT(0) + GROUP_PRODUCT(1) + GROUP_PRODUCT(2) + GROUP_PRODUCT(3) +
                        GROUP_PRODUCT(4) + GROUP_PRODUCT(5) + GROUP_PRODUCT(6) + GROUP_PRODUCT(7));
 }
 
-FV_VECTORISED static void add_group_portable(const int8_t *weights, size_t rows, const uint8_t *FV_RESTRICT columns,
-                               uint64_t inputs, int32_t *FV_RESTRICT sums) {
+FV_VECTORISED static void add_group_portable(const int8_t *weights, size_t rows,
+                                             const uint8_t *FV_RESTRICT columns, uint64_t inputs,
+                                             int32_t *FV_RESTRICT sums) {
 #ifdef FV_HAVE_VECTORS /* widened in a loop of their own: clang fits lanes to the widest type */
     int16_t totals[FV_MAX_CHANNELS];
-    for (size_t row = 0; row < rows; row++) totals[row] = group_sum(weights, rows, columns, inputs, row);
+    for (size_t row = 0; row < rows; row++)
+        totals[row] = group_sum(weights, rows, columns, inputs, row);
     for (size_t row = 0; row < rows; row++) sums[row] += totals[row];
 #else
-    for (size_t row = 0; row < rows; row++) sums[row] += group_sum(weights, rows, columns, inputs, row);
+    for (size_t row = 0; row < rows; row++)
+        sums[row] += group_sum(weights, rows, columns, inputs, row);
 #endif
 }
 
@@ -78,6 +82,8 @@ fv_sparse_kernel *fv_sparse_kernel_for(fv_isa isa) {
     if (isa == FV_ISA_AVX2) return fv_sparse_avx2;
 #elif defined(FV_HAVE_NEON)
     if (isa == FV_ISA_NEON) return fv_sparse_neon;
+#elif defined(FV_HAVE_HELIUM)
+    if (isa == FV_ISA_HELIUM) return fv_sparse_helium;
 #endif
     (void)isa;
     return sparse_portable;

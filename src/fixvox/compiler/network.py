@@ -68,6 +68,7 @@ class _Rows(NamedTuple):
     ratios: Floats
     biases: Floats
     block: contract.Block | None = None  # of a depthwise layer
+    reads_body: bool = False  # the body's activations, of which most are zero
 
 
 def compile_network(
@@ -78,7 +79,8 @@ def compile_network(
     layers = [_rows(network.input, plan, contract.MAX_CODE, _RESIDUAL_ONE)]
     for block in network.blocks:
         layers.append(_activation_rows(block.depthwise, plan, _RESIDUAL_ONE)._replace(block=block))
-        layers += [_rows(block.dense, plan, top, _RESIDUAL_ONE)] if block.dense else []
+        if block.dense:
+            layers.append(_rows(block.dense, plan, top, _RESIDUAL_ONE)._replace(reads_body=True))
     gains = _rows(network.gains, plan, top, _NAT * hybrid_tuning(network).gain_exponent)
     presence = _rows(network.presence, plan, top, _NAT)
     weights = np.vstack([gains.weights, presence.weights])
@@ -123,9 +125,11 @@ def compile_hybrid(
     states, within = cost_layers(network, model)
     heads = [_rows(states, plan, top, 1 / unit)]
     spare = -len(states.weights) % lib.FV_TILE  # rows that fill the last tile must never win
-    heads[0] = heads[0]._replace(biases=np.append(heads[0].biases, [_NEVER] * spare))
+    heads[0] = heads[0]._replace(
+        biases=np.append(heads[0].biases, [_NEVER] * spare), reads_body=True
+    )
     if network.bottleneck and within:
-        heads.append(_activation_rows(network.bottleneck, plan, top))
+        heads.append(_activation_rows(network.bottleneck, plan, top)._replace(reads_body=True))
         own = Layer(within.weights[senones], within.scales[senones], within.biases[senones])
         heads.append(_rows(own, plan, top, 1 / unit))
     parameters = c_struct(
@@ -179,13 +183,21 @@ def _stored(layer: _Rows) -> tuple[dict[str, int], NDArray[np.int8], NDArray[Any
     if fullness > 1:
         raise FixvoxError("the network has a layer whose weights are too large for the core")
     shift = int(np.floor(-np.log2(fullness)))
-    shape = {"rows": rows, "columns": columns, "shift": shift}
+    sparse = layer.reads_body and rows % lib.FV_SPARSE_ROWS == 0 and columns >= lib.FV_SPARSE_ROWS
+    sparse &= rows <= lib.FV_MAX_CHANNELS
+    shape = {"rows": rows, "columns": columns, "shift": shift + sparse * lib.FV_SPARSE_LAYER}
+    tiles = weights.T if block or sparse else _in_tiles(weights)
     return (
         shape | ({"dilation": block.dilation, "skip": block.skip} if block else {}),
-        weights.T if block else weights.reshape(-1, tile, columns // tile, tile).swapaxes(1, 2),
+        tiles,
         np.rint(gains * 2**shift).astype("<i2"),
         np.rint(biases * 2**shift).astype("<i4"),
     )
+
+
+def _in_tiles(weights: NDArray[np.int8]) -> NDArray[np.int8]:
+    tile = lib.FV_TILE
+    return weights.reshape(len(weights) // tile, tile, -1, tile).swapaxes(1, 2)
 
 
 def _runs(states: NDArray[np.intp], codebooks: NDArray[np.int32]) -> NDArray[np.uint16]:
