@@ -85,7 +85,7 @@ typedef struct {
 #endif
 #endif
 
-/* The arena that an image needs, the same on every target; 0 for a bad image. */
+/* The arena that an image needs, which is a little more on a 64-bit CPU; 0 for a bad image. */
 size_t fv_decoder_size(const void *image, size_t image_bytes);
 
 /* The image and the arena must outlive the decoder. Decoders may share an image. After an error,

@@ -29,7 +29,7 @@ def command(output: Path, task_only: bool, overwrite: bool, settings: dict[str, 
     if task_only:
         recognizer.save_task(output, overwrite=overwrite)
         arena = recognizer.info()["arena_bytes"]
-        say(f"{output}: {output.stat().st_size:,} bytes; its decoder needs an arena of {arena:,}")
+        say(f"{output}: {output.stat().st_size:,} bytes; its decoder needs at most {arena:,} more")
         return
     recognizer.save(output, overwrite=overwrite)
     info = recognizer.info()
