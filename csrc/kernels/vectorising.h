@@ -14,7 +14,7 @@
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
 #define FV_UNROLL _Pragma("GCC unroll 16")
 #elif defined(__clang__) && !defined(__OPTIMIZE_SIZE__)
-#define FV_UNROLL _Pragma("unroll")
+#define FV_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define FV_UNROLL
 #endif

@@ -48,13 +48,14 @@ void fv_sparse_in_groups(const int8_t *weights, uint32_t rows, uint32_t columns,
                      inputs + at, sums, add);
 }
 
-#define GROUP_PRODUCT(k)                                                                           \
-    (int16_t)((weights + columns[k] * rows)[row] * (int16_t)(inputs >> 8 * (k) & 255))
-
 FV_ALWAYS_INLINE int16_t group_sum(const int8_t *weights, size_t rows, const uint8_t *columns,
                                    uint64_t inputs, size_t row) {
-    return fv_narrow16(GROUP_PRODUCT(0) + GROUP_PRODUCT(1) + GROUP_PRODUCT(2) + GROUP_PRODUCT(3) +
-                       GROUP_PRODUCT(4) + GROUP_PRODUCT(5) + GROUP_PRODUCT(6) + GROUP_PRODUCT(7));
+    int16_t sum = 0;
+    FV_UNROLL
+    for (size_t k = 0; k < FV_GROUP; k++)
+        sum = fv_narrow16(sum +
+                          (weights + columns[k] * rows)[row] * (int16_t)(inputs >> 8 * k & 255));
+    return sum;
 }
 
 FV_VECTORISED static void add_group_portable(const int8_t *weights, size_t rows,
