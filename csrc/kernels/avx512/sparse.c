@@ -66,7 +66,9 @@ FV_AVX512 FV_ALWAYS_INLINE void sparse_steps_avx512(const int8_t *weights, size_
             __m512i w[4], pairs[4];
             FV_UNROLL
             for (size_t k = 0; k < 4; k++) {
-                w[k] = _mm512_loadu_si512(weights + needed.places[at + k] * rows + row);
+                const int8_t *column = weights + needed.places[at + k] * rows + row;
+                w[k] = _mm512_loadu_si512(column);
+                FV_PREFETCH(column + FV_SPARSE_ROWS); /* the CPU cannot foresee which are read */
                 FV_IN_REGISTER(w[k]);
             }
             FV_UNROLL
