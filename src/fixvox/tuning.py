@@ -236,7 +236,7 @@ STANDBY_SPEECH_NATS = 60.0  # a frame, so that the search drops all but silence:
 STANDBY_STEADY_FRAMES = (
     12  # for VAD_STEADY_FRAMES: within the delay, or a room's first become words
 )
-STANDBY_CALM_FRAMES = 16  # before skipping, at least: time against the weak ends of words
+STANDBY_CALM_FRAMES = 24  # before skipping, at least: time against the weak ends of words
 STANDBY_MEMORY_FRAMES = 128  # a steadier estimate, against slower learning of a new background
 STANDBY_FORGOTTEN_FRAMES = 8  # of those, for each frame that departs: likewise
 
@@ -309,6 +309,9 @@ QHMM_MEAN_BITS = 5  # of a byte
 QHMM_VARIANCE_BITS = 3  # the rest of it
 SDCHMM_SUBSPACE = 2  # dimensions to a code: bytes against accuracy
 SDCHMM_PROTOTYPES = {0: 32, 1500: 64, 2500: 256}  # from so many Gaussians: likewise
+# With merging = "sharp": for static, delta and acceleration features. Lower trusts them more.
+SHARP_VARIANCES, SHARP_C0_VARIANCES = (1.0, 0.7, 0.7), (2.0, 0.42, 0.7)
+SHARP_WEIGHT_EXPONENT = 1.5  # higher parts the senones of a codebook more, and forgives less
 LLOYD_ROUNDS = 40  # for a stage's levels: fit against compile time
 CLUSTER_ROUNDS_PER_SPLIT = 4  # likewise
 MOST_CLUSTERED = 8192  # Gaussians that shape the clusters; the rest only join them

@@ -44,3 +44,11 @@ def peer_cepstra(folder, pcm, model_folder, options):
     decoder.end_utt()
     del decoder
     return np.fromfile(next(folder.glob("*.mfc")), ">f4")[1:].reshape(-1, 13)
+
+
+def room_tone(count, rms, seed=0):
+    """Pink noise, level below 40 Hz, at 16 kHz."""
+    spectrum = np.fft.rfft(np.random.default_rng(seed).normal(size=count))
+    spectrum /= np.sqrt(np.maximum(np.fft.rfftfreq(count, 1 / 16000), 40))
+    noise = np.fft.irfft(spectrum, count)
+    return np.rint(noise * rms / noise.std()).astype(np.int16)
