@@ -3,7 +3,7 @@
 
 /* Room for the decoder's own struct with every part, so that only the pointers' width matters. */
 #ifndef FV_FLOAT_COSTS
-enum { DECODER_BYTES = 1464 + FV_WIDENING };
+enum { DECODER_BYTES = 1416 + FV_WIDENING };
 #else
 enum { DECODER_BYTES = sizeof(fv_decoder) };
 #endif

@@ -44,6 +44,12 @@ typedef char fv_needs_structs_that_are_not_packed[sizeof(fv_padding) == 8 ? 1 : 
 #define FV_ALWAYS_INLINE static inline
 #endif
 
+#if defined(__GNUC__) || defined(__clang__)
+#define FV_NEVER_INLINE __attribute__((noinline))
+#else
+#define FV_NEVER_INLINE
+#endif
+
 /* A struct from its fields, as an expression; and the initialiser that clears one. */
 #ifdef __cplusplus
 #define FV_VALUE(type, ...) (type{__VA_ARGS__})

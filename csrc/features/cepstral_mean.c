@@ -9,14 +9,13 @@ fv_status fv_mean_open(fv_mean *m, const fv_image *image, fv_arena *arena, unsig
     FV_REQUIRE(m->parameters->onset_frames >= 1);
     FV_TRY(fv_classes_open(&m->classes, image, arena, cepstra, "fcla", "fclb"));
     m->values = FV_TAKE(arena, int16_t, cepstra);
-    m->centred = FV_TAKE(arena, int16_t, m->classes.width);
+    m->centred = FV_MORE_SCRATCH(arena, int16_t, m->classes.width);
     m->averages = FV_TAKE(arena, int32_t, cepstra);
     return FV_OK;
 }
 
 void fv_mean_reset(fv_mean *m) {
     memset(m->values, 0, m->cepstra * sizeof *m->values);
-    memset(m->centred, 0, m->classes.width * sizeof *m->centred);
     memset(m->averages, 0, m->cepstra * sizeof *m->averages);
     m->level = m->peak = m->segment_peak = 0;
     m->count = m->spoken = m->heard = 0;
@@ -51,8 +50,8 @@ static void weigh_evidence(fv_mean *m) {
 const int16_t *fv_mean_centre(fv_mean *m, const int16_t *cepstrum, int presence) {
     if (presence < 0 || cepstrum[0] * FV_FINE_ONE < m->peak - m->parameters->window * FV_FINE_ONE)
         return NULL;
-    for (unsigned i = 0; i < m->cepstra; i++)
-        m->centred[i] = fv_saturate16(cepstrum[i] - m->values[i]);
+    for (unsigned i = 0; i < m->classes.width; i++)
+        m->centred[i] = i < m->cepstra ? fv_saturate16(cepstrum[i] - m->values[i]) : (int16_t)0;
     return m->centred;
 }
 

@@ -35,7 +35,8 @@ fv_status fv_features_open(fv_features *f, const fv_image *image, fv_arena *aren
     f->parameters = p;
     f->cepstra = p->cepstra;
     f->dimensions = p->dimensions;
-    f->ring_frames = (uint16_t)(p->delay + 1 + FV_FEATURE_REACH);
+    unsigned reach = FV_FEATURE_REACH - (p->kinds <= FV_LONG_DELTA);
+    f->ring_frames = (uint16_t)(p->delay + 1 + reach);
     f->gains = FV_ARRAY(image, "fgai", int32_t, p->cepstra);
     FV_REQUIRE(f->gains);
     FV_TRY(open_terms(f, image));
@@ -99,7 +100,7 @@ void fv_features_push(fv_features *f, const int16_t *cepstrum, int8_t presence) 
 int fv_features_pop(fv_features *f, int8_t *presence) {
     if (f->waiting <= (f->ended ? 0 : f->parameters->delay)) return 0;
     *presence = fv_vad_pop(&f->vad, --f->waiting);
-    if (f->behind <= FV_FEATURE_REACH) f->behind++;
+    if (f->behind + f->parameters->delay < f->ring_frames) f->behind++;
     return 1;
 }
 

@@ -29,7 +29,8 @@ static void measure_levels(const int16_t *x, unsigned blocks, int32_t *levels) {
     levels[1] = low;
 }
 
-int fv_standby_is_calm(fv_standby *s, const int16_t *samples, unsigned count) {
+/* Inlined, its stack would lie under all that a frame goes through. */
+FV_NEVER_INLINE int fv_standby_is_calm(fv_standby *s, const int16_t *samples, unsigned count) {
     const fv_standby_params *p = s->params;
     unsigned blocks = FV_MIN(count, (unsigned)MOST_MEASURED) / BLOCK;
     int32_t levels[FV_STANDBY_BANDS];
@@ -41,7 +42,8 @@ int fv_standby_is_calm(fv_standby *s, const int16_t *samples, unsigned count) {
         band->earlier = levels[i];
         if (!s->learnt) band->mean = level, band->deviation = level / FV_STANDBY_FIRST_GUESS;
         levels[i] = level - band->mean;
-        int32_t tolerance = (int32_t)FV_MIN((int64_t)band->deviation * p->deviations >> 4, band->mean);
+        int32_t tolerance =
+            (int32_t)FV_MIN((int64_t)band->deviation * p->deviations >> 4, band->mean);
         departs |= magnitude(levels[i]) > tolerance + (p->least_change << LEVEL_BITS);
     }
     if (departs) { /* and if many do, the background is learnt anew */

@@ -70,7 +70,9 @@ void fv_frontend_reset(fv_frontend *f) {
     const fv_frontend_parameters *p = f->parameters;
     memset(f->samples, 0, sample_capacity(f) * sizeof *f->samples);
     memset(f->logspec, 0, fv_padded(p->filters, FV_FILTER_BLOCK) * sizeof *f->logspec);
+#ifdef FV_HOSTED
     memset(f->saturated, 0, sizeof f->saturated);
+#endif
     f->spectrum = f->work;
     f->exponent = f->dropped = 0;
     f->held = f->dither_clock = 0;

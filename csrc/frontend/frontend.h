@@ -59,7 +59,9 @@ typedef struct fv_frontend {
     /* The last frame's bins are these words times 2^exponent, in steps of 2^dropped. */
     int32_t *spectrum;
     int32_t exponent, dropped;
-    uint32_t saturated[4]; /* by fv_frontend_stage, since the reset; counted on hosts only */
+#ifdef FV_HOSTED
+    uint32_t saturated[4]; /* by fv_frontend_stage, since the reset */
+#endif
 #ifndef FV_OMIT_OWN_FRONT_END
     fv_own_frontend *own; /* NULL for a model's */
 #endif

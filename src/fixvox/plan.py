@@ -27,7 +27,15 @@ STAGES = (
     *("euclid", "mahalanobis", "density", "normalized", "acoustic"),
     *("lm", "path"),
 )
-FRONTEND_KEYS = (*STAGES[:4], "fft_scaling", "mfcc_range", "adaptation", "suppression", "silence")
+FRONTEND_KEYS = (
+    *STAGES[:4],
+    "fft_scaling",
+    "mfcc_range",
+    "adaptation",
+    "cmn_prior",
+    "suppression",
+    "silence",
+)
 SCORER_WIDTHS = (*STAGES[4:9], "mean", "variance", "weight")
 CHOICES: dict[str, Sequence[Any]] = {
     **dict.fromkeys(STAGES, range(2, 17)),
@@ -41,6 +49,7 @@ CHOICES: dict[str, Sequence[Any]] = {
     "fft_scaling": ("block", "fixed"),
     "mfcc_range": ("auto", "fft", "model"),
     "adaptation": ("speaker", "none"),
+    "cmn_prior": range(1, 301),
     "suppression": ("model", "none"),
     "silence": ("decode", "skip"),
     "subsampling": range(1, 3),
@@ -53,6 +62,7 @@ CHOICES: dict[str, Sequence[Any]] = {
     "language_weight": range(1, 21),  # or anything between
     "word_penalty": range(51),  # likewise
     "gaussians": range(1, 4097),
+    "merging": ("plain", "sharp"),
     "senones": ("auto", "used", "all"),
     "compression": ("none", "qhmm", "sdchmm"),
     "network": ("auto", "large", "small", "none"),  # or a file
@@ -90,6 +100,7 @@ class Plan:
     fft_scaling: str = "block"
     mfcc_range: str = "auto"
     adaptation: str = "speaker"
+    cmn_prior: int = tuning.CMN_C1_PRIOR_FRAMES
     suppression: str = "model"
     silence: str = "decode"
     subsampling: int = 1
@@ -102,6 +113,7 @@ class Plan:
     language_weight: float = tuning.LANGUAGE_WEIGHT
     word_penalty: float = tuning.DICTATION_WORD_NATS
     gaussians: int | None = None
+    merging: str = "plain"
     senones: str = "auto"
     compression: str = "none"
     network: str = "auto"

@@ -6,21 +6,21 @@ from fixvox.core.native import Image, ffi, lib
 
 # Upper bounds in bytes on a Cortex-M4, from arm-none-eabi-gcc 12 at -O2, with the C library's
 # helpers. `python tools/cortex_m parts` measures them, and a test keeps them true.
-FRONT_END_CODE = 4750
+FRONT_END_CODE = 4720
 PARTS = {
-    "DECODER": 15400,
+    "DECODER": 15360,
     "NETWORK": 3950,
     "SENONE_HEAD": 500,
     "SPARSE_LAYERS": 850,
-    "PLAIN_PATH": 770,
+    "PLAIN_PATH": 730,
     "NGRAM": 5900,
-    "MARKS": 1800,
+    "MARKS": 2050,
     "LOADING": 400,
-    "WAKE": 1200,
+    "WAKE": 1650,
     "SKIPS": 350,
     "ADAPTATION": 2450,
     "LDA": 150,
-    "SUPPRESSION": 950,
+    "SUPPRESSION": 860,
     "NARROW_AUDIO": 200,
     "NARROW_FFT": 250,
     "NARROW_SCORES": 300,
@@ -28,11 +28,12 @@ PARTS = {
     "SCALED_DISTANCE": 400,
     "LOG_DISTANCE": 500,
     "QHMM": 800,
-    "SDCHMM": 500,
+    "SDCHMM": 490,
 }
 _STACKS = {
     "OWN_FRONT_END": 448,
-    "DECODER": 672,
+    "DECODER": 568,
+    "NETWORK": 640,
     "MARKS": 768,
     "WAKE": 768,
     "SPARSE_LAYERS": 1500,

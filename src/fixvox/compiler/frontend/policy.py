@@ -97,9 +97,7 @@ def mean_policy(settings: FeatureSettings, mean: MeanModel, plan: Plan) -> MeanP
         headroom=max(float(speech) + tuning.CMN_HEADROOM_DB * db, 0),
         jump=tuning.CMN_JUMP_DB * db,
         least_c0=mean.silence[0] - tuning.CMN_BELOW_SILENCE_DB * db,
-        prior_frames=np.append(
-            tuning.CMN_C0_PRIOR_FRAMES, tuning.CMN_C1_PRIOR_FRAMES + extra_frames
-        ),
+        prior_frames=np.append(tuning.CMN_C0_PRIOR_FRAMES, plan.cmn_prior + extra_frames),
         delay=delay,
         onset_frames=delay,  # so the level is known when the segment's first frame is due
     )
