@@ -21,6 +21,7 @@ from fixvox.compiler.scorer.mixtures import (
 )
 from fixvox.compiler.scorer.quantisers import lloyd_levels, nearest
 from fixvox.compiler.scorer.scales import Scales, fit_scales
+from fixvox.compiler.scorer.sharpening import sharpened
 from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
@@ -55,6 +56,7 @@ def compile_scorer(
     extra = chosen_garbage(model, plan, garbage)
     if extra:
         groups.append(extra.mixtures())
+    groups = sharpened(groups, model, plan)
     grid, lengths = fit_grid(model), stream_lengths(model)
     books = np.concatenate(
         [np.c_[np.full_like(g.sizes, g.means.shape[1]), g.sizes] for g in groups]
