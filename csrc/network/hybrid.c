@@ -1,5 +1,7 @@
 #include "network/hybrid.h"
 
+#include "kernels/vectorising.h"
+
 #ifndef FV_OMIT_NETWORK
 #ifdef FV_OMIT_SENONE_HEAD
 #define HAS_SENONES(h) 0
@@ -56,7 +58,7 @@ fv_status fv_hybrid_open(fv_hybrid *h, const fv_network *network, const fv_image
     return FV_OK;
 }
 
-void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint8_t *wanted) {
+FV_VECTORISED void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint8_t *wanted) {
     const fv_layer *shape = h->states.shape;
     int16_t *costs = h->state_costs, least = INT16_MAX;
     int32_t most = h->params->most;
@@ -90,7 +92,7 @@ static inline uint16_t mixed(uint16_t gaussian, uint16_t gain, int32_t network) 
     return (uint16_t)fv_clamp((int32_t)((uint32_t)gaussian * gain >> 8) + network, 0, INT16_MAX);
 }
 
-void fv_hybrid_mix(fv_hybrid *h, const uint8_t *wanted, uint16_t *scores) {
+FV_VECTORISED void fv_hybrid_mix(fv_hybrid *h, const uint8_t *wanted, uint16_t *scores) {
     const fv_hybrid_params p = *h->params;
     uint16_t *garbage = scores + h->columns - 2;
     for (const fv_run *run = h->runs; run < h->runs + h->run_count; run++) {

@@ -1,5 +1,7 @@
 #include "network/network.h"
 
+#include "kernels/vectorising.h"
+
 #ifndef FV_OMIT_NETWORK
 enum { MEAN_BITS = 12, MOST_HISTORY = 1024 };
 
@@ -82,7 +84,7 @@ static inline uint8_t input_code(const fv_network_params *p, int32_t nats) {
 }
 
 /* Each frame less the running mean, and that mean. A difference of two means is below 2^28. */
-static void prepare_step(fv_network *n, uint8_t *FV_RESTRICT inputs) {
+FV_VECTORISED static void prepare_step(fv_network *n, uint8_t *FV_RESTRICT inputs) {
     const fv_network_params p = *n->params;
     const int16_t *first = frame_before(n, 1), *second = frame_before(n, 0);
     int32_t *FV_RESTRICT means = n->means;

@@ -1,6 +1,7 @@
 #include "scorer/gate.h"
 
 #include "base/fixed.h"
+#include "kernels/vectorising.h"
 
 fv_status fv_gate_open(fv_gate *gate, const fv_image *model, uint32_t columns) {
     const fv_gate_step *steps = FV_ARRAY(model, "vgat", fv_gate_step, 2 * FV_PRESENCE_REACH);
@@ -16,7 +17,7 @@ static void favour(uint16_t *score, uint16_t speech, uint16_t most) {
     *score = (uint16_t)FV_MIN(FV_MAX(*score - speech, 0), (int)most);
 }
 
-void fv_gate_apply(const fv_gate *gate, int presence, uint16_t *scores) {
+FV_VECTORISED void fv_gate_apply(const fv_gate *gate, int presence, uint16_t *scores) {
     fv_gate_step step = gate->steps[presence];
     size_t columns = gate->columns;
     if (step.silence == 0) memset(scores, 0, columns * sizeof *scores);
