@@ -1,4 +1,5 @@
 #include "kernels/frontend_kernels.h"
+#include "kernels/vectorising.h"
 
 #ifdef FV_ONLY_KERNELS
 const struct fv_frontend_kernels *fv_frontend_kernels_for(fv_isa isa) {
@@ -17,7 +18,7 @@ static uint32_t window_portable(const int16_t *x, int16_t emphasis, int32_t mean
     return bits;
 }
 
-static uint32_t pack_portable(int32_t *data, unsigned count, unsigned shift) {
+FV_VECTORISED static uint32_t pack_portable(int32_t *data, unsigned count, unsigned shift) {
     uint32_t level = 0;
     for (size_t n = 0; n < count / 2; n++) {
         data[n] =
@@ -41,11 +42,33 @@ static inline uint32_t butterfly(int32_t a, int32_t b, int32_t w, unsigned shift
     return fv_power(plus) | fv_power(minus);
 }
 
-static uint32_t pass_portable(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRICT out,
-                              const int32_t *twiddles, unsigned points, unsigned span,
-                              unsigned shift) {
+#ifdef FV_HAVE_VECTORS
+/* A span that is shorter than a vector is unrolled, so that the loop over spans is vectorised. */
+FV_ALWAYS_INLINE uint32_t short_pass(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRICT out,
+                                     const int32_t *FV_RESTRICT twiddles, size_t half, size_t span,
+                                     unsigned shift) {
+    uint32_t level = 0;
+    for (size_t j = 0; j < half / span; j++) {
+        FV_UNROLL
+        for (size_t k = 0; k < span; k++)
+            level |= butterfly(in[j * span + k], in[half + j * span + k], twiddles[k],
+                               FV_TWIDDLE_BITS + shift, &out[2 * j * span + k],
+                               &out[(2 * j + 1) * span + k]);
+    }
+    return level;
+}
+#endif
+
+FV_VECTORISED static uint32_t pass_portable(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRICT out,
+                                            const int32_t *twiddles, unsigned points, unsigned span,
+                                            unsigned shift) {
     size_t half = points / 2;
     uint32_t level = 0;
+#ifdef FV_HAVE_VECTORS
+    if (span == 1) return short_pass(in, out, twiddles, half, 1, shift);
+    if (span == 2) return short_pass(in, out, twiddles, half, 2, shift);
+    if (span == 4) return short_pass(in, out, twiddles, half, 4, shift);
+#endif
     for (size_t j = 0; j < half; j += span)
         for (size_t k = 0; k < span; k++)
             level |= butterfly(in[j + k], in[half + j + k], twiddles[k], FV_TWIDDLE_BITS + shift,
@@ -53,8 +76,8 @@ static uint32_t pass_portable(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRIC
     return level;
 }
 
-static void split_portable(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRICT out,
-                           const int32_t *twiddles, unsigned points, unsigned shift) {
+FV_VECTORISED static void split_portable(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRICT out,
+                                         const int32_t *twiddles, unsigned points, unsigned shift) {
     shift += FV_TWIDDLE_BITS + 1;
     for (size_t k = 1; k <= points / 2; k++) {
         int32_t a = in[k], b = in[points - k], w = twiddles[k];
@@ -70,8 +93,9 @@ static void split_portable(const int32_t *FV_RESTRICT in, int32_t *FV_RESTRICT o
     }
 }
 
-static void filter_portable(const int32_t *spectrum, const fv_mel_filter *filters,
-                            const uint16_t *weights, unsigned count, uint64_t *energies) {
+FV_VECTORISED static void filter_portable(const int32_t *spectrum, const fv_mel_filter *filters,
+                                          const uint16_t *weights, unsigned count,
+                                          uint64_t *energies) {
     for (unsigned i = 0; i < count; i++) {
         const int32_t *bins = spectrum + filters[i].first;
         uint64_t sum = 0;
@@ -82,8 +106,8 @@ static void filter_portable(const int32_t *spectrum, const fv_mel_filter *filter
     }
 }
 
-static void multiply_portable(const int16_t *matrix, const int16_t *vector, unsigned width,
-                              unsigned rows, int32_t *sums) {
+FV_VECTORISED static void multiply_portable(const int16_t *matrix, const int16_t *vector,
+                                            unsigned width, unsigned rows, int32_t *sums) {
     for (size_t i = 0; i < rows; i++, matrix += width) {
         int32_t sum = 0;
         for (size_t j = 0; j < width; j++) sum += matrix[j] * vector[j];
