@@ -233,9 +233,7 @@ CUT_WINDOW_SECONDS = (0.2, 0.6, 1.6)  # over which speech is weighed at a cut
 STANDBY_DEVIATIONS = 4.5  # mean deviations of the background, by which a sound departs from it
 STANDBY_LEAST_CHANGE = 16  # more, in summed samples: a last bit that flickers is no sound
 STANDBY_SPEECH_NATS = 60.0  # a frame, so that the search drops all but silence: time
-STANDBY_STEADY_FRAMES = (
-    12  # for VAD_STEADY_FRAMES: within the delay, or a room's first become words
-)
+STANDBY_STEADY_FRAMES = 12  # for VAD_STEADY_FRAMES: past the delay, a room's start becomes a word
 STANDBY_CALM_FRAMES = 24  # before skipping, at least: time against the weak ends of words
 STANDBY_MEMORY_FRAMES = 128  # a steadier estimate, against slower learning of a new background
 STANDBY_FORGOTTEN_FRAMES = 8  # of those, for each frame that departs: likewise
@@ -312,6 +310,7 @@ SDCHMM_PROTOTYPES = {0: 32, 1500: 64, 2500: 256}  # from so many Gaussians: like
 # With merging = "sharp": for static, delta and acceleration features. Lower trusts them more.
 SHARP_VARIANCES, SHARP_C0_VARIANCES = (1.0, 0.7, 0.7), (2.0, 0.42, 0.42)
 SHARP_WEIGHT_EXPONENT = 1.5  # higher parts the senones of a codebook more, and forgives less
+SHARP_GARBAGE_NATS = 0.9  # a stream, for what that costs the senones: lower rejects more
 LLOYD_ROUNDS = 40  # for a stage's levels: fit against compile time
 CLUSTER_ROUNDS_PER_SPLIT = 4  # likewise
 MOST_CLUSTERED = 8192  # Gaussians that shape the clusters; the rest only join them
