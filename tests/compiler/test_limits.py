@@ -53,7 +53,7 @@ def test_too_many_keywords_or_tags_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("fixvox.compiler.graph.keywords.MAX_ARCS", 3)
     with pytest.raises(fixvox.FixvoxError, match="limit of 3 words"):
         fixvox.Recognizer(keywords=["far too", "many words"])
-    monkeypatch.setattr("fixvox.compiler.graph.vocabulary.MAX_SLOT_BITS", 3)
+    monkeypatch.setattr("fixvox.compiler.grammar.vocabulary.MAX_SLOT_BITS", 3)
     (path := tmp_path / "g.gram").write_text("#JSGF V1.0; grammar g; public <a> = up {a} | on {b};")
     with pytest.raises(fixvox.FixvoxError, match="2 words and 2 different tags"):
         fixvox.Recognizer(grammar=path)

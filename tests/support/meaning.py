@@ -5,7 +5,7 @@ from functools import cache
 
 import fixvox
 from fixvox.compiler.build import Compiler
-from fixvox.compiler.graph.flat import flattened
+from fixvox.compiler.grammar.flat import flattened
 from fixvox.core.decoder import IntegerDecoder
 
 

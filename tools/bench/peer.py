@@ -68,7 +68,7 @@ def _run(decoder: pocketsphinx.Decoder, samples: Samples, live: bool) -> None:
 
 def with_slots(results: list[Result], grammar: Path) -> list[Result]:
     """PocketSphinx drops tags, so they are read off its words afterwards."""
-    from fixvox.compiler.graph.grammar import grammar_graph
+    from fixvox.compiler.grammar.graphs import grammar_graph
 
     graph, tagged = grammar_graph(grammar), []
     for result in results:

@@ -151,7 +151,7 @@ _RECOGNIZER_OPTIONS: dict[str, dict[str, Any]] = {
         "help": f"One of several tasks; KIND is one of {', '.join(TASK_KINDS)}. May be repeated.",
     },
     "select": {"metavar": "NAME", "help": "The task to start in; by default the first."},
-    "plan": {"metavar": "NAME|FILE", "help": "default, fast, tiny, or a TOML plan."},
+    "plan": {"metavar": "NAME|FILE", "help": "default, fast, tiny, micro, or a TOML plan."},
     "threshold": {"type": click.FloatRange(0, 1), "help": "Least confidence to accept."},
 }
 

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.compiler.build import Compiler, compile_acoustics
+from fixvox.compiler.grammar.words import WordArc, WordGraph
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.hmms import check_phone_count
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.graph.text import TextGraph
-from fixvox.compiler.graph.words import WordArc, WordGraph
 from fixvox.compiler.image import Sections, as_task
 from fixvox.compiler.sources import Sources
 from fixvox.compiler.tasks import compile_task

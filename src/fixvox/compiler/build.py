@@ -15,8 +15,8 @@ from fixvox.compiler.confidence import weight_set
 from fixvox.compiler.frontend.cepstra import CompiledFrontend, compile_frontend
 from fixvox.compiler.frontend.skipping import compile_skipping
 from fixvox.compiler.gate import compile_gate
+from fixvox.compiler.grammar.graphs import GrammarGraphs, phrases_graph, refuse_marks_in
 from fixvox.compiler.graph.costs import Costs
-from fixvox.compiler.graph.grammar import GrammarGraphs, phrases_graph, refuse_marks_in
 from fixvox.compiler.graph.hmms import HmmSet
 from fixvox.compiler.graph.keywords import KeywordGraph
 from fixvox.compiler.graph.phones import PhoneGraph

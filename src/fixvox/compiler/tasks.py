@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.compiler.confidence import confidence_params, weight_set
 from fixvox.compiler.frontend.policy import gate_tuning
+from fixvox.compiler.grammar.vocabulary import vocabulary_sections
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
-from fixvox.compiler.graph.vocabulary import vocabulary_sections
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.compiler.network import is_default_model

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fixvox.compiler.graph.grammar import phrases_graph
+from fixvox.compiler.grammar.graphs import phrases_graph
+from fixvox.compiler.grammar.words import WordArc, WordGraph
 from fixvox.compiler.graph.keywords import KeywordGraph
 from fixvox.compiler.graph.phones import EMPTY, FILLER_LABEL, FINAL, WORD_SHIFT, PhoneGraph
-from fixvox.compiler.graph.words import WordArc, WordGraph
 from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx import read_acoustic_model

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
 import fixvox
-from fixvox.compiler.graph.flat import EXIT
-from fixvox.compiler.graph.grammar import GrammarGraphs
+from fixvox.compiler.grammar.flat import EXIT
+from fixvox.compiler.grammar.graphs import GrammarGraphs
 from fixvox.formats.grammar.rules import Numbers
 from fixvox.formats.grammar.values import list_values
 from tests.support.meaning import understood, values

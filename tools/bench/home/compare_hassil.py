@@ -14,7 +14,7 @@ from home import Matcher, Meaning, meaning_of
 
 import fixvox
 from fixvox.compiler.build import Compiler
-from fixvox.compiler.graph.flat import flattened
+from fixvox.compiler.grammar.flat import flattened
 from fixvox.core.decoder import IntegerDecoder
 from fixvox.core.reader import ResultReader
 

@@ -1,1 +1,1 @@
-"""Compiles grammars, keywords and known texts into static graphs."""
+"""Static graphs of HMMs, for grammars, keywords and known texts."""

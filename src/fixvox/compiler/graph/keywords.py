@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
-from fixvox.compiler.graph.flat import Numbers
+from fixvox.compiler.grammar.flat import Numbers
+from fixvox.compiler.grammar.graphs import distinct_phrases
+from fixvox.compiler.grammar.words import MAX_ARCS, Label, WordArc, WordGraph
 from fixvox.compiler.graph.garbage_hmms import ANY, QUIET, GarbageHmm
-from fixvox.compiler.graph.grammar import distinct_phrases
 from fixvox.compiler.graph.phone_lists import DEAD_END, Floats, Masks, PhoneLists, links
 from fixvox.compiler.graph.phones import FILLER_LABEL, FINAL, PhoneGraph
-from fixvox.compiler.graph.words import MAX_ARCS, Label, WordArc, WordGraph
 from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import AcousticModel

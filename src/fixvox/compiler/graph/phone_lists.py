@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fixvox import tuning
-from fixvox.compiler.graph.flat import Numbers
+from fixvox.compiler.grammar.flat import Numbers
 from fixvox.core.native import lib
 from fixvox.errors import FormatError
 from fixvox.formats.sphinx.acoustic_model import ALONE, FIRST, INSIDE, LAST, AcousticModel

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fixvox import tuning
+from fixvox.compiler.grammar.flat import FlatGraph, Numbers, Piece, flattened
+from fixvox.compiler.grammar.words import Label, Mark, WordGraph
 from fixvox.compiler.graph.costs import Costs
-from fixvox.compiler.graph.flat import FlatGraph, Numbers, Piece, flattened
 from fixvox.compiler.graph.garbage_hmms import ANY, GarbageHmm, HmmsWithGarbage
 from fixvox.compiler.graph.phone_lists import (
     DEAD_END,
@@ -22,7 +23,6 @@ from fixvox.compiler.graph.phone_lists import (
     links,
     runs,
 )
-from fixvox.compiler.graph.words import Label, Mark, WordGraph
 from fixvox.compiler.image import Sections
 from fixvox.core.native import lib
 from fixvox.formats.grammar.rules import Intent

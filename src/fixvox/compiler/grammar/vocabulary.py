@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fixvox.compiler.graph.lists import value_marks
-from fixvox.compiler.graph.words import Mark
+from fixvox.compiler.grammar.lists import value_marks
+from fixvox.compiler.grammar.words import Mark
 from fixvox.compiler.image import Sections
 from fixvox.core.native import dtype_of, lib
 from fixvox.errors import FormatError

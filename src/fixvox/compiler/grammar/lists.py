@@ -8,9 +8,9 @@ from pathlib import Path
 
 from fixvox import tuning
 from fixvox.base.doubts import doubt
-from fixvox.compiler.graph.expansion import expand
-from fixvox.compiler.graph.flat import EXIT, Piece, piece_of
-from fixvox.compiler.graph.words import HANDICAP_NATS, Mark
+from fixvox.compiler.grammar.expansion import expand
+from fixvox.compiler.grammar.flat import EXIT, Piece, piece_of
+from fixvox.compiler.grammar.words import HANDICAP_NATS, Mark
 from fixvox.errors import FormatError
 from fixvox.formats.grammar.numbers import shipped_rule, spoken_numbers
 from fixvox.formats.grammar.rules import (

@@ -12,7 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fixvox.base.doubts import keeping_doubts
-from fixvox.compiler.graph.grammar import grammar_graph, phrases_graph
+from fixvox.compiler.grammar.graphs import grammar_graph, phrases_graph
 from fixvox.errors import FixvoxError, FixvoxWarning, FormatError
 from fixvox.formats.grammar.phrases import read_phrases
 from fixvox.formats.grammar.source import imported_files
@@ -203,7 +203,7 @@ def test_bad_phrases_are_refused(phrases):
 
 def test_phrases_need_no_heavy_import():
     code = (
-        "import sys; from fixvox.compiler.graph.grammar import phrases_graph;"
+        "import sys; from fixvox.compiler.grammar.graphs import phrases_graph;"
         "phrases_graph(['go 2']);"
         "assert 'lark' not in sys.modules"
     )

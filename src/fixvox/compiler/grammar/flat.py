@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.compiler.graph.words import HANDICAP_NATS, Label, Mark, WordGraph
+from fixvox.compiler.grammar.words import HANDICAP_NATS, Label, Mark, WordGraph
 from fixvox.errors import FormatError
 
 MAX_FLAT_ARCS = 3_000_000

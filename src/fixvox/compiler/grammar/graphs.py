@@ -8,10 +8,10 @@ from pathlib import Path
 
 from fixvox.base.cache import fingerprint
 from fixvox.base.doubts import doubt
-from fixvox.compiler.graph.expansion import expand
-from fixvox.compiler.graph.flat import Piece
-from fixvox.compiler.graph.lists import Lists
-from fixvox.compiler.graph.words import (
+from fixvox.compiler.grammar.expansion import expand
+from fixvox.compiler.grammar.flat import Piece
+from fixvox.compiler.grammar.lists import Lists
+from fixvox.compiler.grammar.words import (
     MAX_ARCS,
     Draft,
     TooLargeError,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from fixvox.compiler.graph.words import (
+from fixvox.compiler.grammar.words import (
     MAX_ARCS,
     Draft,
     Mark,
