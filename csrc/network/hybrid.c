@@ -43,9 +43,11 @@ fv_status fv_hybrid_open(fv_hybrid *h, const fv_network *network, const fv_image
     FV_TRY(open_runs(h, model));
     h->state_costs = FV_TAKE(arena, int16_t, rows);
     if (network->head_count >= 3) {
+#ifdef FV_OMIT_SENONE_HEAD
+        return FV_ERROR_UNSUPPORTED;
+#endif
         h->bottleneck = fv_next_layer(&cursor);
         h->senones = fv_next_layer(&cursor);
-        if (!HAS_SENONES(h)) return FV_ERROR_UNSUPPORTED;
         uint32_t units = h->bottleneck.shape->rows;
         FV_REQUIRE(h->bottleneck.shape->columns == width && units <= FV_MAX_CHANNELS);
         FV_REQUIRE(fv_layer_fits(h->senones.shape, columns - 2, units));

@@ -2,9 +2,9 @@
 
 #ifndef FV_OMIT_NETWORK
 #ifdef FV_HAVE_SPARSE_LAYERS
-#define BAD_SHIFT FV_ERROR_IMAGE
-#else /* it may mark a sparse layer */
-#define BAD_SHIFT FV_ERROR_UNSUPPORTED
+#define BAD_SHAPE FV_ERROR_IMAGE
+#else /* its shift may mark a sparse layer */
+#define BAD_SHAPE FV_ERROR_UNSUPPORTED
 #endif
 
 static inline uint32_t shift_of(const fv_layer *shape) {
@@ -16,8 +16,7 @@ fv_status fv_layers_open(fv_layer_view *first, uint32_t *count, const fv_image *
     first->shape = FV_LIST(model, "elay", fv_layer, count);
     FV_REQUIRE(first->shape);
     for (const fv_layer *layer = first->shape; layer < first->shape + *count; layer++) {
-        FV_REQUIRE(layer->rows >= 1 && layer->rows % FV_TILE == 0);
-        if (shift_of(layer) >= 31) return BAD_SHIFT;
+        if (layer->rows < 1 || layer->rows % FV_TILE || shift_of(layer) >= 31) return BAD_SHAPE;
         if (fv_layer_is_sparse(layer))
             FV_REQUIRE(layer->rows % FV_SPARSE_ROWS == 0 &&
                        FV_MAX(layer->rows, layer->columns) <= FV_MAX_CHANNELS);
