@@ -75,13 +75,18 @@ class Listener:
 
     def analyse(self, pcm: Samples, narrowband: bool = False) -> Frames:
         """Cepstra."""
-        spectra = self.spectra(frontend.audio(pcm, self.settings))
-        return self.from_logspec(self.logspec(spectra, narrowband))
+        return self.from_spectra(self.spectra(frontend.audio(pcm, self.settings)), narrowband)
+
+    def from_spectra(self, spectra: NDArray[np.complex128], narrowband: bool) -> Frames:
+        """With subsampling, the last frame of a step stands for all of it."""
+        step, count = 1 if self.network else self.step, len(spectra)
+        chosen = np.minimum(np.arange(step - 1, count + step - 1, step), count - 1)
+        logs = self.logspec(spectra[chosen], narrowband)
+        return self.from_logspec(logs.repeat(step, axis=0)[:count])
 
     def from_logspec(self, logs: Floats) -> Frames:
         if not self.network:
-            last_of_step = np.minimum(np.arange(len(logs)) | self.step - 1, len(logs) - 1)
-            return self.detect(self.mfcc(logs)[last_of_step])
+            return self.detect(self.mfcc(logs))
         frames = enhanced(self.network, logs)
         return frames._replace(values=self.mfcc(frames.values))
 

@@ -13,6 +13,7 @@ from fixvox.compiler.scorer.mixtures import (
     stream_spans,
     task_mixtures,
 )
+from fixvox.compiler.scorer.sharpening import sharpened
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 
@@ -100,6 +101,7 @@ class Scorer:
         self.groups = [task_mixtures(model, senones, plan.gaussians)]
         if self.garbage:
             self.groups.append(self.garbage.mixtures())
+        self.groups = sharpened(self.groups, model, plan)
         self._codebooks = [_Codebooks(group, self.streams) for group in self.groups]
         kept = grouped(model, senones)
         columns = np.zeros(len(model.senone_codebook), np.int64)
