@@ -51,7 +51,7 @@ def test_a_bad_plan_names_the_file_and_the_choices(tmp_path, text, cause):
 
 
 def test_an_unknown_name_lists_the_known_ones():
-    with pytest.raises(FixvoxError, match="default, fast, tiny"):
+    with pytest.raises(FixvoxError, match="default, fast, micro, tiny"):
         load_plan("quick")
 
 

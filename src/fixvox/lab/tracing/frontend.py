@@ -58,7 +58,7 @@ class FrontendTracer:
         exact_audio = dithered(pcm, settings)
         exact_fft = exact.spectra(exact_audio)
         exact_logspec = exact.logspec(exact_fft, narrowband)
-        exact_cepstra = exact.from_logspec(exact_logspec)
+        exact_cepstra = exact.from_spectra(exact_fft, narrowband)
 
         frames = first + np.arange(len(analysed))
         trace = {
