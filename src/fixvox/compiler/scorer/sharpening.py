@@ -11,12 +11,15 @@ from fixvox.plan import Plan
 
 
 def sharpened(groups: list[Mixtures], model: AcousticModel, plan: Plan) -> list[Mixtures]:
-    """The task's mixtures, then any garbage model's, whose weights stay as they are."""
+    """The task's mixtures, then any garbage model's. That pays about what the task's sharper
+    weights cost, so that a confidence keeps its meaning."""
     if plan.merging != "sharp":
         return groups
     scales = _variance_scales(model)
     task, *others = (group._replace(variances=group.variances * scales) for group in groups)
     costs = task.weight_costs * np.float32(tuning.SHARP_WEIGHT_EXPONENT)
+    extra = np.float32(tuning.SHARP_GARBAGE_NATS)
+    others = [group._replace(weight_costs=group.weight_costs + extra) for group in others]
     return [task._replace(weight_costs=costs), *others]
 
 
