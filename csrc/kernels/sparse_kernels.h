@@ -15,15 +15,19 @@ typedef void fv_sparse_kernel(const int8_t *weights, uint32_t rows, uint32_t col
 
 fv_sparse_kernel *fv_sparse_kernel_for(fv_isa isa);
 #if defined(FV_HAVE_X86)
-void fv_sparse_avx2(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs, uint32_t steps, int32_t *sums);
-void fv_sparse_avx512(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs, uint32_t steps, int32_t *sums);
+void fv_sparse_avx2(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs,
+                    uint32_t steps, int32_t *sums);
+void fv_sparse_avx512(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs,
+                      uint32_t steps, int32_t *sums);
 #elif defined(FV_HAVE_NEON)
-void fv_sparse_neon(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs, uint32_t steps, int32_t *sums);
+void fv_sparse_neon(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs,
+                    uint32_t steps, int32_t *sums);
 #elif defined(FV_HAVE_HELIUM)
-void fv_sparse_helium(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs, uint32_t steps, int32_t *sums);
+void fv_sparse_helium(const int8_t *weights, uint32_t rows, uint32_t columns, const uint8_t *inputs,
+                      uint32_t steps, int32_t *sums);
 #endif
 
-enum { FV_GROUP = 8 };
+#define FV_GROUP 8
 
 /* Adds the products of FV_GROUP columns to one step's sums. Their inputs, which are the bytes of a
  * word, add up to less than 256, so a row's sum over the group fits 16 bits. */

@@ -2,7 +2,7 @@
 #include "kernels/vectorising.h"
 
 #ifdef FV_HAVE_SPARSE_LAYERS
-enum { SPARSE_SPAN = 256 }; /* columns whose numbers fit a byte */
+#define SPARSE_SPAN 256 /* columns whose numbers fit a byte */
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
