@@ -14,6 +14,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import soundfile
 
 import fixvox
 from fixvox.audio import read_blocks
@@ -28,6 +29,7 @@ from fixvox.export.firmware import write_firmware
 from fixvox.plan import load_plan
 from fixvox.recognizer import Compiled
 from tests.support.c_build import ROOT, STRICT, need_tools, run
+from tests.support.signals import room_tone
 from tests.support.synthetic_model import arpa_text, write_model
 from tests.support.turns import in_turns
 
@@ -54,7 +56,7 @@ COMMON_TASKS = {
 OTHER_PLANS = {
     "plain": {"compression": "none", "weight": 8, "top_n": 4},
     "qhmm": {"compression": "qhmm"},
-    "narrow": {"compression": "none", "fft": 12, "euclid": 6, "acoustic": 8},
+    "narrow": {"compression": "none", "audio": 12, "fft": 12, "euclid": 6, "acoustic": 8},
     "log": {"distance": "log"},
     "adapting": {"adaptation": "speaker"},
     "no network": {"network": "none"},
@@ -104,6 +106,8 @@ class Workshop:
     def _settings(self, name):
         if name in OTHER_PLANS:
             return {"plan": load_plan("tiny").replace(**OTHER_PLANS[name])} | COMMON_TASKS["order"]
+        if name == "micro":
+            return {"plan": "micro", "wake": ["smart mirror"]} | COMMON_TASKS["commands"]
         if name == "ngram":
             words = ["<s>", *(MODELS / "samples/sentence.txt").read_text().split(), "</s>"]
             ngrams = {(word,): (-1.1, -0.3) for word in words}
@@ -145,7 +149,9 @@ def assert_as_in_python(recognizer, found):
     expected = [in_turns(recognizer, samples, len(samples) + 1) for samples in RECORDINGS]
     assert found.results == expected
     assert any(result.utterances or result.score for results in expected for result in results)
-    assert found.figures["arena"] == device_image(recognizer).arena
+    device = device_image(recognizer)
+    wider = device.wide_pointer_bytes * (found.figures["pointer"] == 8)
+    assert found.figures["arena"] == device.arena + wider
     assert found.figures["short"] == lib.FV_ERROR_ARENA
     assert found.figures["guards"] == 1
 
@@ -183,6 +189,11 @@ def test_same_bits_when_tasks_take_turns(workshop, cpu, task, frames):
 
 
 @pytest.mark.parametrize("cpu", ["gcc", "m0plus", "m4", "riscv32"])
+def test_same_bits_from_the_micro_plan(workshop, cpu):
+    assert_as_in_python(workshop.task("micro")[0], workshop.replay("micro", cpu, "-DFV_KEEP_ALL"))
+
+
+@pytest.mark.parametrize("cpu", ["gcc", "m0plus", "m4", "riscv32"])
 def test_same_bits_from_wake_phrase_to_entities(workshop, cpu):
     found = workshop.replay("assistant", cpu, "-DFV_KEEP_ALL")
     assert_as_in_python(workshop.task("assistant")[0], found)
@@ -201,7 +212,7 @@ def test_an_image_is_refused_by_a_core_that_lacks_a_part(workshop, task):
     assert workshop.replay(task, "gcc").figures["status"] == lib.FV_ERROR_UNSUPPORTED
 
 
-@pytest.mark.parametrize("task", ["order", "assistant", *list(OTHER_PLANS)[1:], "skips"])
+@pytest.mark.parametrize("task", ["order", "assistant", "micro", *list(OTHER_PLANS)[1:], "skips"])
 def test_an_image_runs_on_its_own_core_within_the_printed_sizes(workshop, task, tmp_path):
     recognizer = workshop.task(task)[0]
     assert_estimates_hold(
@@ -320,24 +331,40 @@ def test_the_front_ends_estimate_holds(workshop):
     shutil.copytree(workshop.task("commands")[1], core.parent)
     flash, ram = map(int, tool("size", "m4", compiled("m4", core, "-DFV_OMIT_DECODER")).split())
     assert ram == 0
-    assert 0 <= parts.code_bytes([]) - flash < 1000
+    assert 0 <= parts.code_bytes(["SUPPRESSION"]) - flash < 1000
 
 
 @pytest.mark.parametrize(
-    ("task", "audio", "files", "flash_kib", "ram_kib", "millions"),
+    ("plan", "task", "files", "flash_kib", "ram_kib", "millions"),
     [
-        ("commands", "commands", 20, 64, 16, 20),
-        ("orders", "orders", 4, 136, 33, 26),
-        ("wake", "wake", 6, 62, 14, 12),
+        ("micro", "commands", 20, 40, 9, 9),
+        ("tiny", "commands", 20, 64, 14, 15),
+        ("tiny", "orders", 4, 136, 32, 22),
+        ("tiny", "wake", 6, 62, 12, 12),
     ],
 )
-def test_the_tiny_plan_fits_a_cortex_m4(
-    speech, tmp_path, task, audio, files, flash_kib, ram_kib, millions
+def test_the_small_plans_fit_a_cortex_m4(
+    speech, tmp_path, plan, task, files, flash_kib, ram_kib, millions
 ):
     settings = COMMON_TASKS.get(task, {"grammar": speech / "orders/orders.gram"})
-    recognizer = fixvox.Recognizer(plan="tiny", **settings)
-    measured = measure(recognizer, speech / audio / "list.tsv", files, tmp_path)
+    recognizer = fixvox.Recognizer(plan=plan, **settings)
+    measured = measure(recognizer, speech / task / "list.tsv", files, tmp_path)
     assert measured.flash <= flash_kib * 1024
     assert measured.ram <= ram_kib * 1024
     assert 3e6 < measured.per_second <= millions * 1e6
     assert_estimates_hold(recognizer, measured)
+    device = device_image(recognizer)  # so that --flash and --ram accept the same limits
+    assert device.flash <= flash_kib * 1024
+    assert device.ram <= ram_kib * 1024
+
+
+@pytest.mark.parametrize("plan", ["micro", "tiny"])
+def test_silence_takes_under_three_million_instructions_a_second(tmp_path, plan):
+    """The first half second of each room is spent on learning it."""
+    recognizer = fixvox.Recognizer(plan=plan, **COMMON_TASKS["commands"])
+    levels = (0, 2, 30, 1000)
+    for rms in levels:
+        soundfile.write(tmp_path / f"{rms}.wav", room_tone(10 * 16000, rms), 16000)
+    rows = "".join(f"{rms}.wav\t\n" for rms in levels)
+    (tmp_path / "rooms.tsv").write_text(f"audio\ttext\n{rows}")
+    assert measure(recognizer, tmp_path / "rooms.tsv", len(levels), tmp_path).per_second < 3e6
