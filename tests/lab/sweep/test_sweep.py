@@ -472,7 +472,7 @@ def test_minimize_writes_a_cheap_plan_that_holds_on_unseen_speakers(commands, tm
 def test_minimize_narrows_only_what_saves_bytes(commands, cost, size):
     vary = {"audio": [16, 12], "weight": [8, 6, 4], "gaussians": [64, 32]}
     result = minimize(commands[::2], 15, cost=cost, vary=vary, grammar=COMMANDS)
-    assert result.plan == Plan(weight={"flash": 4, "ram": 8}[cost], gaussians=32)
+    assert result.plan == (Plan(weight=4, gaussians=32) if cost == "flash" else Plan(gaussians=64))
     assert (
         result.choice.end_cost == fixvox.Recognizer(plan=result.plan, grammar=COMMANDS).info()[size]
     )
