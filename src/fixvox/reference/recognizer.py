@@ -22,11 +22,14 @@ from fixvox.reference.alignment import FloatAligner
 from fixvox.reference.decoder import FloatDecoder
 from fixvox.reference.frontend import cepstra
 
-PLAN_KEYS = ("beam", "word_beam", "max_hmms", "top_n", "gaussians", "adaptation", "network")
+PLAN_KEYS = (
+    *("beam", "word_beam", "max_hmms", "backpointers", "top_n", "gaussians", "merging"),
+    *("adaptation", "cmn_prior", "suppression", "silence", "subsampling", "network"),
+)
 
 
 class Recognizer(recognizer.Recognizer):
-    """Takes the plan's beams, best-N, Gaussians, adaptation and network, and ignores its widths."""
+    """Follows the plan's PLAN_KEYS, and ignores its widths. It is never on standby."""
 
     CORE = float_core
 
