@@ -12,7 +12,9 @@ from fixvox.base.bundled import MODELS
 from fixvox.core.decoder import IntegerDecoder
 from fixvox.core.native import lib, pointer
 from fixvox.formats.lists import read_list
+from fixvox.lab.frontend_stages import FrontendStages
 from fixvox.plan import load_plan
+from fixvox.reference.decoder import FloatDecoder
 from tests.support.signals import room_tone
 
 RATE, SHIFT = 16000, 160
@@ -107,10 +109,14 @@ def test_a_stored_plan_without_the_keys_analyses_every_frame(tmp_path):
 
 @pytest.mark.parametrize("plan", ["micro", "micro,suppression=none"])
 def test_the_reference_subsamples_as_the_core_does(plan):
-    settings = {"grammar": MODELS / "grammars/commands.gram", "plan": plan, "threshold": 0}
-    (own,) = commands(plan).decode(STOP, sample_rate=RATE).words
-    (exact,) = reference.Recognizer(**settings).decode(STOP, sample_rate=RATE).words
-    assert (own.text, own.start) == (exact.text, pytest.approx(exact.start, abs=0.021))
+    samples = in_a_room(STOP, 30, before=800)
+    settings = {"grammar": MODELS / "grammars/commands.gram", "plan": plan}
+    exact = reference.Recognizer(**settings)
+    listener = FloatDecoder(exact.image, exact.sources, exact.plan).listener
+    stages = FrontendStages(commands(plan).image)
+    own = stages.unpacked(stages.analyse(samples)).values
+    assert np.array_equal(own[0:-1:2], own[1::2])
+    assert np.abs(own - listener.analyse(samples).values).mean() < 0.05
 
 
 @pytest.mark.parametrize(("plan", "least"), [("micro", 0.83), ("tiny", 0.85)])
