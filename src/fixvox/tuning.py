@@ -252,6 +252,7 @@ CMN_MEMORY_FRAMES = 300  # a steady mean, against following a new microphone
 CMN_PAUSE_FRAMES = 20  # without speech, after which its level may have changed
 # Frames that the prior is worth. Microphones and voices differ mostly in the low coefficients.
 CMN_C0_PRIOR_FRAMES, CMN_C1_PRIOR_FRAMES, CMN_PRIOR_FRAMES_PER_COEFFICIENT = 30, 10, 2
+CMN_PLAIN_DELAY_FRAMES = 20  # with network=none, which looks no further ahead than that
 CMN_DELAY_FRAMES, CMN_SMALL_DELAY_FRAMES = 16, 12  # a better first word, against delay and RAM
 # The prior: Hz, and the mean log spectrum of recorded speech there, in dB.
 SPEECH_SPECTRUM = ((200, 2), (450, 0), (1100, -13), (2000, -18), (4000, -24), (6500, -33))

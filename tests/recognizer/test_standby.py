@@ -18,7 +18,7 @@ from fixvox.reference.decoder import FloatDecoder
 from tests.support.signals import room_tone
 
 RATE, SHIFT = 16000, 160
-PLANS = ["micro", "tiny"]
+PLANS = ["micro", "tiny,silence=skip,cmn_prior=40"]
 STOP = read_blocks(MODELS / "samples/command.wav", RATE).samples()
 
 
@@ -58,7 +58,7 @@ def test_a_steady_room_is_skipped_at_any_level_and_gives_no_word(plan, rms, offs
     assert words(commands(plan), samples) == []
 
 
-@pytest.mark.parametrize("plan", ["default", "fast", "tiny,silence=decode"])
+@pytest.mark.parametrize("plan", ["default", "fast", "tiny"])
 def test_other_plans_skip_nothing(plan):
     assert not skipped(commands(plan), room_tone(3 * RATE, 30)).any()
 
@@ -119,7 +119,7 @@ def test_the_reference_subsamples_as_the_core_does(plan):
     assert np.abs(own - listener.analyse(samples).values).mean() < 0.05
 
 
-@pytest.mark.parametrize(("plan", "least"), [("micro", 0.83), ("tiny", 0.85)])
+@pytest.mark.parametrize(("plan", "least"), [*zip(PLANS, (0.83, 0.85), strict=True)])
 def test_real_commands_are_right_alone_and_after_silence(speech, plan, least):
     items = read_list(speech / "commands/list.tsv")
     clips = [read_blocks(item.audio, RATE).samples() for item in items]
@@ -132,4 +132,7 @@ def test_real_commands_are_right_alone_and_after_silence(speech, plan, least):
 
     assert share_right(plan, clips) >= least
     assert share_right(plan, clips, tuning.THRESHOLD) >= 0.7
-    assert share_right(plan, rooms) >= share_right(f"{plan},silence=decode", rooms) - 0.015
+    assert (
+        share_right(plan, rooms)
+        >= share_right(load_plan(plan).replace(silence="decode"), rooms) - 0.015
+    )

@@ -129,7 +129,7 @@ def test_partial_results_grow():
 
 
 def test_an_utterance_may_outgrow_one_result(tmp_path):
-    rec = fixvox.Recognizer(grammar=loop_of(SENTENCE, tmp_path))
+    rec = fixvox.Recognizer(grammar=loop_of(SENTENCE, tmp_path), pauses=1.5)
     audio = np.tile(sample("sentence"), 20)
     assert [r.text for r in streamed(rec, audio, 3200, peek=True)] == [" ".join([SENTENCE] * 20)]
 

@@ -212,8 +212,7 @@ def test_a_continuous_model_with_skips_and_dictation(tmp_path, speech):
 
 
 def test_the_manifest_chains_every_stage_and_tells_what_a_stream_hears(tmp_path):
-    plan = "tiny,silence=decode"  # vectors are of every frame, with no standby
-    options = ["--phrases", "stop,go", "--plan", plan, "-o", str(tmp_path)]
+    options = ["--phrases", "stop,go", "--plan", "tiny", "-o", str(tmp_path)]
     done = CliRunner().invoke(main, ["vectors", str(ROOT / "models/samples/command.wav"), *options])
     assert done.exit_code == 0, done.output
     manifest = json.loads((tmp_path / "manifest.json").read_text())
@@ -227,7 +226,7 @@ def test_the_manifest_chains_every_stage_and_tells_what_a_stream_hears(tmp_path)
     for before, after in pairwise(stages[:-2]):
         assert set(before["outputs"]) & set(after["inputs"]), after["name"]
     assert manifest["text"] == "stop" and parameters["chosen_count"] == parameters["frame_count"]
-    stages = Stages(fixvox.Recognizer(plan=plan, **TASK).image)
+    stages = Stages(fixvox.Recognizer(plan="tiny", **TASK).image)
     scores = stages.listen(stages.analyse(STOP), live=True, scored=True).scores
     assert (tmp_path / "scores.hex").read_text().split() == [f"{n:04x}" for n in scores.flat]
 

@@ -91,7 +91,8 @@ def gate_tuning(for_network: bool) -> tuning.Gate:
 def mean_policy(settings: FeatureSettings, mean: MeanModel, plan: Plan) -> MeanPolicy:
     db, speech = _decibel(settings, mean), mean.shares @ mean.classes[:, 0]
     extra_frames = tuning.CMN_PRIOR_FRAMES_PER_COEFFICIENT * np.arange(settings.cepstra - 1.0)
-    delay = tuning.CMN_SMALL_DELAY_FRAMES if plan.adaptation == "none" else tuning.CMN_DELAY_FRAMES
+    delay = tuning.CMN_PLAIN_DELAY_FRAMES if plan.network == "none" else tuning.CMN_DELAY_FRAMES
+    delay = tuning.CMN_SMALL_DELAY_FRAMES if plan.adaptation == "none" else delay
     return MeanPolicy(
         window=tuning.CMN_WINDOW_DB * db,
         headroom=max(float(speech) + tuning.CMN_HEADROOM_DB * db, 0),
