@@ -40,7 +40,8 @@ static int run(void) {
     fv_mfcc *m;
     if (fv_mfcc_init(&m, arena, sizeof arena, fv_model, FV_MODEL_BYTES) != FV_OK) return 0;
     for (size_t at = 0, used; at < samples; at += used) {
-        size_t count = samples - at < FV_MODEL_FRAME_SAMPLES ? samples - at : FV_MODEL_FRAME_SAMPLES;
+        size_t count =
+            samples - at < FV_MODEL_FRAME_SAMPLES ? samples - at : FV_MODEL_FRAME_SAMPLES;
         platform_ticks();
         frames += fv_mfcc_feed(m, pcm + at, count, &used, values + frames * WIDTH) == FV_EVENT;
         ticks += platform_ticks();

@@ -11,7 +11,8 @@ FV_AVX2 static inline void add_sums_avx2(int32_t *sums, __m128i values) {
 }
 
 /* pmaddubsw takes two columns at once, when their bytes alternate. */
-FV_AVX2 static void add_group_avx2(const int8_t *weights, size_t rows, const uint8_t *columns, uint64_t inputs, int32_t *sums) {
+FV_AVX2 static void add_group_avx2(const int8_t *weights, size_t rows, const uint8_t *columns,
+                                   uint64_t inputs, int32_t *sums) {
     const int8_t *w[FV_GROUP];
     __m256i pairs[FV_GROUP / 2];
     FV_UNROLL
