@@ -341,6 +341,7 @@ LOOKUPS_BEFORE_PARSING_ALL = 30_000  # in a dictionary: few words are found fast
 
 # Fitting a device: the steps down to a budget. Below these, accuracy falls fast.
 
+BUDGET_PLANS = ("tiny", "micro")
 BUDGET_GAUSSIANS = (8, 6)
 BUDGET_HMMS = (80, 64, 48, 32)
 

@@ -169,6 +169,12 @@ def test_a_budget_chooses_the_best_plan_that_fits_and_saves_it():
     assert Path("again/fixvox_model.c").read_bytes() == contents()["fixvox_model.c"]
 
 
+def test_a_budget_too_small_for_tiny_takes_micro():
+    task = "--grammar", MODELS / "grammars/commands.gram"
+    micro = printed(export(*task, "--plan", "micro", folder="micro"))
+    assert printed(export(*task, "--flash", "48K", "--ram", "10K")) == micro
+
+
 @pytest.mark.parametrize("task", [TASK, TINY])
 def test_a_refusal_names_a_budget_that_works(task):
     message = export(*task, "--flash", "20k", "--ram", "4000", status=1).stderr

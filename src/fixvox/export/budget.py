@@ -37,11 +37,20 @@ class Budget:
 
 
 def fit_budget(budget: Budget, **settings: Any) -> DeviceImage:
-    """The tiny plan, with fewer Gaussians if flash is short, and fewer active HMMs if RAM is.
+    """The first of the small plans that can be shrunk to fit.
 
     Spare room is left spare: a larger model would gain little, and might not keep up.
     """
-    recognizer = Recognizer(plan="tiny", **settings)
+    for plan in tuning.BUDGET_PLANS:
+        device = _shrunk(plan, budget, settings)
+        if budget.holds(device):
+            return device
+    raise budget.refusal(device, "the smallest plan")
+
+
+def _shrunk(start: str, budget: Budget, settings: dict[str, Any]) -> DeviceImage:
+    """With fewer Gaussians if flash is short, and fewer active HMMs if RAM is."""
+    recognizer = Recognizer(plan=start, **settings)
     device = device_image(recognizer)
     assert recognizer.recipe
     compiler = Compiler(recognizer.recipe)
@@ -57,6 +66,4 @@ def fit_budget(budget: Budget, **settings: Any) -> DeviceImage:
     for gaussians in tuning.BUDGET_GAUSSIANS:
         if not budget.holds(device) and gaussians < (device.plan.gaussians or math.inf):
             device = built(device.plan.replace(gaussians=gaussians))
-    if not budget.holds(device):
-        raise budget.refusal(device, "the smallest plan")
     return device
