@@ -1,17 +1,17 @@
 """Opens a path or a file object, and chooses its reader."""
 
+import io
 import os
 import re
 import shlex
+import stat
 import weakref
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO
 
-import soundfile
-
-from fixvox.audio import sndfile
-from fixvox.audio.framing import unstated_samples
-from fixvox.audio.pcm import Layout, from_pipe, from_stored, wav_layout
+from fixvox.audio.framing import WavData, unstated_samples, wav_data
+from fixvox.audio.pcm import Layout, from_pipe, from_stored, plain_layout, wav_layout
 from fixvox.audio.recording import HEADED_SUFFIXES, HEADERLESS_SUFFIXES, Recording, checked_rate
 from fixvox.audio.stored import Stored, copy_aside, read_fully
 from fixvox.base.doubts import doubt
@@ -25,16 +25,16 @@ _HEADED = re.compile(
 )
 
 
-def from_path(path: Path, sample_rate: int | None, live: bool) -> Recording:
-    name = str(path)
-    if os.path.isdir(path):  # Windows would blame permissions
+def from_path(name: str, sample_rate: int | None, live: bool) -> Recording:
+    mode = os.stat(name).st_mode  # noqa: PTH116 (a Path costs a tenth of decoding a command)
+    if stat.S_ISREG(mode):
+        return _open(Stored(name, partial(io.FileIO, name), on_disk=True), sample_rate)
+    if stat.S_ISDIR(mode):  # Windows would blame permissions
         raise AudioError(f"{name}: cannot be read: it is a directory")
-    if not path.is_file():  # a named pipe, or else open() gives the cause
-        file = path.open("rb")
-        recording = from_file(file, name, sample_rate, live)
-        weakref.finalize(recording.blocks, file.close)
-        return recording
-    return _open(Stored(name, lambda: path.open("rb"), path), sample_rate)
+    pipe = Path(name).open("rb")  # noqa: SIM115 (closed with the recording)
+    recording = from_file(pipe, name, sample_rate, live)
+    weakref.finalize(recording.blocks, pipe.close)
+    return recording
 
 
 def from_file(file: IO[bytes], name: str, sample_rate: int | None, live: bool) -> Recording:
@@ -49,7 +49,8 @@ def from_file(file: IO[bytes], name: str, sample_rate: int | None, live: bool) -
         if sample_rate is not None and _is_headerless(name, read_head(0, 64)):
             layout: Layout | None = Layout(checked_rate(sample_rate, name))
         else:
-            layout = wav_layout(read_head, name)
+            data = wav_data(read_head)
+            layout = data and wav_layout(data, read_head, name)
         if layout:
             return from_pipe(name, layout, bytes(head[layout.start :]), file)
     return _open(copy_aside(name, bytes(head), file), sample_rate)
@@ -57,7 +58,7 @@ def from_file(file: IO[bytes], name: str, sample_rate: int | None, live: bool) -
 
 def _is_headerless(name: str, head: bytes) -> bool:
     """No library can be asked: they take PCM that starts with the sample -1 for MPEG audio."""
-    return not (PurePath(name).suffix.lower() in HEADED_SUFFIXES or _HEADED.match(head))
+    return not (_HEADED.match(head) or PurePath(name).suffix.lower() in HEADED_SUFFIXES)
 
 
 def _open(stored: Stored, sample_rate: int | None) -> Recording:
@@ -68,19 +69,22 @@ def _open(stored: Stored, sample_rate: int | None) -> Recording:
         raise AudioError(f"{name}: is empty (0 bytes)")
     if name[-4:].lower() in HEADERLESS_SUFFIXES and not _HEADED.match(head):
         raise _unreadable(stored, "has no header")
-    recording = _past_its_header(stored) or _decoded(stored)
+    data = wav_data(stored.read_at)
+    recording = (data and _wav(stored, data)) or _decoded(stored)
     if sample_rate not in (None, recording.rate):
         message = f"{name}: read at its header's {recording.rate} Hz, not at {sample_rate} Hz"
         doubt(None, message)
     return recording
 
 
-def _past_its_header(stored: Stored) -> Recording | None:
-    """A WAV file with more samples than its header tells of. libsndfile would trust the header."""
-    if not (data := unstated_samples(stored)):
-        return None
-    if layout := wav_layout(stored.read_at, stored.name):
-        return from_stored(stored, layout._replace(size=data.size))
+def _wav(stored: Stored, stated: WavData) -> Recording | None:
+    """A plain one, or one with more samples than its header tells of, which libsndfile would
+    trust."""
+    if not (data := unstated_samples(stored, stated)):
+        layout = plain_layout(stated, stored.name) if stated.size else None
+        return layout and from_stored(stored, layout)
+    if layout := wav_layout(data, stored.read_at, stored.name):
+        return from_stored(stored, layout)
     header = stored.read_at(0, data.start - 4) + min(data.size or 0, 0xFFFFFFFF).to_bytes(
         4, "little"
     )
@@ -94,10 +98,11 @@ def _decoded(stored: Stored) -> Recording:
     # libsndfile would stop an MP3 without a word: at a guessed length, or where another is joined.
     named_mp3 = stored.name.lower().endswith(".mp3") and not _HEADED.match(stored.head)
     if not (named_mp3 or stored.head.startswith((b"ID3", b"\xff"))):
-        try:
-            return sndfile.decoded(stored)
-        except soundfile.LibsndfileError as error:
-            cause = error.error_string[:1].lower() + error.error_string[1:].rstrip(".")
+        from fixvox.audio import sndfile  # noqa: PLC0415 (15 ms to load)
+
+        if not isinstance(outcome := sndfile.decoded(stored), str):
+            return outcome
+        cause = outcome
     from fixvox.audio import ffmpeg  # noqa: PLC0415 (heavy, and plain files do not need it)
 
     if recording := ffmpeg.decoded(stored):

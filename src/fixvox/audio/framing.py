@@ -12,6 +12,7 @@ _UNSET_LENGTH = 0x7E000000  # programs that write to a pipe claim 0 bytes, or ab
 _MAX_WAV_HEADER_BYTES = 1 << 20
 _OGG_PAGE_BYTES = 27 + 255 + 255 * 255
 _SCAN_BYTES = 1 << 20
+_NIST_HEADER_BYTES = 1024
 _LINK_SIGNATURES = {b"OggS": re.compile(b"OggS\0\2"), b"fLaC": re.compile(b"fLaC[\0\x80]\0\0\x22")}
 _SIZE_FIELDS = {
     b"RIFX": ">4xI",
@@ -35,20 +36,24 @@ class WavData(NamedTuple):
     start: int
     size: int | None
     """None where the header leaves it unset."""
+    form: bytes
+    """The start of the "fmt " chunk."""
 
 
 def wav_data(read_at: Callable[[int, int], bytes]) -> WavData | None:
     """Where a WAV file's samples lie, reading no further than their start."""
     if read_at(0, 4) not in (b"RIFF", b"RF64"):
         return None
-    at, long_size = 12, None
+    at, long_size, form = 12, None, b""
     while at < _MAX_WAV_HEADER_BYTES and len(chunk := read_at(at, 8)) == 8:
         kind, size = struct.unpack("<4sI", chunk)
+        if kind == b"fmt ":
+            form = read_at(at + 8, min(size, 16))
         if kind == b"ds64":
             long_size = int.from_bytes(read_at(at + 16, 8), "little", signed=True)
         if kind == b"data":
             size, limit = (size, _UNSET_LENGTH) if long_size is None else (long_size, 1 << 62)
-            return WavData(at + 8, size if 0 < size < limit else None)
+            return WavData(at + 8, size if 0 < size < limit else None, form)
         at += 8 + size + size % 2
     return None
 
@@ -71,10 +76,8 @@ def is_sound(following: bytes, name: str, room: int = _MAX_TRAILER_BYTES) -> boo
     return True
 
 
-def unstated_samples(stored: Stored) -> WavData | None:
+def unstated_samples(stored: Stored, data: WavData) -> WavData | None:
     """Where a WAV file's samples really lie, if its header tells of too few."""
-    if not (data := wav_data(stored.read_at)):
-        return None
     end = data.start + (data.size or 0)
     if not is_sound(stored.read_at(end, LOOK_AHEAD_BYTES), stored.name, stored.size - end):
         return None
@@ -117,7 +120,7 @@ def link_starts(stored: Stored) -> Iterator[int]:
 
 def stated_samples(stored: Stored, rate: int) -> int:
     """What a NIST SPHERE header or an MP3's length tag promises, or else 0."""
-    head = stored.head
+    head = stored.head[:_NIST_HEADER_BYTES]
     if head.startswith(b"NIST_1A") and (count := re.search(rb"sample_count -i (\d{1,18})", head)):
         return int(count[1])
     if head.startswith(b"ID3"):

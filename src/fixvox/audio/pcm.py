@@ -1,20 +1,19 @@
-"""Bare samples: headerless PCM, and WAV that is live or longer than its header says."""
+"""Bare samples: headerless PCM, and WAV that is 16-bit, live or longer than its header says."""
 
-import io
+import struct
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
 import numpy as np
-import soundfile
 
 from fixvox import tuning
-from fixvox.audio.framing import LOOK_AHEAD_BYTES, TRAILER, is_sound, wav_data
-from fixvox.audio.recording import Block, Recording, checked_channels, checked_rate
-from fixvox.audio.sndfile import FINE, ForwardFile, dtype_for
+from fixvox.audio.framing import LOOK_AHEAD_BYTES, TRAILER, WavData, is_sound
+from fixvox.audio.recording import FINE, Block, Recording, checked_channels, checked_rate
 from fixvox.audio.stored import Stored, read_fully
 
 _SAMPLE_BYTES = {"PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4}
 _SAMPLE_BYTES |= {"FLOAT": 4, "DOUBLE": 8}
+_LITTLE_INT16 = np.dtype("<i2")
 
 
 class Layout(NamedTuple):
@@ -31,42 +30,48 @@ class Layout(NamedTuple):
         return self.channels * _SAMPLE_BYTES[self.subtype]
 
 
-def wav_layout(read_at: Callable[[int, int], bytes], name: str) -> Layout | None:
-    """Of a WAV file that holds bare samples, from its header alone."""
-    if not (data := wav_data(read_at)):
+def plain_layout(data: WavData, name: str) -> Layout | None:
+    """Of a WAV file of 16-bit PCM. libsndfile takes longer to open one than a command to decode."""
+    tag, channels, rate, _, frame_bytes, bits = struct.unpack("<HHIIHH", data.form.ljust(16))
+    if (tag, bits) != (1, 16) or not 0 < frame_bytes == 2 * channels or not rate:
         return None
-    try:
-        info = soundfile.info(io.BytesIO(read_at(0, data.start)))
-    except soundfile.LibsndfileError:
+    rate, channels = checked_rate(rate, name), checked_channels(channels, name)
+    return Layout(rate, channels, "PCM_16", data.start, data.size)
+
+
+def wav_layout(data: WavData, read_at: Callable[[int, int], bytes], name: str) -> Layout | None:
+    """Of a WAV file that holds bare samples of any kind, from its header alone."""
+    from fixvox.audio import sndfile  # noqa: PLC0415 (15 ms to load)
+
+    rate, channels, subtype = sndfile.form_of(read_at(0, data.start))
+    if subtype not in _SAMPLE_BYTES:
         return None
-    if info.subtype not in _SAMPLE_BYTES:
-        return None
-    rate, channels = checked_rate(info.samplerate, name), checked_channels(info.channels, name)
-    return Layout(rate, channels, info.subtype, *data)
+    rate, channels = checked_rate(rate, name), checked_channels(channels, name)
+    return Layout(rate, channels, subtype, data.start, data.size)
 
 
 def unpack(data: bytes, layout: Layout) -> Block:
     frames = len(data) // layout.frame_bytes
     if layout.subtype == "PCM_16":
-        samples = np.frombuffer(data, "<i2", frames * layout.channels)
-        return samples.astype(np.int16, copy=False).reshape(frames, layout.channels)
-    with ForwardFile(
-        io.BytesIO(data), "r", layout.rate, layout.channels, layout.subtype, "LITTLE", "RAW"
-    ) as sound:
-        block: Block = sound.read(frames, dtype_for(layout.subtype), always_2d=True)
-    return block
+        samples = np.ndarray((frames, layout.channels), _LITTLE_INT16, data)
+        return samples.astype(np.int16, copy=False)
+    from fixvox.audio import sndfile  # noqa: PLC0415
+
+    return sndfile.unpacked(data, frames, layout.rate, layout.channels, layout.subtype)
 
 
 def from_stored(stored: Stored, layout: Layout) -> Recording:
-    size = stored.size if layout.size is None else layout.size
-    step = tuning.AUDIO_BLOCK_FRAMES * layout.frame_bytes
+    room = stored.size - layout.start
+    stated = room if layout.size is None else layout.size
+    size, step = min(stated, room), tuning.AUDIO_BLOCK_FRAMES * layout.frame_bytes
 
     def blocks() -> Iterator[Block]:
         for at in range(0, size, step):
             yield unpack(stored.read_at(layout.start + at, min(step, size - at)), layout)
 
     frames, fine = size // layout.frame_bytes, layout.subtype in FINE
-    return Recording(stored.name, layout.rate, layout.channels, frames, blocks, fine)
+    form = stored.name, layout.rate, layout.channels, frames
+    return Recording(*form, blocks, fine, is_cut_off=lambda: room + 1 < stated)
 
 
 def from_pipe(name: str, layout: Layout, start: bytes, rest: IO[bytes]) -> Recording:

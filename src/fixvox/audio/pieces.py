@@ -51,9 +51,9 @@ def _best_pause(samples: Samples, frame_rate: float, frame_shift: int, vad: Vad)
 def unpadded(start: int, piece: Samples, frame_shift: int) -> tuple[int, Samples]:
     """Without the zeros that an editor put at its ends, so that they change no result."""
     edge = tuning.PADDING_FRAMES * frame_shift
-    leads, trails = (
-        len(piece) >= edge and not part.any() for part in (piece[:edge], piece[-edge:])
-    )
+    if len(piece) < edge or (piece[0] and piece[-1]):
+        return start, piece
+    leads, trails = not np.count_nonzero(piece[:edge]), not np.count_nonzero(piece[-edge:])
     if not (leads or trails):
         return start, piece
     if not len(sounding := np.flatnonzero(piece)):

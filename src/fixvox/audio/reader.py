@@ -3,8 +3,9 @@
 import io
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import IO
+from typing import IO, TypeGuard
+
+import numpy as np
 
 from fixvox import tuning
 from fixvox.audio import containers
@@ -65,11 +66,12 @@ class Audio:
 
     def _mix_as_heard(self) -> Iterator[Block]:
         balance = None
-        for block in self._blocks():
-            whole = block.dtype.kind == "i"
+        for channels in self._recording.blocks():
+            whole = channels.dtype.kind == "i"
             if whole and self._channels == 1:
-                yield block[:, 0]
+                yield channels[:, self._chosen.start or 0]
                 continue
+            block = channels[:, self._chosen]
             if not whole:
                 check_range(block, self.name)
             balance = balance or Balance(self._channels)
@@ -117,32 +119,34 @@ def header_seconds(path: os.PathLike[str], sample_rate: int | None = None) -> fl
     return read_blocks(path, None, sample_rate=sample_rate).seconds
 
 
-def holds_cepstra(path: str | os.PathLike[str]) -> bool:
+def holds_cepstra(source: object) -> TypeGuard[str | os.PathLike[str]]:
     """Whether it names a Sphinx cepstra file, which stands in for a recording."""
-    return os.fspath(path).lower().endswith(".mfc")
+    return isinstance(source, (str, os.PathLike)) and os.fspath(source).lower().endswith(".mfc")
 
 
 def _open(source: AudioSource, sample_rate: int | None, live: bool) -> Recording:
-    if isinstance(source, bytes | bytearray):
-        raise AudioError("bytes are not audio by themselves; wrap them in io.BytesIO")
-    if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
-        if not hasattr(source, "__array__") and not hasattr(source, "typecode"):
-            kind = type(source).__name__
-            raise AudioError(f"audio is a path, a binary file or a NumPy array, not {kind}")
+    if isinstance(source, np.ndarray):
         return from_array(source, sample_rate)
-    name = _name_of(source)
-    if isinstance(source, io.TextIOBase):
-        raise AudioError(f"{name}: is open as text; open it with mode 'rb'")
+    name = source if isinstance(source, str) else _name_of(source)
     try:
         if isinstance(source, str | os.PathLike):
-            return containers.from_path(Path(source), sample_rate, live)
-        return containers.from_file(source, name, sample_rate, live)  # type: ignore[arg-type]
+            return containers.from_path(name, sample_rate, live)
+        if isinstance(source, io.TextIOBase):
+            raise AudioError(f"{name}: is open as text; open it with mode 'rb'")
+        if hasattr(source, "read"):
+            return containers.from_file(source, name, sample_rate, live)
     except (OSError, ValueError) as error:  # a closed file or a NUL in a path is a ValueError
         raise _unreadable(name, error) from error
+    if hasattr(source, "__array__") or hasattr(source, "typecode"):
+        return from_array(source, sample_rate)
+    if isinstance(source, bytes | bytearray):
+        raise AudioError("bytes are not audio by themselves; wrap them in io.BytesIO")
+    kind = type(source).__name__
+    raise AudioError(f"audio is a path, a binary file or a NumPy array, not {kind}")
 
 
 def _name_of(source: object) -> str:
-    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    name = source if isinstance(source, os.PathLike) else getattr(source, "name", None)
     return os.fsdecode(name) if isinstance(name, str | os.PathLike) else "the file object"
 
 

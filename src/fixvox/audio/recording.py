@@ -16,6 +16,9 @@ Block = np.ndarray[Any, np.dtype[Any]]
 MIN_RATE, MAX_RATE = 1000, 768_000
 MAX_CHANNELS = 64
 
+FINE = {"PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ALAC_20", "ALAC_24", "ALAC_32", "DWVW_24"}
+"""libsndfile's names of the encodings that hold more than 16 bits."""
+
 HEADERLESS_SUFFIXES = {".raw", ".pcm"}
 HEADED_SUFFIXES = {
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2"),
@@ -47,7 +50,7 @@ def joined(blocks: list[Samples]) -> Samples:
 
 
 def checked_rate(rate: object, name: str) -> int:
-    if not (isinstance(rate, Real) and MIN_RATE <= float(rate) <= MAX_RATE):
+    if not (isinstance(rate, (int, Real)) and MIN_RATE <= float(rate) <= MAX_RATE):
         raise AudioError(f"{name}: sample rate {rate!r} is not in {MIN_RATE} to {MAX_RATE} Hz")
     return round(float(rate))
 

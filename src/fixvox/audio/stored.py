@@ -6,27 +6,31 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO
 
 from fixvox import tuning
 
-_HEAD_BYTES = 1024
+_HEAD_BYTES = 1 << 17  # all of a short clip, which is then opened only once
 
 
 class Stored:
-    """`open` gives a file at its start. Only one may be in use at a time."""
+    """`open` gives a file at its start. Only one may be in use at a time. `on_disk` tells
+    that the name is the file's path."""
 
-    def __init__(self, name: str, open: Callable[[], IO[bytes]], path: Path | None = None) -> None:
-        self.name, self.open, self.path = name, open, path
+    def __init__(self, name: str, open: Callable[[], IO[bytes]], on_disk: bool = False) -> None:
+        self.name, self.open, self.on_disk = name, open, on_disk
         with open() as file:
-            self.head = file.read(_HEAD_BYTES)
             self.size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            self.head = read_fully(file, min(self.size, _HEAD_BYTES))
 
     def read_at(self, start: int, count: int) -> bytes:
+        end = min(start + count, self.size)
+        if end <= len(self.head) or start >= end:
+            return self.head[start:end]
         with self.open() as file:
-            file.seek(min(start, self.size))
-            return file.read(count)
+            file.seek(start)
+            return read_fully(file, end - start)
 
 
 def copy_aside(name: str, start: bytes, rest: IO[bytes]) -> Stored:

@@ -3,7 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from fixvox import tuning
@@ -20,9 +19,12 @@ def usable_cores() -> int:
 
 def map_in_order(function: Callable[[T], R], inputs: Iterable[T], jobs: int) -> Iterator[R]:
     """Like `map`. It reads only a little ahead, and drops waiting work when it is abandoned."""
-    if jobs == 1:
-        yield from map(function, inputs)
-        return
+    return map(function, inputs) if jobs == 1 else _on_threads(function, inputs, jobs)
+
+
+def _on_threads(function: Callable[[T], R], inputs: Iterable[T], jobs: int) -> Iterator[R]:
+    from concurrent.futures import Future, ThreadPoolExecutor  # noqa: PLC0415 (loads logging)
+
     pool = ThreadPoolExecutor(jobs)
     pending: deque[Future[R]] = deque()
     try:

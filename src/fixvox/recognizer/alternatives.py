@@ -7,7 +7,6 @@ from functools import partial
 from itertools import chain, islice, pairwise
 from numbers import Integral
 
-from fixvox.core.decoder import Decoder
 from fixvox.core.exits import ExitLog
 from fixvox.core.native import Image
 from fixvox.core.reader import ResultReader
@@ -18,7 +17,7 @@ from fixvox.lattices.lattice import Lattice, Scales, joined, spoken_words
 from fixvox.lattices.sentences import best_combinations, best_sentences
 from fixvox.lattices.variety import varied
 from fixvox.plan import COST_UNIT, Plan
-from fixvox.recognizer.decoding import Borrow, Decoding
+from fixvox.recognizer.decoding import Decoding, Hear
 from fixvox.results import Result, Word, merge_results
 
 MAX_ALTERNATIVES = 1000
@@ -30,7 +29,10 @@ _SentenceMaker = Callable[[list[tuple[Word, int]], float, int], Result]
 class LatticeDecoding(Decoding):
     """Gives `count` alternatives, and the lattice itself if it `keeps` that."""
 
-    def __init__(self, image: Image, plan: Plan, task: str, count: object, keeps: bool) -> None:
+    def __init__(
+        self, plain: Decoding, image: Image, plan: Plan, task: str, count: object, keeps: bool
+    ) -> None:
+        super().__init__(plain.borrow, plain.release, plain.frame_shift, plain.pause)
         if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_ALTERNATIVES:
             raise FixvoxError(
                 f"alternatives must be a whole number from 0 to {MAX_ALTERNATIVES:,}, not {count!r}"
@@ -43,20 +45,22 @@ class LatticeDecoding(Decoding):
         weights = (plan.language_weight, plan.word_penalty) if self._dictates else (1, 0)
         self._scales = Scales(unit, *weights)
 
-    def search(self, borrow: Borrow, hear: Callable[[Decoder], Result]) -> Result:
+    def search(self, first_frame: int, hear: Hear) -> Result:
         """Hears the piece again if its exits did not fit."""
         size = tuning.EXIT_BYTES
         while True:
-            with borrow() as decoder:
-                log = ExitLog(decoder.image, decoder.state, self._scales, size)
-                decoder.reader.watcher = partial(self._with_lattice, log, decoder.reader)
-                result = hear(decoder)
-                decoder.reset(None)  # lets go of the log
+            decoder = self.borrow(first_frame)
+            log = ExitLog(decoder.image, decoder.state, self._scales, size)
+            decoder.reader.watcher = partial(self._with_lattice, log, decoder.reader)
+            result = hear(decoder)
+            decoder.reset(None)  # lets go of the log
+            self.release(decoder)
             if log.needed <= size:
                 return result
             size = log.needed
 
     def finish(self, result: Result, pieces: Iterable[Result]) -> Result:
+        result = super().finish(result, pieces)
         heard = [part for piece in pieces for part in piece.utterances if part.words] or [result]
         lattice = joined([part.lattice for part in heard if part.lattice], self._scales)
         parts, spans = [], _spans([part for part in result.utterances if part.words])

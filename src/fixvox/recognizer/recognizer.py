@@ -1,30 +1,23 @@
 """The Recognizer: one image, and as many decoders as there are threads that use it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fixvox import tuning
 from fixvox.audio import (
-    Audio,
     AudioSource,
     ChunkConverter,
-    Samples,
-    cut_at_pauses,
     holds_cepstra,
     read_blocks,
-    unpadded,
 )
 from fixvox.base.doubts import keeping_doubts, tell_doubts
 from fixvox.base.threads import map_in_order
 from fixvox.compiler.stored import (
+    Description,
     compiled_image,
     describe,
     save_image,
@@ -34,17 +27,17 @@ from fixvox.compiler.stored import (
     with_threshold,
 )
 from fixvox.core.decoder import Decoder, IntegerDecoder
-from fixvox.core.native import Image, integer_core, section_key
+from fixvox.core.native import Image, integer_core
 from fixvox.errors import BatchError, FixvoxError
 from fixvox.formats.companions import NoLanguageModel
 from fixvox.formats.grammar.source import Grammar
 from fixvox.formats.lm.sources import TextLike
-from fixvox.formats.mfc import read_mfc
 from fixvox.plan import Plan, PlanSource, load_plan
 from fixvox.recipe import FinalLists, Keywords, PathLike, Recipe, make_recipe, named_lists
-from fixvox.recognizer.decoding import Decoding
+from fixvox.recognizer.decoding import Decoding, Progress
+from fixvox.recognizer.info import image_info
 from fixvox.recognizer.stream import Stream
-from fixvox.results import Result, merge_results, split_at_pauses
+from fixvox.results import Result, merge_results
 from fixvox.text.guesses import tell_guesses
 
 if TYPE_CHECKING:
@@ -93,30 +86,23 @@ class Recognizer:
         parts |= {"grammar": grammar, "phrases": phrases, "keywords": keywords, "tasks": tasks}
         parts |= {"domain": domain, "boost": boost, "rule": rule, "lists": lists}
         parts |= {"wake": wake, "timeout": timeout, "pauses": pauses}
-        self.threshold, self._selected = threshold, select
+        self.threshold, self._select = threshold, select
         self.recipe: Recipe | None = None
+        self._idle: list[Decoder] = []  # pop and append are atomic, so this needs no lock
         if isinstance(model, str | os.PathLike) and not os.path.isdir(model):
             self.image = self._open_saved(Path(model), {**parts, "plan": plan})
         elif isinstance(model, Compiled):
             self.image, self.recipe = model
         else:
             self.recipe = model if isinstance(model, Recipe) else make_recipe(model=model, **parts)
+            self.plan = load_plan(plan)
             try:
-                self.image = self._compile(self.recipe, load_plan(plan))
-            except NoLanguageModel as error:
-                self.plan, self._lack = load_plan(plan), str(error)
+                self.image = self._compile(self.recipe, self.plan)
+            except NoLanguageModel:
                 return
-        self.description = describe(self.image)
-        self.plan, self.guessed = self.description.plan, self.description.guessed
-        self.tasks = tuple(task.name for task in self.description.tasks)
+        self.plan = self.description.plan
         self._task_number = self.description.task_number(select)
-        selected = self.description.tasks[self._task_number]
-        self.task, self.keywords = selected.kind, selected.keywords
-        self.selected, self.wake = selected.name, self.description.wake
-        decoder = self._new_decoder()
-        self._idle = [decoder]  # pop and append are atomic, so this needs no lock
-        self.sample_rate, self._frame_shift = decoder.sample_rate, decoder.frame_shift
-        self._arena_bytes = decoder.arena_bytes
+        self._idle.append(self._first_decoder)
         if self.recipe and not isinstance(model, Recipe | Compiled):
             tell_doubts(self.description.doubts, stacklevel=3)
             tell_guesses(self.guessed, self.description.guessed_count, stacklevel=3)
@@ -124,13 +110,44 @@ class Recognizer:
                 with keeping_doubts([]):  # the image has told them
                     self._relister.prepare(self.plan)
 
-    if not TYPE_CHECKING:
+    @cached_property
+    def image(self) -> Image:
+        """Unset only for a model without a language model. That can align, and whatever else is
+        asked of it comes here, and fails with the cause."""
+        assert self.recipe
+        return self._compile(self.recipe, self.plan)
 
-        def __getattr__(self, name: str) -> Any:
-            """A model without a language model can align, so all else fails only on use."""
-            if "_lack" in vars(self) and not name.startswith("_"):
-                raise FixvoxError(self._lack)
-            raise AttributeError(f"'Recognizer' object has no attribute {name!r}")
+    @cached_property
+    def description(self) -> Description:
+        return describe(self.image)
+
+    @cached_property
+    def sample_rate(self) -> int:
+        return self._first_decoder.sample_rate
+
+    @cached_property
+    def task(self) -> str:
+        return self.description.tasks[self._task_number].kind
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(task.name for task in self.description.tasks)
+
+    @property
+    def selected(self) -> str:
+        return self.tasks[self._task_number]
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        return self.description.tasks[self._task_number].keywords
+
+    @property
+    def wake(self) -> tuple[str, ...]:
+        return self.description.wake
+
+    @property
+    def guessed(self) -> dict[str, str]:
+        return self.description.guessed
 
     @property
     def threshold(self) -> float | None:
@@ -154,7 +171,7 @@ class Recognizer:
         *,
         channel: int | None = None,
         jobs: int = 1,
-        progress: Callable[[float], object] | None = None,
+        progress: Progress = None,
         alternatives: int = 0,
         lattice: bool = False,
     ) -> Result:
@@ -162,37 +179,24 @@ class Recognizer:
         threads share the pieces. `progress` is told how many seconds are done. The result
         gets up to so many `alternatives`, and its `lattice` if that is asked for."""
         _check_jobs(jobs)
-        decoding = Decoding()
-        if alternatives or lattice:
-            if self.wake:
-                raise FixvoxError("alternatives and lattices cannot be had with wake phrases")
-            from fixvox.recognizer.alternatives import LatticeDecoding  # noqa: PLC0415 (rarely used)
-
-            decoding = LatticeDecoding(self.image, self.plan, self.task, alternatives, lattice)
-        if isinstance(source, str | os.PathLike) and holds_cepstra(source):
-            whole = self._decode_cepstra(Path(source), decoding)
-            return decoding.finish(self._in_utterances(whole), [whole])
+        cepstra = Path(source) if holds_cepstra(source) else None
+        if self.description.wake and (alternatives or lattice or cepstra):
+            raise FixvoxError(
+                f"{cepstra}: wake phrases need audio, not cepstra"
+                if cepstra
+                else "alternatives and lattices cannot be had with wake phrases"
+            )
+        if cepstra:
+            own = self._without_network
+            own.threshold = self.threshold
+            return own._decoding(self.sample_rate, alternatives, lattice).of_cepstra(cepstra)
         audio = read_blocks(source, self.sample_rate, sample_rate=sample_rate, channel=channel)
-        if self.wake:  # a cut could part a phrase from its command
-            return merge_results(self._decode_awaking(audio, progress))
-
-        def vad(samples: Samples) -> NDArray[np.float64]:
-            with self._borrowed(audio.source_rate) as decoder:
-                return decoder.presence(samples)
-
-        def decode_piece(piece: tuple[int, Samples]) -> tuple[int, Result]:
-            start, samples = unpadded(*piece, self._frame_shift)
-            borrow = partial(self._borrowed, audio.source_rate, start // self._frame_shift)
-            return start + len(samples), decoding.search(borrow, lambda d: d.whole(samples))
-
-        pieces = cut_at_pauses(audio, self.sample_rate, self._frame_shift, vad)
-        results = []
-        for done, result in map_in_order(decode_piece, pieces, jobs):
-            results.append(result)
-            if progress:
-                progress(done / self.sample_rate)
-        whole = results[0] if len(results) == 1 else merge_results(results)
-        return decoding.finish(self._in_utterances(whole), results)
+        if self.description.wake:  # a cut could part a phrase from its command
+            stream = self._stream(ChunkConverter(audio.rate), audio.source_rate)
+            return merge_results(stream.feed_all(audio, progress))
+        return self._decoding(audio.source_rate, alternatives, lattice).of_audio(
+            audio, jobs, progress
+        )
 
     def decode_many(
         self,
@@ -228,7 +232,7 @@ class Recognizer:
         sample_rate: int | None = None,
         *,
         channel: int | None = None,
-        progress: Callable[[float], object] | None = None,
+        progress: Progress = None,
     ) -> Result:
         """Times each word of `text`, and its phones. Where the audio says something else, it
         warns, and lists the place in the result's `mismatches`."""
@@ -242,7 +246,7 @@ class Recognizer:
         assert self.recipe
         with keeping_doubts([]):  # those about the grammar were told when it was compiled
             made = Compiled(*relister.relisted(self.image, self.recipe, self.plan, values))
-        other = type(self)(model=made, select=self._selected, threshold=self.threshold)
+        other = type(self)(model=made, select=self._select, threshold=self.threshold)
         other.__dict__["_relister"] = relister
         new = {word: phones for word, phones in other.guessed.items() if word not in self.guessed}
         tell_guesses(new, len(new), stacklevel=3)
@@ -251,8 +255,7 @@ class Recognizer:
     def stream(self, sample_rate: int | None = None) -> Stream:
         """A causal decoder, as on a device. `sample_rate` is that of the chunks to come."""
         converter = ChunkConverter(self.sample_rate, sample_rate)
-        decoder = self._borrow(converter.source_rate)
-        return Stream(decoder, converter, self.description, self.threshold, self._idle.append)
+        return self._stream(converter, converter.source_rate)
 
     def image_to_save(self) -> Image:
         """The image with this threshold as its own, and the selected task as its first."""
@@ -267,42 +270,14 @@ class Recognizer:
         save_image(task_alone(self.image_to_save()), Path(path), overwrite)
 
     def info(self) -> dict[str, Any]:
-        sections = self.image.sections
-        starts, slots = (sections[section_key(key, self._task_number)] for key in ("wsta", "wslo"))
-        described, selected = self.description, self.description.tasks[self._task_number]
-        extras: dict[str, Any] = {
-            "intents": list(selected.intents),
-            "lists": list(selected.lists),
-            "wake": list(self.wake),
-        }
-        extras |= {"timeout": self.wake and described.timeout, "pauses": described.pauses}
-        return {
-            "task": self.task,
-            "words": len(starts) // 4 - slots.cast("I")[0],
-            **({"tasks": list(self.tasks)} if self.tasks[0] else {}),
-            **{key: own for key, own in extras.items() if own},
-            "sample_rate": self.sample_rate,
-            "image_bytes": self.image.size,
-            "arena_bytes": self._arena_bytes,
-            "kernels": self.image.isa,
-            "plan": {key: "auto" if v is None else v for key, v in self.plan.as_dict().items()},
-            "guessed": self.guessed,
-            "sections": {name: len(data) for name, data in sections.items()},
-        }
+        return image_info(self.image, self._task_number, self._first_decoder)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It carries its image, as the files that it was made from may change. Only those of the
         default model are sure not to, and that image is large."""
         bundled = self.recipe == make_recipe() and not self.plan.network_file
-        data = None if bundled or "_lack" in vars(self) else self.image.data[:]
-        return _unpickled, (
-            type(self),
-            self.recipe,
-            data,
-            self.plan,
-            self._selected,
-            self.threshold,
-        )
+        data = self.image.data[:] if "image" in vars(self) and not bundled else None
+        return _unpickled, (type(self), self.recipe, data, self.plan, self._select, self.threshold)
 
     def _compile(self, recipe: Recipe, plan: Plan) -> Image:
         return compiled_image(recipe, plan)
@@ -323,40 +298,28 @@ class Recognizer:
         )
         return decoder
 
-    @contextmanager
-    def _borrowed(self, source_rate: int, first_frame: int = 0) -> Iterator[Decoder]:
-        decoder = self._borrow(source_rate, first_frame)
-        yield decoder
-        self._idle.append(decoder)
+    def _stream(self, converter: ChunkConverter, source_rate: int) -> Stream:
+        decoder = self._borrow(source_rate)
+        return Stream(decoder, converter, self.description, self.threshold, self._idle.append)
 
-    def _in_utterances(self, result: Result) -> Result:
-        """Dictation is searched across its pauses, so there the core has ended no utterance."""
-        if self.task != "dictation":
-            return result
+    def _decoding(self, source_rate: int, alternatives: int, lattice: bool) -> Decoding:
         pause = self.description.pauses.get("open", tuning.WHOLE_DICTATION_PAUSE)
-        return split_at_pauses(result, pause)
+        plain = Decoding(
+            partial(self._borrow, source_rate),
+            self._idle.append,
+            self._first_decoder.frame_shift,
+            pause if self.task == "dictation" else None,
+        )
+        if not (alternatives or lattice):
+            return plain
+        from fixvox.recognizer.alternatives import LatticeDecoding  # noqa: PLC0415 (rarely used)
 
-    def _decode_awaking(
-        self, audio: Audio, progress: Callable[[float], object] | None
-    ) -> Iterator[Result]:
-        with self._borrowed(audio.source_rate) as decoder:
-            done = 0
-            for block in audio:
-                yield from decoder.feed(block)
-                done += len(block)
-                if progress:
-                    progress(done / self.sample_rate)
-            yield from decoder.flush()
+        return LatticeDecoding(plain, self.image, self.plan, self.task, alternatives, lattice)
 
-    def _decode_cepstra(self, path: Path, decoding: Decoding) -> Result:
-        if self.wake:
-            raise FixvoxError(f"{path}: wake phrases need audio, not cepstra")
-
-        def hear(decoder: Decoder) -> Result:
-            decoder.set_threshold(self.threshold)
-            return decoder.whole_cepstra(read_mfc(path, decoder.coefficients))
-
-        return decoding.search(partial(self._without_network._borrowed, self.sample_rate), hear)
+    @cached_property
+    def _first_decoder(self) -> Decoder:
+        """Tells what all are like."""
+        return self._new_decoder()
 
     @cached_property
     def _without_network(self) -> "Recognizer":
@@ -364,28 +327,26 @@ class Recognizer:
         if not self.recipe or self.plan.network == "none":
             return self
         return type(self)(
-            model=self.recipe, plan=self.plan.replace(network="none"), select=self._selected
+            model=self.recipe, plan=self.plan.replace(network="none"), select=self._select
         )
 
     @cached_property
     def _relister(self) -> "Relister":
         from fixvox.compiler.relisting import Relister  # noqa: PLC0415 (loads the compiler)
 
-        if self.recipe is None:
-            raise FixvoxError(
-                f"{self.image.name}: a compiled image holds no dictionary, so its lists cannot "
-                "change; give the model's folder and the grammar instead"
-            )
-        return Relister(self.recipe)
+        return Relister(self._recipe_to("change its lists"))
 
     @cached_property
     def _aligner(self) -> "Aligner":
+        return self._new_aligner(self._recipe_to("align"))
+
+    def _recipe_to(self, job: str) -> Recipe:
         if self.recipe is None:
             raise FixvoxError(
-                f"{self.image.name}: a compiled image holds no dictionary, so it cannot align; "
+                f"{self.image.name}: a compiled image holds no dictionary, so it cannot {job}; "
                 "give the model's folder instead"
             )
-        return self._new_aligner(self.recipe)
+        return self.recipe
 
     def _new_aligner(self, recipe: Recipe) -> "Aligner":
         from fixvox.align.aligner import Aligner  # noqa: PLC0415 (loads the compiler)
@@ -406,7 +367,7 @@ def _unpickled(
 
 
 def _check_jobs(jobs: object) -> None:
-    if not isinstance(jobs, Integral) or jobs < 1:
+    if not isinstance(jobs, (int, Integral)) or jobs < 1:
         raise FixvoxError(f"jobs must be a whole number from 1 up, not {jobs!r}")
 
 

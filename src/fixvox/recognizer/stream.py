@@ -9,6 +9,7 @@ from fixvox.audio import Audio, ChunkConverter
 from fixvox.compiler.stored import Description
 from fixvox.core.decoder import Decoder
 from fixvox.errors import FixvoxError
+from fixvox.recognizer.decoding import Progress
 from fixvox.results import Result
 
 
@@ -70,19 +71,21 @@ class Stream:
                 self._release(self._decoder)
             return self._last
 
+    def feed_all(self, audio: Audio, progress: Progress = None) -> Iterator[Result]:
+        """Yields each utterance as it ends, and last whatever `finish` returns."""
+        done = 0
+        for block in audio:
+            yield from self.feed(block)
+            done += len(block)
+            if progress:
+                progress(done / audio.rate)
+        yield self.finish()
+
     def _check_open(self) -> None:
         if self._last is not None:
             raise FixvoxError("this stream is finished; start another with stream()")
 
 
-def decode_live(
-    recognizer: Any, audio: Audio, progress: Callable[[float], object] = lambda seconds: None
-) -> Iterator[Result]:
-    """Yields each utterance as it ends, and last whatever `finish` returns."""
-    stream = recognizer.stream(sample_rate=audio.rate)
-    done = 0
-    for block in audio:
-        yield from stream.feed(block)
-        done += len(block)
-        progress(done / audio.rate)
-    yield stream.finish()
+def decode_live(recognizer: Any, audio: Audio, progress: Progress = None) -> Iterator[Result]:
+    stream: Stream = recognizer.stream(sample_rate=audio.rate)
+    return stream.feed_all(audio, progress)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info, WakeModel, WakeProgram
 
-from fixvox.compiler.stored import has_wildcard, with_wake_as_task
+from fixvox.compiler.stored import compiled_image, has_wildcard, with_wake_as_task
 from fixvox.errors import FixvoxError
+from fixvox.recipe import make_recipe
 from fixvox.recognizer.recognizer import Compiled, Recognizer
 from fixvox.serve.wire import ClientError
 
@@ -56,14 +57,8 @@ class Services:
         cause = "the image has no task of dictation"
         if made := self._given:
             try:
-                dictation = Recognizer(
-                    model=made.model,
-                    dictionary=made.dictionary,
-                    words=made.words,
-                    plan=tasks[0].plan,
-                )
-                dictation.stream().finish()  # a model without a language model fails only on use
-                return dictation
+                recipe = make_recipe(model=made.model, dictionary=made.dictionary, words=made.words)
+                return Recognizer(model=Compiled(compiled_image(recipe, tasks[0].plan)))
             except FixvoxError as error:
                 cause = str(error)
         LOG.warning("sentences with a wildcard will be heard as nothing, as %s", cause)
