@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from fixvox.lab.decision import Loss, Outlay
+from fixvox.lab.report.decision import Loss, Outlay
 
 _SAME_WORK = 1.01  # within this ratio, plans differ by the luck of their searches
 

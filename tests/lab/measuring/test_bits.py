@@ -11,8 +11,9 @@ from click.testing import CliRunner
 from pytest import approx
 
 import fixvox
-from fixvox import FixvoxError, Plan, lab, tuning
+from fixvox import FixvoxError, Plan, lab
 from fixvox.cli import main
+from fixvox.lab import tuning
 from fixvox.lab.measuring import page as page_module
 from fixvox.lab.measuring import tally
 from fixvox.lab.tracing.tracer import Tracer

@@ -14,7 +14,7 @@ from fixvox import FixvoxWarning, Plan
 from fixvox.base.bundled import MODELS
 from fixvox.evaluation import Condition, Figure, run_list, score
 from fixvox.formats.lists import Item, read_list
-from fixvox.lab.decision import Loss
+from fixvox.lab.report.decision import Loss
 from fixvox.lab.sweep import minimize, sweep
 from tests.support.clips import RATE, SOUNDS
 

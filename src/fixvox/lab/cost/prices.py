@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fixvox.compiler.frontend.tables import Widths
-from fixvox.lab.decision import change_in_words
-from fixvox.lab.report import Section, Table, rounded
+from fixvox.lab.report import Section, Table, abbreviated
+from fixvox.lab.report.decision import change_in_words
 from fixvox.plan import Plan
 
 Work = Counter[str]
@@ -202,7 +202,7 @@ class Cost:
         """For a plan that has no other beside it."""
         saving = change_in_words(self.bit_operations, self.in_words)
         return (
-            f"It takes {rounded(self.bit_operations)} bit operations for a second of audio, "
+            f"It takes {abbreviated(self.bit_operations)} bit operations for a second of audio, "
             f"{saving} the same work in {WORD_BITS}-bit words."
         )
 
@@ -216,9 +216,9 @@ class Cost:
         rows = [
             [
                 name,
-                rounded(own),
+                abbreviated(own),
                 f"{100 * own / (self.bit_operations or 1):.1f}",
-                *map(rounded, parts),
+                *map(abbreviated, parts),
             ]
             for name, (own, *parts) in counts.items()
         ]
@@ -228,7 +228,9 @@ class Cost:
     def operands_table(self) -> Table:
         def listed(counts: Mapping[str, int]) -> str:
             common = Counter(counts).most_common()
-            return ", ".join(f"{rounded(n)} of {bits}".replace(" ", "\xa0") for bits, n in common)
+            return ", ".join(
+                f"{abbreviated(n)} of {bits}".replace(" ", "\xa0") for bits, n in common
+            )
 
         rows = [[s["name"], listed(s["multiplies"]), listed(s["adds"])] for s in self.stages]
         header = ["each second", "multiplies, by bits of the operands", "adds, by bits"]

@@ -15,10 +15,10 @@ from fixvox.evaluation import Figure
 from fixvox.frontend import Frontend
 from fixvox.frontend.extractor import Extractor
 from fixvox.frontend.keys import PRESETS, WIDTHS
+from fixvox.lab import tuning
 from fixvox.lab.cost import Cost, frontend_work
 from fixvox.lab.cost.prices import frontend_price
-from fixvox.lab.decision import Loss, Outlay
-from fixvox.lab.frontend import tuning
+from fixvox.lab.report.decision import Loss, Outlay
 from fixvox.reference import frontend as reference
 
 Callback = Callable[[Floats, Any], Any]
@@ -125,7 +125,7 @@ def as_recorded(audio: Audio, gain_db: float = 0) -> Samples:
 def pieces(extractor: Extractor, samples: Samples) -> Iterator[Samples]:
     """Each is taken for a recording, which bounds the memory that float64 needs."""
     settings = extractor.settings
-    frames = max(tuning.VALUES_AT_ONCE // settings.fft_size, 1)
+    frames = max(tuning.FRONTEND_VALUES_AT_ONCE // settings.fft_size, 1)
     step = max(frames * settings.frame_shift, 2 * settings.frame_length)
     return (samples[at : at + step] for at in range(0, len(samples), step))
 

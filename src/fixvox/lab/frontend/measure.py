@@ -14,8 +14,6 @@ from fixvox.formats.lists import Item
 from fixvox.frontend import Frontend, FrontendSource
 from fixvox.frontend.extractor import Extractor
 from fixvox.frontend.keys import LOG_NAMES, WIDTHS
-from fixvox.lab.datapath import frontend_formats
-from fixvox.lab.decision import USUAL_LIMIT, Loss
 from fixvox.lab.frontend import judging
 from fixvox.lab.frontend.blame import Clamps, blame
 from fixvox.lab.frontend.judging import Callback, Distance
@@ -23,6 +21,8 @@ from fixvox.lab.frontend.tracing import trace
 from fixvox.lab.measuring.measure import Bits, check_opens, recordings_of
 from fixvox.lab.measuring.outcome import accuracy_of
 from fixvox.lab.measuring.tally import Figures, Tally
+from fixvox.lab.report.decision import USUAL_LIMIT, Loss
+from fixvox.lab.stages.formats import frontend_formats
 
 
 def bits(

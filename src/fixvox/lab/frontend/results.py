@@ -9,13 +9,12 @@ from fixvox.base.cache import fingerprint
 from fixvox.frontend import Frontend
 from fixvox.frontend.extractor import Extractor
 from fixvox.frontend.keys import LOG_NAMES, as_text
-from fixvox.lab import pareto
 from fixvox.lab.choosing import Chosen, choose, confirmed, dearest
-from fixvox.lab.datapath import formats_section, frontend_formats
-from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay
 from fixvox.lab.frontend import judging
 from fixvox.lab.frontend.study import Row
-from fixvox.lab.report import Chart, Decision, Section, Table, page_text, rounded
+from fixvox.lab.report import Chart, Decision, Section, Table, abbreviated, page_text, pareto
+from fixvox.lab.report.decision import USUAL_LIMIT, Loss, Outlay
+from fixvox.lab.stages.formats import formats_section, frontend_formats
 from fixvox.lab.sweep.descent import HELD_OUT, Choice
 from fixvox.lab.sweep.folder import PLAN, PLANS, TITLE
 from fixvox.lab.sweep.points import GAIN, NOISE, SNR, value_in
@@ -110,7 +109,11 @@ class Sweep:
             [
                 *(self._label(row, self.keys), f"{row.figure.value:.2f}"),
                 *(f"{row.loss.points:+z.2f}", "{:+z.2f} to {:+z.2f}".format(*row.loss.interval)),
-                *(f"{row.feature_snr_db:.1f}", str(row.bits), rounded(row.outlay.bit_operations)),
+                *(
+                    f"{row.feature_snr_db:.1f}",
+                    str(row.bits),
+                    abbreviated(row.outlay.bit_operations),
+                ),
                 *(f"{size:,}" for size in row.outlay[1:]),
             ]
             for row in rows

@@ -22,7 +22,7 @@ from fixvox.lab.frontend.judging import Callback
 from fixvox.lab.frontend.results import Sweep, plan_file
 from fixvox.lab.frontend.study import FrontendTrials, Point, Study
 from fixvox.lab.measuring.measure import check_opens
-from fixvox.lab.report import csv_text
+from fixvox.lab.report.pages import csv_text
 from fixvox.lab.sweep import folder as files
 from fixvox.lab.sweep import points as axes_of
 from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice, Descent, halves

@@ -12,9 +12,10 @@ from fixvox.formats.lists import Item
 from fixvox.frontend import Frontend
 from fixvox.frontend.extractor import Extractor
 from fixvox.frontend.keys import WIDTHS
-from fixvox.lab.decision import Loss, Outlay
-from fixvox.lab.frontend import judging, tuning
+from fixvox.lab import tuning
+from fixvox.lab.frontend import judging
 from fixvox.lab.frontend.judging import Callback, Distance, Mean
+from fixvox.lab.report.decision import Loss, Outlay
 from fixvox.lab.sweep.descent import SEARCH
 from fixvox.lab.sweep.points import QUIET
 from fixvox.lab.sweep.study import ALL
@@ -62,7 +63,7 @@ class Study:
         self._report, self._done = report, 0.0
         self._kept: dict[Any, Any] = {}
         self._passing: dict[Any, Any] = {}
-        self._room = tuning.KEPT_BYTES
+        self._room = tuning.FRONTEND_KEPT_BYTES
 
     def extractor(self, frontend: Frontend) -> Extractor:
         return judging.extractor_of(frontend, self.logmel, frontend.sample_rate)

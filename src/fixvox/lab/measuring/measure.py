@@ -21,13 +21,13 @@ from fixvox.errors import FixvoxError
 from fixvox.evaluation import check_labels, seconds_of
 from fixvox.formats.lists import Item, read_list
 from fixvox.formats.text import read_text
-from fixvox.lab.datapath import formats
 from fixvox.lab.measuring import estimators
 from fixvox.lab.measuring import page as bits_report
 from fixvox.lab.measuring.findings import Findings
 from fixvox.lab.measuring.outcome import Outcome
 from fixvox.lab.measuring.tally import Figures, Tally
 from fixvox.lab.report import page_titled, write_page
+from fixvox.lab.stages.formats import formats
 from fixvox.lab.tracing.blame import Blame
 from fixvox.lab.tracing.tracer import Block, Tracer
 from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS

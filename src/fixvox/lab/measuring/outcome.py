@@ -7,8 +7,8 @@ from pathlib import Path
 from fixvox.evaluation import Figure, Run, labelled_by, score
 from fixvox.formats.lists import Item
 from fixvox.lab.cost import Cost, MeteredDecoder, Work, counted, price, work_of
-from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay
 from fixvox.lab.measuring.tally import Figures
+from fixvox.lab.report.decision import USUAL_LIMIT, Loss, Outlay
 from fixvox.lab.tracing.tracer import Piece, Tracer
 from fixvox.plan import SCORER_WIDTHS, STAGES, Plan, PlanSource
 from fixvox.recognizer import Recognizer

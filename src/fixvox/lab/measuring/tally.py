@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox import tuning
+from fixvox.lab import tuning
 from fixvox.lab.measuring import estimators
 from fixvox.lab.tracing.traces import Floats, StageTrace
 

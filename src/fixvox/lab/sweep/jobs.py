@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from fixvox import reference, tuning
+from fixvox import reference
 from fixvox.audio import AudioSource, holds_cepstra
 from fixvox.base.workers import check_version
 from fixvox.compiler.build import Compiler
@@ -13,6 +13,7 @@ from fixvox.compiler.image import pack
 from fixvox.core.native import Image
 from fixvox.evaluation import amplified, decode_source
 from fixvox.formats.lists import Item
+from fixvox.lab import tuning
 from fixvox.lab.cost import Work, work_of
 from fixvox.lab.sweep.points import FLOAT64, INTEGER, QUIET, Point
 from fixvox.lab.sweep.reuse import ReusingRecognizer, Shelf, scorer_key

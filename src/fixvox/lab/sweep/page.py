@@ -6,10 +6,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fixvox.lab import pareto
-from fixvox.lab.datapath import Format, formats_section
-from fixvox.lab.decision import title_of
-from fixvox.lab.report import Chart, Decision, Section, Table, as_typed, new_figure, page_text
+from fixvox.lab.report import (
+    Chart,
+    Decision,
+    Section,
+    Table,
+    as_typed,
+    new_figure,
+    page_text,
+    pareto,
+)
+from fixvox.lab.report.decision import title_of
+from fixvox.lab.stages.formats import Format, formats_section
 from fixvox.lab.sweep.descent import HELD_OUT
 from fixvox.lab.sweep.folder import PLAN, TITLE
 from fixvox.lab.sweep.points import INTEGER, NOISE, WIDTHS, total_bits

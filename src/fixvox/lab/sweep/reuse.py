@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.core.decoder import Decoder
 from fixvox.core.native import Image, ffi, lib, pointer
 from fixvox.core.stages import Codes, Stages
+from fixvox.lab import tuning
 from fixvox.lab.cost import MeteredDecoder, counted
 from fixvox.lab.sweep.points import Point
 from fixvox.plan import SCORER_WIDTHS

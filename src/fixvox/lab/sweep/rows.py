@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fixvox.evaluation import Figure, Run, labelled_by, score
 from fixvox.formats.lists import Item
 from fixvox.lab.cost import Cost, price
-from fixvox.lab.decision import FALSE_ACCEPTS, Loss
+from fixvox.lab.report.decision import FALSE_ACCEPTS, Loss
 from fixvox.lab.sweep.jobs import Measurement
 from fixvox.lab.sweep.points import FLOAT64, Point
 from fixvox.plan import Plan

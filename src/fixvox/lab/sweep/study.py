@@ -5,7 +5,6 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
 
-from fixvox import tuning
 from fixvox.base.cache import fingerprint
 from fixvox.base.workers import code_version, run_jobs
 from fixvox.compiler.sources import Sources
@@ -14,8 +13,9 @@ from fixvox.compiler.version import compiler_version
 from fixvox.errors import FixvoxError
 from fixvox.evaluation import Condition, Run, check_labels, score, seconds_of
 from fixvox.formats.lists import Item
+from fixvox.lab import tuning
 from fixvox.lab.cost import Work
-from fixvox.lab.datapath import Format, formats, path_unit
+from fixvox.lab.stages.formats import Format, formats, path_unit
 from fixvox.lab.sweep.folder import Folder
 from fixvox.lab.sweep.jobs import Job, Measurement, Setup, run_job
 from fixvox.lab.sweep.points import FLOAT64, QUIET, Point, anchored

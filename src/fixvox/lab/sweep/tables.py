@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from fixvox.base.cache import fingerprint
-from fixvox.lab.decision import FALSE_ACCEPTS, title_of
-from fixvox.lab.report import Table, csv_text, rounded
+from fixvox.lab.report.decision import FALSE_ACCEPTS, title_of
+from fixvox.lab.report.pages import Table, abbreviated, csv_text
 from fixvox.lab.sweep.descent import HELD_OUT, Choice
 from fixvox.lab.sweep.folder import PLANS
 from fixvox.lab.sweep.points import GAIN, INTEGER, NOISE, SNR, total_bits
@@ -126,7 +126,7 @@ class Sweep:
             *(f"{value:.2f}", f"{delta:+z.2f}", f"{low:+z.2f} to {high:+z.2f}"),
             *(f"{row.figures[name].value:.1f}" for name in others),
             *("" if n is None else f"{n:.1f}" for n in (row.words_changed, row.words_moved)),
-            rounded(row.cost.bit_operations) if row.cost else "",
+            abbreviated(row.cost.bit_operations) if row.cost else "",
             *("" if n is None else f"{n:,}" for n in (bits, row.image_bytes, row.arena_bytes)),
             f"{row.cpu_seconds:.2f}",
         ]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fixvox.lab.choosing import choose, confirmed, dearest
 from fixvox.lab.cost import Cost, Work, price
-from fixvox.lab.decision import USUAL_LIMIT, Loss, Outlay, loss_in_words
+from fixvox.lab.report.decision import USUAL_LIMIT, Loss, Outlay, loss_in_words
 from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice
 from fixvox.lab.sweep.points import total_bits
 from fixvox.lab.sweep.rows import Row

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox import tuning
 from fixvox.audio import Samples
 from fixvox.core.native import Image, lib
-from fixvox.lab.frontend_stages import FrontendStages, StageOutput
+from fixvox.lab import tuning
+from fixvox.lab.stages.frontend import FrontendStages, StageOutput
 from fixvox.lab.tracing.traces import (
     ACTIVATIONS,
     ENHANCED,

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox import tuning
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image, dtype_of, float_core, lib
+from fixvox.lab import tuning
 from fixvox.lab.tracing.traces import Floats, StageTrace, joined
 from fixvox.plan import COST_UNIT
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox import tuning
 from fixvox.compiler.scorer.sections import CompiledScorer
-from fixvox.lab.scorer_stages import ScorerOutput, ScorerStages
+from fixvox.lab import tuning
+from fixvox.lab.stages.scorer import ScorerOutput, ScorerStages
 from fixvox.lab.tracing import blame
 from fixvox.lab.tracing.frontend import Heard
 from fixvox.lab.tracing.traces import COSTS, Floats, Integers, Series, StageTrace, Trace, joined

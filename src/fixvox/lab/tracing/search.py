@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox import tuning
 from fixvox.core.decoder import ScoreDecoder
 from fixvox.core.native import Image, dtype_of, lib
+from fixvox.lab import tuning
 from fixvox.lab.tracing.frontend import Heard
 from fixvox.lab.tracing.language import with_stored_costs
 from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fixvox import reference, tuning
+from fixvox import reference
 from fixvox.audio import AudioSource, ChunkConverter, Samples, cut_at_pauses, read_blocks, unpadded
 from fixvox.compiler.build import compile_acoustics
 from fixvox.core.stages import Stages
 from fixvox.errors import FixvoxError
-from fixvox.lab.datapath import path_unit
+from fixvox.lab import tuning
+from fixvox.lab.stages.formats import path_unit
 from fixvox.lab.tracing.blame import Errors
 from fixvox.lab.tracing.frontend import FrontendTracer
 from fixvox.lab.tracing.language import language_trace
@@ -23,6 +24,7 @@ from fixvox.recipe import Recipe
 from fixvox.recognizer import Recognizer
 from fixvox.reference.decoder import FloatDecoder
 from fixvox.results import Result
+from fixvox.tuning import NARROWBAND_BELOW_HZ
 
 MOST_FRAMES = 6000  # of one trace: with the default model, dictation takes 170 kB a frame
 
@@ -111,9 +113,7 @@ class Tracer:
         pieces = cut_at_pauses(audio, rate, shift, Stages(self.recognizer.image).presence)
         for piece in pieces:
             start, samples = piece if self.live else unpadded(*piece, shift)
-            yield Piece(
-                np.asarray(samples), start // shift, source_rate < tuning.NARROWBAND_BELOW_HZ
-            )
+            yield Piece(np.asarray(samples), start // shift, source_rate < NARROWBAND_BELOW_HZ)
 
     def blocks(self, piece: Piece, number: int = 0) -> Iterator[Block]:
         """`number` gives each recording of a list its own sample."""

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from fixvox.lab.report import ACCENT, BLUE, GREY, Chart, as_typed, new_figure, rounded
+from fixvox.lab.report.pages import ACCENT, BLUE, GREY, Chart, abbreviated, as_typed, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,7 +90,7 @@ def _mark_costs(axes: "Axes", costs: list[float], name: str) -> None:
         room = max((high - low) / 12, high / 100, 1)  # so that three digits tell the ticks apart
         axes.set_xlim(low - room, high + room)
         axes.xaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
-    axes.xaxis.set_major_formatter(lambda value, _: rounded(value))
+    axes.xaxis.set_major_formatter(lambda value, _: abbreviated(value))
     axes.set_xlabel(name)
 
 

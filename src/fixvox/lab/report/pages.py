@@ -43,7 +43,7 @@ tbody tr:nth-child(odd) td { background: #f6f8fa }
 """
 
 
-def rounded(count: float) -> str:
+def abbreviated(count: float) -> str:
     """To three digits, as in "2.83 G"."""
     count = float(f"{count:.3g}")
     for prefix, size in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):

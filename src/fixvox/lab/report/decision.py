@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fixvox.evaluation import Figure
-from fixvox.lab.report import rounded
+from fixvox.lab.report.pages import abbreviated
 
 FALSE_ACCEPTS = ("misheard", "wrongly_accepted", "false_alarms")
 USUAL_LIMIT = 1.0
@@ -139,18 +139,18 @@ class Outlay(NamedTuple):
 
     def beside(self, other: "Outlay", other_name: str) -> str:
         text = (
-            f"It takes {rounded(self.bit_operations)} bit operations for a second of audio, "
+            f"It takes {abbreviated(self.bit_operations)} bit operations for a second of audio, "
             f"{change_in_words(self.bit_operations, other.bit_operations)} {other_name}."
         )
         for what, after, before in zip(("image", "arena"), self[1:], other[1:], strict=True):
-            if rounded(after) != rounded(before):
+            if abbreviated(after) != abbreviated(before):
                 way = "down" if after < before else "up"
                 text += f" Its {what} is {way} from {_bytes(before)} to {_bytes(after)}."
         return text
 
 
 def _bytes(count: int) -> str:
-    return f"{rounded(count)}B" if count >= 1000 else f"{count} bytes"
+    return f"{abbreviated(count)}B" if count >= 1000 else f"{count} bytes"
 
 
 def loss_in_words(points: float) -> str:

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from fixvox.evaluation import Figure
-from fixvox.lab.decision import Loss, change_in_words
-from fixvox.lab.pareto import Candidate, pareto_front
-from fixvox.lab.report import rounded
+from fixvox.lab.report import abbreviated
+from fixvox.lab.report.decision import Loss, change_in_words
+from fixvox.lab.report.pareto import Candidate, pareto_front
 
 
 def loss(name, changes):
@@ -54,7 +54,7 @@ def test_the_front_holds_all_that_nothing_cheaper_beats():
 
 
 def test_amounts_in_words():
-    assert list(map(rounded, (0, 999, 999_999, 2_834e6))) == ["0", "999", "1 M", "2.83 G"]
+    assert list(map(abbreviated, (0, 999, 999_999, 2_834e6))) == ["0", "999", "1 M", "2.83 G"]
     changes = [change_in_words(after, 200) for after in (200, 138, 1, 210, 500)]
     assert changes == [
         "the same as",
