@@ -383,21 +383,4 @@ TEXT_BLOCK_BYTES = 1 << 20
 REFERENCE_VALUES_AT_ONCE = 1 << 18
 REFERENCE_STEPS_AT_ONCE = 256
 REFERENCE_UNSETTLED_FRAMES = 200  # held back from a stream, as their features may still change
-TRACE_SCORES_AT_ONCE = 1 << 19
-TRACE_FRAMES_AT_ONCE = 256
-SWEEP_POINTS_IN_A_JOB = 4  # which share their front end and scores
-SWEEP_JOB_SECONDS = 60  # of audio
-SWEEP_KEPT_SECONDS = 120  # of one recording, kept in memory between jobs
-SWEEP_KEPT_FRAMES = 6000  # of one recording's scores; en-us has 10 kB a frame
 SWEEP_PENDING_JOBS = 512
-
-# The laboratory's samples. Larger ones give steadier figures, and take longer.
-
-TRACE_BINS_FOLLOWED = 8  # of the spectrum, through time
-TRACE_GAUSSIANS_DRAWN = 4  # for each frame and stream, among all and among the best
-TRACE_GAUSSIANS_FOLLOWED = 2  # of each stream, through time
-TRACE_SCORER_SERIES = 16
-TRACE_SEARCH_SERIES = 4
-TRACE_NGRAMS_DRAWN = 1 << 16
-BITS_SAMPLE_VALUES = 1 << 17  # of a stage
-BITS_SERIES_SYMBOLS = 1 << 19  # likewise, for its entropy rate
