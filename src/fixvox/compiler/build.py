@@ -153,8 +153,7 @@ class Compiler:
     def task_sections(
         self, task: Task, graph: Graph, plan: Plan, costs: Costs, columns: NDArray[np.integer]
     ) -> Sections:
-        network = self.sources.network(plan)
-        sections = compile_task(graph, task.kind, plan, costs, columns, network, self.recipe.pauses)
+        sections = compile_task(graph, task.kind, plan, costs, columns, self.sources)
         if task.keywords and isinstance(graph, KeywordGraph) and task.thresholds:
             sections["wthr"] = graph.thresholds(dict(task.thresholds))
         return sections
