@@ -492,6 +492,7 @@ typedef struct {
     uint16_t speech_frames; /* with fewer, an utterance need not be a sentence */
     uint16_t quiet_bonus;   /* with keywords, where quiet is the garbage model's best */
     uint8_t mode, keep_phones;
+    uint8_t idle_presences; /* the gate is shut at so many of the lowest */
 } fv_transcriber_params;
 
 /* Where a pause lies: at a possible end of a sentence, at a certain one, inside it, or before it.

@@ -17,12 +17,14 @@
 #define FV_UNMUTING_FRAMES 3 /* after digital silence, before its level is trusted as a floor */
 
 /* Standby. */
-#define FV_STANDBY_FIRST_GUESS 8  /* a new background varies by 1/8: calm sooner, deafer at first */
+#define FV_STANDBY_FIRST_GUESS 8  /* a new background varies by 1/8: calm sooner, deafer at first  \
+                                   */
 #define FV_STANDBY_HOLD_FRAMES 12 /* awake for each that departs: time against stale means */
 #define FV_STANDBY_TAIL_FRAMES 16 /* of memory after a sound: false alarms against deafness */
 
 /* The search. */
-#define FV_BEAM_BINS 32        /* of the pruning histogram: nearer to max_hmms, more stack */
+#define FV_BEAM_BINS 32  /* of the pruning histogram: nearer to max_hmms, more stack */
+#define FV_IDLE_FRAMES 8 /* between crossings, while nobody speaks: less time, later pruning */
 #define FV_CROWDED_NARROWING 8 /* a filling table takes 1/8 off the beam: safer, loses more */
 #define FV_GAP_SHIFT 2    /* bits of cost that a back-pointer's gap drops: range for precision */
 #define FV_MARGIN_SHIFT 2 /* likewise of its margin */

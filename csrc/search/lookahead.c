@@ -91,6 +91,7 @@ fv_status fv_lookahead_open(fv_lookahead *lookahead, const fv_image *image, uint
 
 void fv_lookahead_reset(fv_lookahead *lookahead) {
     lookahead->oldest = lookahead->held = lookahead->next = lookahead->ready = 0;
+    lookahead->presence = 0;
     memset(lookahead->emissions, 0, lookahead->window * lookahead->stride * sizeof(fv_cost));
     if (lookahead->params)
         memset(lookahead->heuristics, 0,

@@ -102,10 +102,17 @@ static int has_ended(fv_transcriber *t) {
     return pause.pausing && fv_is_endpoint(&t->endpointer, pause, &t->search, &t->transcript);
 }
 
+/* While the gate is shut nothing tells one word from another, so tokens mostly stay put. */
+static void enter_frame(fv_transcriber *t, const fv_ahead *ahead) {
+    int idle = t->lookahead.presence + FV_PRESENCE_REACH < t->params->idle_presences;
+    if (!idle || t->search.frame % FV_IDLE_FRAMES == 0 || t->search.rows.count == 0)
+        fv_search_enter(&t->search, ahead);
+}
+
 fv_cost *fv_transcriber_expect(fv_transcriber *t, const fv_rows **rows) {
     *rows = NULL;
     if (!t->lookahead.params) {
-        fv_search_enter(&t->search, NULL);
+        enter_frame(t, NULL);
         *rows = &t->search.rows;
     }
     return fv_lookahead_space(&t->lookahead);
@@ -116,7 +123,7 @@ static int search_next_frame(fv_transcriber *t) {
     fv_score *scores = t->lookahead.scores;
     int spotting = t->params->mode == FV_SPOT;
     if (!fv_lookahead_pop(&t->lookahead, t->ended, &ahead)) return 0;
-    if (t->lookahead.params) fv_search_enter(&t->search, &ahead);
+    if (t->lookahead.params) enter_frame(t, &ahead);
     fv_endpointer_listen(&t->endpointer, t->lookahead.presence);
     fv_transcript_listen(&t->transcript, t->lookahead.presence);
     fv_score *garbage = scores + t->lookahead.columns - 2;

@@ -21,7 +21,7 @@ class TaskDefaults(NamedTuple):
 THRESHOLD = 0.3  # confidence: higher accepts fewer wrong results, and fewer right ones
 TASK_DEFAULTS = {
     "dictation": TaskDefaults(1100, 620, 1500, 0.0),
-    "grammar": TaskDefaults(1600, 1600, 1000, THRESHOLD),
+    "grammar": TaskDefaults(1200, 1200, 1000, THRESHOLD),
     "keywords": TaskDefaults(600, 600, 1000, THRESHOLD),
     "alignment": TaskDefaults(900, 900, 3000, 0.0),
 }
@@ -100,6 +100,7 @@ HMMS_PER_SPARE_ROW = 4  # in a static graph
 ROWS_PER_BATCH_ARC = 4  # likewise
 SPARE_FORKS = 16  # for a grammar, and for each word of an aligned text
 SPARE_BACKPOINTERS = 48  # beyond two for each row
+ROOMY_BACKPOINTERS = 1024  # at least, unless bytes count: fewer are swept every few frames
 
 # Grammars and keywords
 
@@ -192,7 +193,7 @@ class Hybrid(NamedTuple):
     most_nats: float  # that a state can cost: lower forgives the network's mistakes
 
 
-SENONE_HYBRID = Hybrid(0.6, 0.55, 0.7, 0.7, 1.0, 5.5, 1.0, 12.0)  # for a network that knows senones
+SENONE_HYBRID = Hybrid(0.6, 0.55, 0.7, 0.7, 1.0, 3.0, 2.5, 12.0)  # for a network that knows senones
 STATE_HYBRID = Hybrid(1.0, 0.6, 0.0, 0.8, 1.0, 7.0, 1.0, 12.0)  # and for one that does not
 HYBRID_OFFSET_NATS = 8.0  # the most by which a senone can beat its state
 BATCHED_WIDTH = 128  # wider networks run several steps at once: time against delay and RAM

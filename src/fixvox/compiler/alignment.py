@@ -48,14 +48,14 @@ class TextTasks:
         self, sources: Sources, plan: Plan, columns: NDArray[np.integer], exact: bool
     ) -> None:
         check_phone_count(sources.model, "alignment")
-        self._model, self._plan, self._network = sources.model, plan, sources.network(plan)
+        self._sources, self._model, self._plan = sources, sources.model, plan
         self._costs = Costs(COST_UNIT, plan.lm, exact)
         self._columns = columns
 
     def text(self, words: Sequence[list[Phones]], careful: bool, ends: bool) -> Sections:
         skip_nats = tuning.ALIGN_CAREFUL_SKIP_NATS if careful else tuning.ALIGN_QUICK_SKIP_NATS
         plan = self._plan.replace(beam=tuning.ALIGN_CAREFUL_BEAM) if careful else self._plan
-        sharp = self._network and self._network.senones
+        sharp = (network := self._sources.network(plan)) and network.senones
         slips = tuning.ALIGN_SENONE_SLIPS if sharp else tuning.ALIGN_SLIPS
         return self._sections(TextGraph(self._model, words, skip_nats, slips, ends), plan)
 
@@ -68,4 +68,4 @@ class TextTasks:
         return self._sections(phones, self._plan)
 
     def _sections(self, graph: StaticGraph, plan: Plan) -> Sections:
-        return as_task(compile_task(graph, _KIND, plan, self._costs, self._columns, self._network))
+        return as_task(compile_task(graph, _KIND, plan, self._costs, self._columns, self._sources))

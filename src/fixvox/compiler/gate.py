@@ -9,6 +9,8 @@ from fixvox.core.native import lib
 
 Floats = NDArray[np.float64]
 
+_LOG_ODDS = np.arange(-lib.FV_PRESENCE_REACH, lib.FV_PRESENCE_REACH) / lib.FV_PRESENCE_STEPS_PER_NAT
+
 
 def gate_nats(log_odds: ArrayLike, gate: tuning.Gate) -> tuple[Floats, Floats]:
     """What speech pays, and the most that silence costs above the garbage model."""
@@ -20,12 +22,12 @@ def gate_nats(log_odds: ArrayLike, gate: tuning.Gate) -> tuple[Floats, Floats]:
     return speech, np.where(shut, 0, gate.silence_nats * np.exp(odds - gate.opens))
 
 
-def compile_gate(
-    gate: tuning.Gate, silent_columns: ArrayLike, unit: float, standby: bool = False
-) -> Sections:
-    presences = np.arange(-lib.FV_PRESENCE_REACH, lib.FV_PRESENCE_REACH)
-    speech, silence = gate_nats(presences / lib.FV_PRESENCE_STEPS_PER_NAT, gate)
-    if standby:  # whose frames have the lowest presence
-        speech[0], silence[0] = tuning.STANDBY_SPEECH_NATS, 0
+def compile_gate(gate: tuning.Gate, silent_columns: ArrayLike, unit: float) -> Sections:
+    speech, silence = gate_nats(_LOG_ODDS, gate)
     steps = np.c_[np.rint(speech / unit), np.ceil(silence / unit)].clip(max=0xFFFF)
     return {"vgat": steps.astype("<u2"), "vsil": np.asarray(silent_columns, "<u2")}
+
+
+def shut_presences(gate: tuning.Gate) -> int:
+    """At how many of the lowest nothing is scored."""
+    return int(np.count_nonzero(gate_nats(_LOG_ODDS, gate)[1] == 0))

@@ -6,14 +6,15 @@ from numpy.typing import NDArray
 from fixvox import tuning
 from fixvox.compiler.confidence import confidence_params, weight_set
 from fixvox.compiler.frontend.policy import gate_tuning
+from fixvox.compiler.gate import shut_presences
 from fixvox.compiler.grammar.vocabulary import vocabulary_sections
 from fixvox.compiler.graph.costs import Costs
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.image import Sections, c_struct
 from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.compiler.network import is_default_model
+from fixvox.compiler.sources import Sources
 from fixvox.core.native import ffi, lib
-from fixvox.formats.network import Network
 from fixvox.plan import Plan
 
 Graph = NgramGraph | StaticGraph
@@ -31,12 +32,11 @@ def compile_task(
     plan: Plan,
     costs: Costs,
     columns: NDArray[np.integer],
-    network: Network | None,
-    pauses: tuple[tuple[str, float], ...] = (),
+    sources: Sources,
 ) -> Sections:
     """`columns` places each senone among the scores; the garbage model's two follow them."""
     count, settings = int(columns.max()) + 3, graph.hmms.model.settings
-    frame_rate = settings.sample_rate / settings.frame_shift
+    frame_rate, network = settings.sample_rate / settings.frame_shift, sources.network(plan)
     if isinstance(graph, NgramGraph):
         sections = graph.sections(columns, costs, plan)
     else:
@@ -49,8 +49,10 @@ def compile_task(
         np.append(columns, [count - 2, count - 1]), costs, bool(network)
     )
     sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
-    sections["tpar"] = transcriber_params(kind, frame_rate, costs.unit, _items(graph, kind))
-    sections["tend"] = endpoint_rules(kind, frame_rate, pauses)
+    sections["tpar"] = transcriber_params(
+        kind, frame_rate, costs.unit, _items(graph, kind), shut_presences(sources.gate(plan))
+    )
+    sections["tend"] = endpoint_rules(kind, frame_rate, sources.recipe.pauses)
     if kind == "grammar":
         sections["tlea"] = np.array([gate_tuning(bool(network)).lead_frames], "<u2")
     sections["tcon"] = confidence_params(
@@ -118,6 +120,8 @@ def _search_params(
     if plan.backpointers:
         wanted = max(plan.backpointers * sizes["rows"], tuning.SPARE_BACKPOINTERS)
         sizes["backpointers"] = min(wanted, 0xFFFF)
+    elif not plan.gaussians:
+        sizes["backpointers"] = max(sizes["backpointers"], tuning.ROOMY_BACKPOINTERS)
     return c_struct(
         "fv_search_params",
         columns=column_count,
@@ -138,7 +142,7 @@ def _items(graph: Graph, kind: str) -> int:
 
 
 def transcriber_params(
-    kind: str, frame_rate: float, unit: float, items: int | None = None
+    kind: str, frame_rate: float, unit: float, items: int | None = None, idle_presences: int = 0
 ) -> NDArray[np.uint8]:
     return c_struct(
         "fv_transcriber_params",
@@ -150,4 +154,5 @@ def transcriber_params(
         quiet_bonus=round(tuning.KEYWORD_QUIET_NATS / unit),
         mode={"grammar": lib.FV_MATCH, "keywords": lib.FV_SPOT}.get(kind, lib.FV_TRANSCRIBE),
         keep_phones=kind == "alignment",
+        idle_presences=idle_presences,
     )
