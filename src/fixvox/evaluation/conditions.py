@@ -59,7 +59,7 @@ class Condition:
         """
         audio = read_blocks(path, None)
         samples, rate = audio.samples(), audio.rate
-        if not len(samples) or self == Condition():
+        if not len(samples) or self == QUIET:
             return samples, rate
         for_room, for_noise = np.random.default_rng(zlib.crc32(samples.tobytes())).spawn(2)
         wave = samples.astype(np.float32)
@@ -69,6 +69,10 @@ class Condition:
             noise = mixing.excerpt(_sound(self.noise, rate), len(wave), for_noise)
             wave += mixing.at_snr(noise, mixing.loudest_energy(wave), self.snr_db)
         return np.rint(wave * mixing.half_scale_gain(wave)).astype(np.int16), rate
+
+
+QUIET = Condition()
+"""The recordings as they are."""
 
 
 def every_condition(

@@ -28,8 +28,8 @@ class Run:
 
     results: list[Result]
     seconds: list[float]
-    cpu_seconds: float
-    wall_seconds: float
+    cpu_seconds: float = 0
+    wall_seconds: float = 0
 
 
 def run_list(

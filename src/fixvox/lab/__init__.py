@@ -1,6 +1,7 @@
 """The bit laboratory: what each stage keeps, and what each width costs."""
 
-from fixvox.lab.measuring.measure import Bits, bits
+from fixvox.lab.measuring.bits_file import Bits
+from fixvox.lab.measuring.measure import bits
 from fixvox.lab.tracing.tracer import trace
 from fixvox.lab.tracing.traces import StageTrace
 from fixvox.lab.vectors.run import write_vectors

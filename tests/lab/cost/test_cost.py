@@ -10,7 +10,7 @@ import fixvox
 from fixvox import Plan
 from fixvox.core.decoder import IntegerDecoder
 from fixvox.lab.cost import Cost, MeteredDecoder, counted, frontend_work, price, work_of
-from fixvox.lab.cost.prices import frontend_price, prices
+from fixvox.lab.cost.prices import prices
 from tests.support.clips import CLIPS, RATE, SAID
 
 ORDER = CLIPS["order"]
@@ -93,9 +93,10 @@ def test_the_model_has_the_adds_and_the_traffic_of_the_core(core, plan):
     ],
 )
 def test_the_model_has_the_work_of_a_front_end_of_ones_own(core, spec):
-    extractor = fixvox.Frontend(spec).extractor("mfcc", RATE)
+    front = fixvox.Frontend(spec)
+    extractor = front.extractor("mfcc", RATE)
     work = frontend_work(extractor.image, len(extractor.whole([ORDER]).values))
-    cost = frontend_price(work, extractor.widths, seconds=1)
+    cost = price(work, front, seconds=1)
     ((model, real),) = compared(cost, core.executed("mfcc", extractor.image, ORDER)).values()
     assert model[0] == approx(real[0], rel=0.01) and model == approx(real, rel=0.1)
 
@@ -147,7 +148,7 @@ def test_a_front_end_alone_does_what_a_decoders_does():
 
 
 def test_a_multiply_costs_the_product_of_its_widths_and_an_add_its_width():
-    cost = price({"distances": 2000}, {"euclid": 5, "mahalanobis": 6, "variance": 4}, seconds=2)
+    cost = price({"distances": 2000}, Plan(euclid=5, mahalanobis=6, variance=4), seconds=2)
     euclid, mahalanobis, density = cost.stages
     assert (mahalanobis["multiplies"], density["multiplies"]) == ({"5x8": 1000}, {"6x6": 1000})
     assert (euclid["table_bytes"], mahalanobis["table_bytes"]) == (1000, 500)

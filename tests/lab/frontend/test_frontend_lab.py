@@ -3,21 +3,24 @@
 import csv
 import json
 import re
+import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from click.testing import CliRunner
 from pytest import approx
 
 from fixvox import FixvoxError, FixvoxWarning, Frontend
 from fixvox.base.bundled import MODELS
-from fixvox.cli import main
+from fixvox.formats.lists import read_list
 from fixvox.lab import Bits
 from fixvox.lab.frontend import bits, minimize, sweep
+from fixvox.lab.frontend.subject import FrontendSubject
 from fixvox.lab.frontend.tracing import trace
 from fixvox.reference import frontend as reference
+from tests.support.commands import run
 from tests.support.signals import babble, snr
 
 ORDER = MODELS / "samples/order.wav"
@@ -44,12 +47,6 @@ def is_right(features, item):
     mean = features.mean(axis=0)
     lower, higher = mean[18] - mean[19], mean[19] - mean[18]
     return (higher if item.text == "high" else lower) > 0.02
-
-
-def run(*arguments, status=0):
-    outcome = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert outcome.exit_code == status, outcome.stderr
-    return outcome
 
 
 @pytest.mark.parametrize(
@@ -142,6 +139,47 @@ def test_the_search_keeps_the_figure_with_fewer_bits(tones):
     with pytest.warns(FixvoxWarning, match="earlier-1"):  # the callback may have changed
         minimize(FRONT, tones, 0, logmel=True, figure=is_right, vary={"fft": [8]}, output="out")
     assert Frontend("out/earlier-1/plan.toml") == chosen
+
+
+def test_an_interrupted_sweep_resumes_and_gives_the_same_rows(tones, monkeypatch):
+    request = FRONT, tones, {"logspec": range(4, 14), "fft": [12, 32]}
+    expected, measure, measured = sweep(*request).records(), FrontendSubject._measure, []
+
+    def counting(subject, item, point, extractor):
+        measured.append(point)
+        if len(measured) == 17 * CLIPS:
+            raise KeyboardInterrupt
+        return measure(subject, item, point, extractor)
+
+    monkeypatch.setattr(FrontendSubject, "_measure", counting)
+    with pytest.raises(KeyboardInterrupt):
+        sweep(*request, output="out")
+    assert len(Path("out/sweep.csv").read_text().splitlines()) == 1 + 16
+    measured.clear()
+    result = sweep(*request, output="out")
+    assert (result.resumed, len(set(measured))) == (16, 4) and result.records() == expected
+    soundfile.write("0.wav", babble(), 16000)
+    with pytest.warns(FixvoxWarning, match="earlier-1"):
+        assert sweep(FRONT, tones, {"logspec": [4], "fft": [12]}, output="out").resumed == 0
+
+
+def test_a_figure_runs_on_the_callers_thread_and_is_never_taken_from_the_folder(tones):
+    thread = threading.current_thread()
+    sweep(FRONT, tones, {}, figure=lambda *_: 0, output="out")
+    with pytest.warns(FixvoxWarning, match="earlier-1"):
+        result = sweep(
+            FRONT, tones, {}, figure=lambda *_: threading.current_thread() is thread, output="out"
+        )
+    assert result.records()[0]["figure"] == 100 and not list(Path("out/points").glob("*.json"))
+
+
+def test_other_speakers_make_another_search(tones):
+    """They change the halves, and so the outcome in the folder is not this search's."""
+    items = read_list(tones)
+    minimize(FRONT, items, 5, vary={"logspec": [8, 16]}, output="out")
+    items = [replace(item, speaker=item.text) for item in items]
+    with pytest.warns(FixvoxWarning, match="earlier-1"):
+        minimize(FRONT, items, 5, vary={"logspec": [8, 16]}, output="out")
 
 
 def test_a_search_that_finds_nothing_says_so(tones):

@@ -19,7 +19,9 @@ from fixvox.cli.options import (
 )
 from fixvox.errors import FixvoxError
 from fixvox.lab import frontend as frontends
-from fixvox.lab.measuring.measure import Bits, bits, check_folder, recordings_of
+from fixvox.lab.measuring.bits_file import Bits, check_folder
+from fixvox.lab.measuring.measure import bits
+from fixvox.lab.measuring.recordings import recordings_of
 
 
 @click.command("bits")

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-import fixvox
 from fixvox.cli.conditions import SeveralValues
 from fixvox.cli.console import emit, say
 from fixvox.cli.frontends import chosen_frontend, figure_option, frontend_options
@@ -22,8 +21,8 @@ from fixvox.cli.options import (
 from fixvox.errors import FixvoxError, FixvoxWarning
 from fixvox.lab import frontend as frontends
 from fixvox.lab import sweep as sweeps
+from fixvox.lab.sweep.descent import COST_CHOICES
 from fixvox.lab.sweep.points import parse_axes
-from fixvox.lab.sweep.trials import COSTS
 
 
 @click.command("sweep", cls=SeveralValues)
@@ -44,7 +43,7 @@ from fixvox.lab.sweep.trials import COSTS
 )
 @click.option(
     "--cost",
-    type=click.Choice(COSTS, case_sensitive=False),
+    type=click.Choice(COST_CHOICES, case_sensitive=False),
     help="What to minimize: the sum of the widths (default), bit operations, "
     "image bytes or arena bytes.",
 )
@@ -84,37 +83,18 @@ def command(
     unused = {key: options[key] for key in ("live", "scheduler") if options[key]}
     if own := chosen_frontend(frontend, logmel, settings | unused, figure):
         options = {key: options[key] for key in ("noise", "output", "overwrite")}
-        options |= {"logmel": logmel, "figure": figure}
-        return _sweep_frontend(own, list_path, axes, each, max_loss, cost or "bits", options)
-    options |= settings
-    if max_loss is None:
-        result = sweeps.sweep(list_path, axes, each=each, **options)
+        options |= {"frontend": own, "logmel": logmel, "figure": figure}
     else:
-        result = sweeps.minimize(list_path, max_loss, cost=cost or "bits", vary=axes, **options)
+        options |= settings
+    kind = frontends if own else sweeps
+    if max_loss is None:
+        result = kind.sweep(recordings=list_path, vary=axes, each=each, **options)
+    else:
+        options |= {"max_loss": max_loss, "cost": cost or "bits"}
+        result = kind.minimize(recordings=list_path, vary=axes, **options)
     emit(str(result))
     if output := options["output"]:
         resumed = f"; {result.resumed} of its points were there already" if result.resumed else ""
         say(f"the results are in {output}{resumed}")
     if minimize and not result.plan:
         raise FixvoxError(f"{list_path}: no plan stays within a loss of {max_loss:g}")
-    return None
-
-
-def _sweep_frontend(
-    own: "fixvox.Frontend",
-    list_path: Path,
-    axes: dict[str, list[str]],
-    each: bool,
-    max_loss: float | None,
-    cost: str,
-    options: dict[str, Any],
-) -> None:
-    if max_loss is None:
-        result = frontends.sweep(own, list_path, axes, each=each, **options)
-    else:
-        result = frontends.minimize(own, list_path, max_loss, cost=cost, vary=axes, **options)
-    emit(str(result))
-    if options["output"]:
-        say(f"the results are in {options['output']}")
-    if max_loss is not None and not result.frontend:
-        raise FixvoxError(f"{list_path}: no widths stay within a loss of {max_loss:g}")

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fixvox.compiler.frontend.tables import Widths
+from fixvox.frontend import Frontend
+from fixvox.frontend.resolving import widths_of
 from fixvox.lab.report import Section, Table, abbreviated
 from fixvox.lab.report.decision import change_in_words
 from fixvox.plan import Plan
@@ -241,17 +243,13 @@ def _amount(entry: int | Mapping[str, int]) -> int:
     return entry if isinstance(entry, int) else sum(entry.values())
 
 
-def price(work: Mapping[str, int], plan: Plan | Mapping[str, int], seconds: float) -> Cost:
-    """Of the work for so many seconds of audio. Widths that a mapping lacks are the default's."""
-    return _priced(work, prices(plan if isinstance(plan, Plan) else Plan(**plan)), seconds)
-
-
-def frontend_price(work: Mapping[str, int], widths: Widths, seconds: float) -> Cost:
-    """Likewise for a front end of one's own, whose FFT may be wider than a plan allows."""
-    return _priced(work, _front_end(widths) | {"mfcc": _cepstra(widths)}, seconds)
-
-
-def _priced(work: Mapping[str, int], listed: dict[str, list[Price]], seconds: float) -> Cost:
+def price(work: Mapping[str, int], plan: Plan | Frontend, seconds: float) -> Cost:
+    """Of the work for so many seconds of audio."""
+    if isinstance(plan, Plan):
+        listed = prices(plan)
+    else:
+        widths = widths_of(plan.as_dict())
+        listed = _front_end(widths) | {"mfcc": _cepstra(widths)}
     each_second = {event: count / seconds for event, count in work.items() if count and seconds}
     done = {name: [p for p in own if p.event in each_second] for name, own in listed.items()}
     return Cost([_stage(name, own, each_second) for name, own in done.items() if own])

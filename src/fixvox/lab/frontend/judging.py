@@ -16,9 +16,8 @@ from fixvox.frontend import Frontend
 from fixvox.frontend.extractor import Extractor
 from fixvox.frontend.keys import PRESETS, WIDTHS
 from fixvox.lab import tuning
-from fixvox.lab.cost import Cost, frontend_work
-from fixvox.lab.cost.prices import frontend_price
-from fixvox.lab.report.decision import Loss, Outlay
+from fixvox.lab.cost import Cost, frontend_work, price
+from fixvox.lab.report.decision import Loss
 from fixvox.reference import frontend as reference
 
 Callback = Callable[[Floats, Any], Any]
@@ -51,7 +50,7 @@ class Distance(NamedTuple):
 
     error: float = 0
     signal: float = 0
-    frames: int = 0
+    frames: float = 0
 
     def plus(self, values: Floats, exact: Floats) -> "Distance":
         if not len(exact):
@@ -80,9 +79,19 @@ def own_figure(scores: Sequence[float]) -> Mean:
     return Mean(OWN, np.array(scores), np.ones(len(scores)))
 
 
+class _FeatureError(Loss):
+    def sentence(self, where: str = "", against: str = "float64") -> str:
+        several = len(self.change.counts) > 1
+        interval = " (95 % interval: {:.3g} to {:.3g})".format(*self.interval) * several
+        return (
+            f"Its features differ from {against}'s by {self.points:.3g} %{where}{interval}. A loss "
+            "of 1 point is an SNR of 40 dB; to judge by your model's accuracy, give a figure."
+        )
+
+
 def loss_of(figure: Mean, baseline: Mean | None) -> Loss:
     """Float64 has no error, so that needs no baseline."""
-    return Loss(figure.minus(baseline) if baseline else figure)
+    return Loss(figure.minus(baseline)) if baseline else _FeatureError(figure)
 
 
 def score(figure: Callback, features: Floats, item: Any) -> float:
@@ -105,8 +114,12 @@ def at_full_width(frontend: Frontend) -> Frontend:
     return frontend.replace(**{key: PRESETS[frontend.preset][key] for key in keys})
 
 
-def extractor_of(frontend: Frontend, logmel: bool, rate: int) -> Extractor:
-    return frontend.extractor("logmel" if logmel else "mfcc", rate)
+def stages_of(logmel: bool) -> tuple[str, ...]:
+    return WIDTHS[:-1] if logmel else WIDTHS
+
+
+def extractor_of(frontend: Frontend, logmel: bool) -> Extractor:
+    return frontend.extractor("logmel" if logmel else "mfcc", None)
 
 
 def exact_features(extractor: Extractor, samples: Samples) -> Floats:
@@ -130,26 +143,12 @@ def pieces(extractor: Extractor, samples: Samples) -> Iterator[Samples]:
     return (samples[at : at + step] for at in range(0, len(samples), step))
 
 
-def cost_of(extractor: Extractor) -> Cost:
+def frame_seconds(frontend: Frontend) -> float:
+    settings = frontend.at_rate(None)
+    return settings.frame_shift / settings.sample_rate
+
+
+def cost_of(frontend: Frontend, logmel: bool) -> Cost:
     """Every frame takes the same work."""
-    settings = extractor.settings
-    work = frontend_work(extractor.image, 1)
-    return frontend_price(work, extractor.widths, settings.frame_shift / settings.sample_rate)
-
-
-def outlay_of(extractor: Extractor) -> Outlay:
-    return Outlay(cost_of(extractor).bit_operations, extractor.image.size, extractor.arena_bytes)
-
-
-def risk_lines(loss: Loss, limit: float, where: str = "") -> list[str]:
-    """What it loses, and whether the recordings are enough to tell."""
-    several, (low, high) = len(loss.change.counts) > 1, loss.interval
-    enough = loss.sufficiency(limit)
-    if loss.change.name == OWN:
-        return [loss.sentence(where), enough]
-    interval = f" (95 % interval: {low:.3g} to {high:.3g})" * several
-    return [
-        f"Its features differ from float64's by {loss.points:.3g} %{where}{interval}. "
-        "A loss of 1 point is an SNR of 40 dB; to judge by your model's accuracy, give a figure.",
-        enough,
-    ]
+    work = frontend_work(extractor_of(frontend, logmel).image, 1)
+    return price(work, frontend, frame_seconds(frontend))

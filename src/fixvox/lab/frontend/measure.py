@@ -1,28 +1,25 @@
 """`bits` for a front end of one's own: what its stages store, use and keep."""
 
-import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fixvox.audio import AudioSource, read_blocks
-from fixvox.compiler.frontend.design import dct_matrix
-from fixvox.errors import FixvoxError
 from fixvox.formats.lists import Item
 from fixvox.frontend import Frontend, FrontendSource
-from fixvox.frontend.extractor import Extractor
-from fixvox.frontend.keys import LOG_NAMES, WIDTHS
+from fixvox.frontend.keys import LOG_NAMES
 from fixvox.lab.frontend import judging
 from fixvox.lab.frontend.blame import Clamps, blame
 from fixvox.lab.frontend.judging import Callback, Distance
 from fixvox.lab.frontend.tracing import trace
-from fixvox.lab.measuring.measure import Bits, check_opens, recordings_of
+from fixvox.lab.measuring.bits_file import Bits
+from fixvox.lab.measuring.measure import frontend_bounds
 from fixvox.lab.measuring.outcome import accuracy_of
-from fixvox.lab.measuring.tally import Figures, Tally
-from fixvox.lab.report.decision import USUAL_LIMIT, Loss
-from fixvox.lab.stages.formats import frontend_formats
+from fixvox.lab.measuring.recordings import recordings_of, sources_of
+from fixvox.lab.measuring.tally import Tally
+from fixvox.lab.report.decision import USUAL_LIMIT, Loss, Outlay
+from fixvox.lab.report.formats import frontend_formats
+from fixvox.lab.tracing.tracer import check_seed
 
 
 def bits(
@@ -42,19 +39,16 @@ def bits(
     """
     front, recordings = Frontend(frontend), recordings_of(audio)
     judging.check_callback(figure)
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise FixvoxError(f"the seed must be a whole number from 0 up, not {seed!r}")
-    sources = [each.audio if isinstance(each, Item) else each for each in recordings]
-    for source in sources:
-        check_opens(source, sample_rate, channel)
-    names = WIDTHS[: len(WIDTHS) - logmel]
+    check_seed(seed)
+    sources = sources_of(recordings, sample_rate, channel)
+    names = judging.stages_of(logmel)
     tallies = {name: Tally(name in ("logspec", "mfcc"), seed) for name in names}
     clamps = {name: Clamps() for name in names[2:]}
     distances, scores, seconds = [], [], 0.0
     for recording, source in zip(recordings, sources, strict=True):
         heard = read_blocks(source, front.sample_rate, sample_rate=sample_rate, channel=channel)
         front = front if front.sample_rate else front.replace(sample_rate=heard.rate)
-        extractor = judging.extractor_of(front, logmel, heard.rate)
+        extractor = judging.extractor_of(front, logmel)
         samples, distance = judging.as_recorded(heard), Distance()
         for piece in judging.pieces(extractor, samples):
             stages, series = trace(extractor, piece)
@@ -72,7 +66,8 @@ def bits(
     error = judging.error_figure(distances)
     own = [judging.own_figure(column) for column in zip(*scores, strict=True)]
     loss = judging.loss_of(*own) if own else judging.loss_of(error, None)
-    rows = [_row(name, tally, extractor) for name, tally in tallies.items()]
+    bounds, widths = frontend_bounds(extractor.settings, "output's unit"), front.as_dict()
+    rows = [tally.row(name, widths[name], bounds[name]) for name, tally in tallies.items()]
     return Bits(
         task="logmel" if logmel else "mfcc",
         live=False,
@@ -84,7 +79,7 @@ def bits(
         accuracy=[accuracy_of(*own)] if own else [],
         decision=[*_decision(front, logmel, loss), *blame(rows, clamps)],
         formats=frontend_formats(extractor.image, LOG_NAMES[front.log]),
-        cost=judging.cost_of(extractor).stages,
+        cost=judging.cost_of(front, logmel).stages,
     )
 
 
@@ -94,29 +89,14 @@ def _item(recording: Any) -> Item | None:
     return recording if isinstance(recording, Item) else None
 
 
-def _row(name: str, tally: Tally, extractor: Extractor) -> Figures:
-    """With the bits that its range could need, and the unit that they count."""
-    settings = extractor.settings
-    fft_bits, octave = math.log2(settings.fft_size) + 16, math.log(2) * settings.log_unit
-    cepstrum_range = np.abs(dct_matrix(settings)).sum(axis=1).max() * 2 * fft_bits * octave
-    bound, unit, unit_name = {
-        "audio": (16, 1, "sample step"),
-        "fft": (fft_bits, 1, "sample step"),
-        "logspec": (math.log2(fft_bits) + 1, octave, "octave of power"),
-        "mfcc": (math.log2(cepstrum_range), 1, "output's unit"),
-    }[name]
-    figures = {"name": name, **tally.figures(getattr(extractor.widths, name), unit)}
-    return figures | {"bound_bits": bound, "span_unit": unit_name} | tally.figures_over_time()
-
-
 def _decision(front: Frontend, logmel: bool, loss: Loss) -> list[str]:
-    own, widest = (
-        judging.extractor_of(each, logmel, front.sample_rate)
-        for each in (front, judging.at_full_width(front))
-    )
-    saving = judging.outlay_of(own).beside(judging.outlay_of(widest), "at full width")
-    return [
-        loss.headline(f"this front end ({front})", USUAL_LIMIT),
-        judging.cost_of(own).in_brief() if own is widest else saving,
-        *judging.risk_lines(loss, USUAL_LIMIT),
-    ]
+    def outlay(frontend: Frontend) -> Outlay:
+        cost, extractor = judging.cost_of(frontend, logmel), judging.extractor_of(frontend, logmel)
+        return Outlay(cost.bit_operations, extractor.image.size, extractor.arena_bytes)
+
+    if (widest := judging.at_full_width(front)) == front:
+        saving = judging.cost_of(front, logmel).in_brief()
+    else:
+        saving = outlay(front).beside(outlay(widest), "at full width")
+    headline = loss.headline(f"this front end ({front})", USUAL_LIMIT)
+    return [headline, saving, loss.sentence(), loss.sufficiency(USUAL_LIMIT)]

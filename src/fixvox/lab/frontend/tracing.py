@@ -8,7 +8,7 @@ from fixvox.audio import Samples
 from fixvox.core.native import lib, pointer
 from fixvox.frontend.extractor import Extractor
 from fixvox.lab import tuning
-from fixvox.lab.stages.frontend import FrontendStages
+from fixvox.lab.frontend_stages import FrontendStages
 from fixvox.lab.tracing.frontend import real_parts
 from fixvox.lab.tracing.traces import Floats, Series, StageTrace, Trace
 from fixvox.reference import frontend as reference

@@ -1,92 +1,33 @@
 """`bits`: what the eleven stages and the network store, use and keep, on any amount of audio."""
 
-import json
 import math
-import os
-import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from fixvox.audio import AUDIO_SUFFIXES, AudioSource, header_seconds, holds_cepstra, read_blocks
-from fixvox.base.files import check_replaceable, marked, write_atomically
-from fixvox.compiler.frontend.design import dct_matrix
+from fixvox.audio import AudioSource, header_seconds
+from fixvox.compiler.frontend.design import dct_matrix, in_full
 from fixvox.compiler.scorer.mixtures import normalized_limit
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 from fixvox.evaluation import check_labels, seconds_of
-from fixvox.formats.lists import Item, read_list
-from fixvox.formats.text import read_text
+from fixvox.formats.lists import Item
+from fixvox.formats.sphinx.acoustic_model import FeatureSettings
 from fixvox.lab.measuring import estimators
-from fixvox.lab.measuring import page as bits_report
-from fixvox.lab.measuring.findings import Findings
+from fixvox.lab.measuring.bits_file import Bits
 from fixvox.lab.measuring.outcome import Outcome
-from fixvox.lab.measuring.tally import Figures, Tally
-from fixvox.lab.report import page_titled, write_page
-from fixvox.lab.stages.formats import formats
+from fixvox.lab.measuring.page import source_title
+from fixvox.lab.measuring.recordings import recordings_of, sources_of
+from fixvox.lab.measuring.tally import Bound, Figures, Tally
+from fixvox.lab.report.formats import formats
 from fixvox.lab.tracing.blame import Blame
 from fixvox.lab.tracing.tracer import Block, Tracer
 from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS
 from fixvox.plan import COST_UNIT, STAGES
 
-FORMAT = 2
-_MOST_FILE_BYTES = 1 << 20
-_OPTIONAL = ("network", "decision", "formats", "cost", "errors")
 _SUBSETS = {"euclid": "best", "mahalanobis": "best", "density": "best", "lm": "used"}
-_TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab", ".lst", ".list")
-
-
-class Bits(Findings):
-    """What `bits` found, ready to print or save."""
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Bits":
-        """From the bits.json of this or any earlier release."""
-        text = read_text(Path(path), _MOST_FILE_BYTES)
-        try:
-            fields = json.loads(text)
-            if (version := fields.pop("format")) not in range(1, FORMAT + 1):
-                raise FixvoxError(f"{path}: format {version!r:.20} is not known to this fixvox")
-            found = cls(**{key: fields[key] for key in fields if key in cls.__dataclass_fields__})
-            json.dumps(fields, allow_nan=False)
-            bits_report.sections(found)  # these two read all that can be shown
-            bits_report.as_text(found)
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            ArithmeticError,
-            RecursionError,
-        ):
-            raise FixvoxError(f"{path}: is not a whole bits.json") from None
-        return found
-
-    def __str__(self) -> str:
-        return bits_report.as_text(self)
-
-    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Writes bits.json and report.html."""
-        check_folder(Path(folder), overwrite)
-        fields = {
-            key: value for key, value in asdict(self).items() if value or key not in _OPTIONAL
-        }
-        version = FORMAT if self.decision else 1  # whose local figures include the tables' error
-        text = json.dumps({"format": version, **fields}, indent=2, allow_nan=False)
-        with write_atomically(Path(folder, "bits.json")) as file:
-            file.write(text.encode() + b"\n")
-        write_page(Path(folder, "report.html"), bits_report.TITLE, bits_report.sections(self))
-
-
-def check_folder(folder: Path, overwrite: bool) -> None:
-    """Only an earlier measurement is replaced."""
-    record = marked(rb'{\s+"format": \d+,\s+"task": "\w+",\s+"live": \w+,\s+"seed"')
-    check_replaceable(folder / "bits.json", overwrite, record)
-    check_replaceable(folder / "report.html", overwrite, page_titled(bits_report.TITLE))
 
 
 def bits(
@@ -104,9 +45,7 @@ def bits(
     `settings` are Recognizer's. `progress` is told how many seconds are done.
     """
     recordings = recordings_of(audio)
-    sources = [each.audio if isinstance(each, Item) else each for each in recordings]
-    for source in sources:
-        check_opens(source, sample_rate, channel)
+    sources = sources_of(recordings, sample_rate, channel)
     tracer = Tracer(settings, live, seed)
     labelled = [each for each in recordings if isinstance(each, Item) and each.labelled]
     if scored := len(labelled) == len(recordings):
@@ -149,37 +88,8 @@ def _blame(errors: list[Figures]) -> list[str]:
     worst = max(errors, key=lambda source: source["share"])
     return [
         f"The largest part of the error in the Gaussians' scores, {100 * worst['share']:.0f} %, "
-        f"comes from {bits_report.source_title(worst['name'])}."
+        f"comes from {source_title(worst['name'])}."
     ]
-
-
-def recordings_of(audio: Any) -> list[AudioSource | Item]:
-    """With lists and folders opened."""
-    several = isinstance(audio, list | tuple | Iterator) and not hasattr(audio, "read")
-    found: list[AudioSource | Item] = []
-    for source in audio if several else [audio]:
-        found += read_list(source) if _is_list(source) else [source]
-    if not found:
-        raise FixvoxError("no recordings were given")
-    return found
-
-
-def check_opens(source: AudioSource, sample_rate: int | None, channel: int | None) -> None:
-    """A bad file is better found before the work than at its turn. A pipe opens only once."""
-    if not isinstance(source, str | os.PathLike):
-        return
-    if holds_cepstra(source):
-        raise FixvoxError(f"{source}: holds cepstra; the stages before them need audio")
-    if os.access(source, os.F_OK) and not Path(source).is_file():
-        return
-    with warnings.catch_warnings(action="ignore"):  # they come again at its turn
-        read_blocks(source, None, sample_rate=sample_rate, channel=channel)
-
-
-def _is_list(source: object) -> bool:
-    if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() in AUDIO_SUFFIXES:
-        return False
-    return Path(source).suffix.lower() in _TABLE_SUFFIXES or os.path.isdir(source)
 
 
 class _Tallies:
@@ -210,10 +120,11 @@ class _Tallies:
     def figures(self) -> list[Figures]:
         plan, stages = self._tracer.recognizer.plan.as_dict(), {}
         for name in STAGES:
-            stages[name], unit = self._row(name, plan[name]), self._bounds[name][1]
+            bound = self._bounds[name]
+            stages[name] = self._stages[name].row(name, plan[name], bound)
             if subset := _SUBSETS.get(name):
                 stored = plan["path" if name == "lm" else name]  # the search holds path costs
-                stages[name][subset] = self._stages[f"{name}.{subset}"].figures(stored, unit)
+                stages[name][subset] = self._stages[f"{name}.{subset}"].figures(stored, bound.unit)
         frames, held = self._sums["frames"], self._sums["held"]
         stages["acoustic"]["cross_entropy_bits"] = float(self._cross_entropy / frames)
         stages["acoustic"]["kl_bits"] = float(self._divergence / frames)
@@ -227,31 +138,29 @@ class _Tallies:
         widths = {"weight_bits": plan.network_weight, "activation_bits": plan.network_activation}
         stored = {ACTIVATIONS: plan.network_activation, ENHANCED: 16, COSTS: 16}
         rows = NETWORK_ROWS if self._tracer.has_network else ()
-        return [self._row(name, stored[name]) | widths for name in rows]
-
-    def _row(self, name: str, stored_bits: int) -> Figures:
-        tally, (bound, unit, unit_name) = self._stages[name], self._bounds[name]
-        figures = {"name": name, **tally.figures(stored_bits, unit)}
-        return figures | {"bound_bits": bound, "span_unit": unit_name} | tally.figures_over_time()
+        return [self._stages[n].row(n, stored[n], self._bounds[n]) | widths for n in rows]
 
 
-def _bounds(tracer: Tracer) -> dict[str, tuple[float, float | None, str]]:
-    """The bits that the data-path plan allows each stage's range, the unit that it counts them in
-    (None for the stage's step), and that unit's name."""
-    settings, sample_bits = tracer.model.settings, 16
-    fft_bits = math.log2(settings.fft_size) + sample_bits
-    log_range = 2 * fft_bits * math.log(2)  # of the power, in nats
-    cepstrum_range = np.abs(dct_matrix(settings)).sum(axis=1).max() * log_range
-    costs = COST_UNIT, f"{COST_UNIT} nat"
+def _bounds(tracer: Tracer) -> dict[str, Bound]:
+    front, costs = frontend_bounds(tracer.model.settings), (COST_UNIT, f"{COST_UNIT} nat")
+    return front | {
+        ENHANCED: front["logspec"],
+        ACTIVATIONS: Bound(lib.FV_MAX_ACTIVATION.bit_length()),
+        **dict.fromkeys(("euclid", "mahalanobis", "density"), Bound(8)),
+        "normalized": Bound(math.log2(normalized_limit(tracer.model) / COST_UNIT + 1), *costs),
+        **dict.fromkeys(("acoustic", COSTS, "lm", "path"), Bound(16, *costs)),
+    }
+
+
+def frontend_bounds(
+    settings: FeatureSettings, cepstrum_unit: str = "model's unit"
+) -> dict[str, Bound]:
+    fft_bits = math.log2(settings.fft_size) + 16
+    octave = math.log(2) * in_full(settings).log_unit
+    cepstrum_range = np.abs(dct_matrix(settings)).sum(axis=1).max() * 2 * fft_bits * octave
     return {
-        "audio": (sample_bits, 1, "sample step"),
-        "fft": (fft_bits, 1, "sample step"),
-        **dict.fromkeys(
-            ("logspec", ENHANCED), (math.log2(fft_bits) + 1, math.log(2), "octave of power")
-        ),
-        ACTIVATIONS: (lib.FV_MAX_ACTIVATION.bit_length(), None, "stage's step"),
-        "mfcc": (math.log2(cepstrum_range), 1, "model's unit"),
-        **dict.fromkeys(("euclid", "mahalanobis", "density"), (8, None, "stage's step")),
-        "normalized": (math.log2(normalized_limit(tracer.model) / COST_UNIT + 1), *costs),
-        **dict.fromkeys(("acoustic", COSTS, "lm", "path"), (16, *costs)),
+        "audio": Bound(16, 1, "sample step"),
+        "fft": Bound(fft_bits, 1, "sample step"),
+        "logspec": Bound(math.log2(fft_bits) + 1, octave, "octave of power"),
+        "mfcc": Bound(math.log2(cepstrum_range), 1, cepstrum_unit),
     }

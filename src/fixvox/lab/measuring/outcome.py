@@ -123,7 +123,7 @@ class Outcome:
         recognizer, theirs = self._recognizer, baseline.results()
         items = self._items or labelled_by([Item(Path())] * len(theirs), theirs)
         own, other = (
-            score(recognizer.task, items, Run(results, seconds, 0, 0), recognizer.keywords)
+            score(recognizer.task, items, Run(results, seconds), recognizer.keywords)
             for results in (self._own.results(), theirs)
         )
         return [(own[name], other[name]) for name in own]

@@ -9,7 +9,7 @@ from fixvox.lab.cost import Cost
 from fixvox.lab.measuring.findings import Findings
 from fixvox.lab.measuring.tally import Figures
 from fixvox.lab.report import Chart, Decision, Section, Table, new_figure
-from fixvox.lab.stages.formats import formats_section, formats_table
+from fixvox.lab.report.formats import formats_section, formats_table
 from fixvox.lab.tracing.traces import NETWORK_ROWS
 from fixvox.plan import STAGES
 

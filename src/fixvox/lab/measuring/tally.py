@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,14 @@ _EXACT_DB = 240  # an error this small is float64's own
 _DB_PER_BIT, _SINE_DB = 6.02, 1.76
 
 Figures = dict[str, Any]
+
+
+class Bound(NamedTuple):
+    """The bits that a stage's range could need, and the unit that they count."""
+
+    bits: float
+    unit: float | None = None  # for the stage's own step
+    unit_name: str = "stage's step"
 
 
 class Tally:
@@ -99,10 +107,15 @@ class Tally:
             "sampled_values": codes.size,
         }
 
-    def figures_over_time(self) -> Figures:
+    def row(self, name: str, stored_bits: int, bound: Bound) -> Figures:
+        """All of a stage's figures."""
         series = np.concatenate(self._series) if self._series else np.empty((0, 1))
         rate = estimators.entropy_rate(series)
         return {
+            "name": name,
+            **self.figures(stored_bits, bound.unit),
+            "bound_bits": bound.bits,
+            "span_unit": bound.unit_name,
             "entropy_rate_bits": rate and rate.bits,
             "entropy_rate_is_bound": rate and rate.is_bound,
             "uncorrected_entropy_rate_bits": rate and rate.uncorrected_bits,

@@ -1,12 +1,11 @@
 """Tables for the terminal, and self-contained HTML pages."""
 
 import base64
-import csv
 import html
 import io
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from tabulate import tabulate
@@ -143,12 +142,3 @@ def _as_html(part: str | Decision | Table | Chart) -> str:
         source = "data:image/svg+xml;base64," + base64.b64encode(svg(part.figure)).decode()
         return f'<img alt="{html.escape(part.description)}" src="{source}">'
     return f"<p>{html.escape(part)}</p>"
-
-
-def csv_text(records: Sequence[Mapping[str, object]]) -> str:
-    """A user's only text in a sweep is a file's whole path, which a spreadsheet does not run."""
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(records)
-    return text.getvalue()

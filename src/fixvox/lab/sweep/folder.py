@@ -14,12 +14,11 @@ from filelock import FileLock, Timeout
 
 from fixvox.base.files import check_replaceable, write_atomically
 from fixvox.errors import FixvoxError, FixvoxWarning
-from fixvox.lab.sweep.jobs import Measurement
+from fixvox.lab.sweep.rows import Measurement
 from fixvox.results import Entity, Result, Word
 
 FORMAT = 1
 RECORD, TABLE, PAGE, PLANS, PLAN = "sweep.json", "sweep.csv", "report.html", "plans", "plan.toml"
-TITLE = "Sweep of "
 _POINTS = "points"
 
 
@@ -63,11 +62,7 @@ class Folder:
 
     def save(self, key: str, measurement: Measurement) -> None:
         """Keeps what the figures are made from, so that new labels need no decoding."""
-        results = [
-            {"words": [[w.text, w.start, w.end, w.confidence] for w in r.words], "slots": r.slots}
-            | {"intent": r.intent, "entities": list(map(astuple, r.entities))}
-            for r in measurement.results
-        ]
+        results = [_as_json(r) if isinstance(r, Result) else r for r in measurement.results]
         fields = {"format": FORMAT, **vars(measurement), "results": results}
         self.write(f"{_POINTS}/{key}.json", json.dumps(fields))
 
@@ -76,12 +71,7 @@ class Folder:
         try:
             fields = json.loads((self.path / _POINTS / f"{key}.json").read_bytes())
             results = [
-                Result(
-                    [Word(*word) for word in result["words"]],
-                    slots=dict(result["slots"]),
-                    intent=result.get("intent"),
-                    entities=[Entity(*entity) for entity in result.get("entities", ())],
-                )
+                _as_result(result) if isinstance(result, dict) else tuple(map(float, result))
                 for result in fields.pop("results")
             ]
             if fields.pop("format") == FORMAT and len(results) == recordings:
@@ -89,6 +79,24 @@ class Folder:
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             pass
         return None
+
+
+def _as_json(result: Result) -> dict[str, Any]:
+    return {
+        "words": [[word.text, word.start, word.end, word.confidence] for word in result.words],
+        "slots": result.slots,
+        "intent": result.intent,
+        "entities": list(map(astuple, result.entities)),
+    }
+
+
+def _as_result(fields: dict[str, Any]) -> Result:
+    return Result(
+        [Word(*word) for word in fields["words"]],
+        slots=dict(fields["slots"]),
+        intent=fields.get("intent"),
+        entities=[Entity(*entity) for entity in fields.get("entities", ())],
+    )
 
 
 @contextmanager

@@ -4,87 +4,55 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from fixvox.lab.report import (
-    Chart,
-    Decision,
-    Section,
-    Table,
-    as_typed,
-    new_figure,
-    page_text,
-    pareto,
-)
+from fixvox.lab.report import Chart, Decision, Section, as_typed, new_figure, page_text, pareto
 from fixvox.lab.report.decision import title_of
-from fixvox.lab.stages.formats import Format, formats_section
-from fixvox.lab.sweep.descent import HELD_OUT
-from fixvox.lab.sweep.folder import PLAN, TITLE
-from fixvox.lab.sweep.points import INTEGER, NOISE, WIDTHS, total_bits
+from fixvox.lab.report.formats import Format, formats_section
+from fixvox.lab.sweep.folder import PLAN
+from fixvox.lab.sweep.points import NOISE, WIDTHS
+from fixvox.lab.sweep.results import Sweep
 from fixvox.lab.sweep.rows import Row
-from fixvox.lab.sweep.tables import Sweep
-from fixvox.lab.sweep.verdict import Option, options_of
+from fixvox.lab.sweep.verdict import Option
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_LINES, _MOST_PARTINGS = 10, 200
-_LEGEND = (
-    "Changed counts edits from float64's words. Moved also counts a word whose times differ, and "
-    "so shows errors that are too small to cost accuracy. Bits is the sum of the widths."
-)
+_MOST_LINES = 10
 _COSTS: dict[str, Callable[[Option], float]] = {
-    "bit operations a second": lambda option: option.bit_operations,
-    "image bytes": lambda option: option.rows[0].image_bytes or 0,
-    "arena bytes": lambda option: option.rows[0].arena_bytes or 0,
-    "sum of the widths": lambda option: total_bits(option.plan),
+    "bit operations a second": lambda option: option.outlay.bit_operations,
+    "image bytes": lambda option: option.outlay.image_bytes,
+    "arena bytes": lambda option: option.outlay.arena_bytes,
+    "sum of the widths": lambda option: option.bits,
 }
 
 
-def report_text(sweep: Sweep, name: str, formats: Sequence[Format]) -> str:
+def report_text(sweep: Sweep[Any], name: str, formats: Sequence[Format]) -> str:
     """`formats` are those of the plan that the advice is about."""
-    rows = [row for row in sweep.rows if row.part != HELD_OUT]
-    integers, about = [row for row in rows if row.point.arithmetic == INTEGER], sweep.advice.about
-    first, *reasons = sweep.verdict()
+    about, rows = sweep.advice.about, [row for option in sweep.options for row in option.rows]
     file = PLAN if sweep.plan else sweep.plan_file(about.rows[0])
     sections = [
-        Section("", [Decision([first, *reasons, f"Its plan file is {file}."])]),
+        Section("", [Decision([*sweep.verdict(), f"Its plan file is {file}."])]),
         formats_section(formats),
-        Section("Loss against cost", _fronts(sweep, integers)),
+        Section("Loss against cost", _fronts(sweep, rows)),
     ]
-    if curves := [chart for key in sweep.keys if (chart := _curves(sweep, integers, key))]:
+    if curves := [chart for key in sweep.keys if (chart := _curves(sweep, rows, key))]:
         sections.append(Section("Loss against each key", curves))
     sections.append(about.cost.section())
     if sweep.choice:
         sections.append(Section("The held-out half", [sweep.table()]))
-    sections += [
-        Section("The search's points" if sweep.choice else "Points", [_LEGEND, sweep.table(rows)]),
-        Section("Where transcripts first part from float64", [_partings(sweep, rows)]),
-        Section("What was measured", _introduction(sweep)),
-    ]
-    return page_text(TITLE + name, sections)
-
-
-def _introduction(sweep: Sweep) -> list[str]:
-    base = ", ".join(f"{k} {'auto' if v is None else v}" for k, v in sweep.base.as_dict().items())
-    labels = "" if sweep.labelled else " The list has no labels, so float64's words stand in."
-    return [
-        f"{sweep.task.capitalize()}, {'live' if sweep.live else 'whole files'}. Recordings: "
-        f"{sweep.files:,}, with {sweep.audio_seconds:,.0f} s of audio.{labels}",
-        "Changes are from the float64 reference with the base plan's beams, model size and "
-        "network, at the recorded level and in the same noise. Q19.12 is that reference "
-        "rounded to the widths of PocketSphinx's fixed-point build.",
-        f"Base plan: {base}.",
-    ]
+    points = sweep.table(sweep.rows_of(held_out=False))
+    sections.append(Section("The search's points" if sweep.choice else "Points", [points]))
+    return page_text(f"Sweep of {name}", sections + sweep.last_sections())
 
 
 def _loss_title(row: Row) -> str:
     return f"loss in points ({title_of(row.losses[0].change.name)})"
 
 
-def _fronts(sweep: Sweep, rows: list[Row]) -> list[str | Chart]:
+def _fronts(sweep: Sweep[Any], rows: list[Row]) -> list[str | Chart]:
     """Against each cost that the plans differ in, and always against the first."""
-    options, advice = options_of(rows), sweep.advice
+    options, advice = sweep.options, sweep.advice
     losses = [each.worst(advice.limit).losses[0] for each in options]
     several = " A plan stands at the level and the noise where it does worst."
     parts: list[str | Chart] = [pareto.LEGEND + several * (len(options) < len(rows))]
@@ -102,7 +70,7 @@ def _fronts(sweep: Sweep, rows: list[Row]) -> list[str | Chart]:
     return parts
 
 
-def _curves(sweep: Sweep, rows: list[Row], key: str) -> Chart | None:
+def _curves(sweep: Sweep[Any], rows: list[Row], key: str) -> Chart | None:
     lines = _lines(sweep, rows, key)
     if key == NOISE or all(len(line) == 1 for line in lines.values()):
         return None
@@ -115,7 +83,7 @@ def _curves(sweep: Sweep, rows: list[Row], key: str) -> Chart | None:
     return Chart(figure, f"The {_loss_title(rows[0])} against {key}")
 
 
-def _lines(sweep: Sweep, rows: list[Row], key: str) -> dict[str, list[Row]]:
+def _lines(sweep: Sweep[Any], rows: list[Row], key: str) -> dict[str, list[Row]]:
     """The longest runs of rows that differ in this key alone."""
     lines = defaultdict(list)
     for row in rows:
@@ -148,14 +116,3 @@ def _draw_lines(axes: "Axes", key: str, lines: dict[str, list[Row]]) -> None:
     shown = ticks[:: math.ceil(len(ticks) / (15 if key in WIDTHS else 7))]
     axes.set_xticks([place[value] for value in shown], [as_typed(Path(str(v)).name) for v in shown])
     axes.set_xlabel(f"{key} (bits)" if key in WIDTHS else key)
-
-
-def _partings(sweep: Sweep, rows: list[Row]) -> Table | str:
-    cells = [
-        [sweep.label(row), f"{row.files_changed:,}", at.file, f"{at.seconds:.2f}", at.shared]
-        + [words or "(nothing)" for words in (at.reference, at.heard)]
-        for row in rows
-        if (at := row.first_parting)
-    ]
-    header = ["point", "files changed", "the first", "at (s)", "after", "float64", "this point"]
-    return Table(header, cells[:_MOST_PARTINGS], "lrlrlll") if cells else "Nowhere."

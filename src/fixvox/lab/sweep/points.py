@@ -4,22 +4,25 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fixvox.errors import PlanError
-from fixvox.evaluation.conditions import MAX_SNR_DB, Condition, every_condition
-from fixvox.plan import CHOICES, SCORER_WIDTHS, STAGES, Plan
+from fixvox.evaluation.conditions import MAX_SNR_DB, QUIET, Condition, every_condition
+from fixvox.frontend.keys import as_text
+from fixvox.plan import SCORER_WIDTHS, STAGES, Plan
 
 INTEGER, FLOAT64, Q19_12 = "integer", "float64", "Q19.12"
 GAIN, SNR, NOISE, CLEAN = "gain_db", "snr_db", "noise", "clean"
-QUIET = Condition()
 NETWORK_WIDTHS = ("network_weight", "network_activation")
 WIDTHS = tuple(dict.fromkeys([*STAGES, *SCORER_WIDTHS, *NETWORK_WIDTHS]))
 MOST_POINTS = 5000
 _MOST_GAIN = 100
+
+AnyPlan = Any
+"""A Plan, or a Frontend. Both have `replace`, `as_dict` and `to_toml`."""
 
 Axes = dict[str, list[Any]]
 """The values that each varied key takes."""
@@ -29,38 +32,22 @@ Noise = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
 @dataclass(frozen=True)
 class Point:
-    plan: Plan
+    plan: AnyPlan
     gain_db: float = 0
     arithmetic: str = INTEGER
     condition: Condition = QUIET
 
-    def replace(self, keys: Mapping[str, Any]) -> "Point":
-        changes = {key: value for key, value in keys.items() if key != GAIN}
-        return replace(
-            self, plan=self.plan.replace(**changes), gain_db=keys.get(GAIN, self.gain_db)
-        )
-
     def value(self, key: str) -> Any:
+        """As a table shows it."""
+        if key == GAIN:
+            return self.gain_db
         if key in (SNR, NOISE):
-            return value_in(self.condition, key)
-        value = self.gain_db if key == GAIN else getattr(self.plan, key)
-        return "auto" if value is None else value
-
-
-def value_in(condition: Condition, key: str) -> Any:
-    """Of SNR or NOISE, as a table shows it."""
-    noise = condition.noise
-    return CLEAN if not noise else condition.snr_db if key == SNR else str(noise)
-
-
-def total_bits(plan: Plan) -> int:
-    unused = NETWORK_WIDTHS if plan.network == "none" else ()
-    return sum(getattr(plan, key) for key in WIDTHS if key not in unused)
-
-
-def anchored(plan: Plan) -> Plan:
-    """With the whole path of its network, which a plan file in another folder needs."""
-    return plan.replace(network=file.absolute()) if (file := plan.network_file) else plan
+            noise = self.condition.noise
+            return CLEAN if not noise else self.condition.snr_db if key == SNR else str(noise)
+        if isinstance(self.plan, Plan):
+            return "auto" if (value := getattr(self.plan, key)) is None else value
+        value = self.plan.as_dict()[key]
+        return as_text(value) if value is None or isinstance(value, tuple) else value
 
 
 def parse_axes(texts: Iterable[str]) -> dict[str, list[str]]:
@@ -84,30 +71,23 @@ def _spelt_out(part: str) -> list[str]:
     return [str(value) for value in range(low, high + 1)]
 
 
-def checked_axes(vary: Mapping[str, Any]) -> Axes:
-    """Values in their usual form and without repeats, or an error that lists the choices."""
+def checked_axes(vary: Mapping[str, Any], checked: Callable[[str, Any], Any]) -> Axes:
+    """Values in their usual form and without repeats. `checked` gives that of a plan's key."""
     if not isinstance(vary, Mapping):
-        raise PlanError(f"vary takes a mapping such as {{'mfcc': [4, 6, 8]}}, not {vary!r}")
+        raise PlanError(f"vary takes a mapping such as {{'fft': [8, 12, 16]}}, not {vary!r}")
     axes = {}
     for key, given in vary.items():
-        if key not in (keys := [*CHOICES, SNR, GAIN]):
-            raise PlanError(f"{key!r} cannot be varied; the keys are {', '.join(keys)}")
         values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        axes[key] = list(dict.fromkeys(_usual_form(key, value) for value in values))
+        usual_form = _decibels if key in (GAIN, SNR) else checked
+        axes[key] = list(dict.fromkeys(usual_form(key, value) for value in values))
         if not axes[key]:
             raise PlanError(f"{key} is given no values")
     return axes
 
 
-def _usual_form(key: str, given: Any) -> Any:
+def _decibels(key: str, given: Any) -> float | str:
     if key == SNR and (given is None or str(given).strip().lower() == CLEAN):
         return CLEAN
-    if key in (GAIN, SNR):
-        return _decibels(key, given)
-    return getattr(anchored(Plan(**{key: given})), key)
-
-
-def _decibels(key: str, given: Any) -> float:
     try:
         decibels = float(given)
     except (TypeError, ValueError):
@@ -135,21 +115,18 @@ def without_noise(axes: Axes) -> Axes:
     return {key: values for key, values in axes.items() if key != SNR}
 
 
-def check_size(axes: Axes, each: bool, conditions: int = 1) -> None:
+def check_size(axes: Axes, each: bool, conditions: int) -> None:
     count = (sum if each else math.prod)(map(len, without_noise(axes).values())) or 1
     if (count := count * conditions) > MOST_POINTS:
         raise PlanError(f"that makes {count:,} points, and the limit is {MOST_POINTS:,}")
 
 
-def combinations(axes: Axes, each: bool) -> list[dict[str, Any]]:
-    """Every one of the values' or, with `each`, one key at a time. Noise is no part of them."""
+def grid(base: AnyPlan, axes: Axes, each: bool, conditions: Sequence[Condition]) -> list[Point]:
+    """Every combination of the values or, with `each`, one key at a time; in every condition."""
     axes = without_noise(axes)
-    if each:
-        return [{key: value} for key, values in axes.items() for value in values] or [{}]
-    return [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]
-
-
-def grid(base: Plan, axes: Axes, each: bool, conditions: Sequence[Condition]) -> list[Point]:
-    """Each combination in every condition."""
-    points = dict.fromkeys(Point(base).replace(change) for change in combinations(axes, each))
-    return [replace(point, condition=condition) for condition in conditions for point in points]
+    if each and axes:
+        changes = [{key: value} for key, values in axes.items() for value in values]
+    else:
+        changes = [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]
+    tried = dict.fromkeys((keys.pop(GAIN, 0), base.replace(**keys)) for keys in changes)
+    return [Point(plan, gain, condition=heard) for heard in conditions for gain, plan in tried]

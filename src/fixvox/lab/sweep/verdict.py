@@ -1,22 +1,22 @@
 """From a sweep's rows to a decision: the plan to use, and the reasons."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from fixvox.lab.choosing import choose, confirmed, dearest
 from fixvox.lab.cost import Cost, Work, price
-from fixvox.lab.report.decision import USUAL_LIMIT, Loss, Outlay, loss_in_words
-from fixvox.lab.sweep.descent import HELD_OUT, SEARCH, Choice
-from fixvox.lab.sweep.points import total_bits
+from fixvox.lab.report.decision import USUAL_LIMIT, Outlay, loss_in_words
+from fixvox.lab.sweep.descent import Choice
+from fixvox.lab.sweep.points import AnyPlan
 from fixvox.lab.sweep.rows import Row
-from fixvox.plan import Plan
 
+_SAME_WORK = 1.01  # within this ratio, plans differ by the luck of their searches
 _COST_UNITS = {"bits": "bits", "flash": "image bytes", "ram": "arena bytes"}
 
-Namer = Callable[[Plan], str]
+Namer = Callable[[AnyPlan], str]
 
 
 @dataclass(frozen=True)
@@ -26,88 +26,122 @@ class Option:
     rows: list[Row]
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> AnyPlan:
         return self.rows[0].plan
 
-    def worst(self, limit: float) -> Row:
-        return max(self.rows, key=lambda row: row.losses[0].gravity(limit))
-
     @property
-    def bit_operations(self) -> float:
-        return fmean(row.bit_operations or 0 for row in self.rows)
+    def bits(self) -> int:
+        return self.rows[0].bits or 0
 
-    @property
+    @cached_property
     def outlay(self) -> Outlay:
-        row = self.rows[0]
-        return Outlay(self.bit_operations, row.image_bytes or 0, row.arena_bytes or 0)
+        work = fmean(row.bit_operations or 0 for row in self.rows)
+        return Outlay(work, self.rows[0].image_bytes or 0, self.rows[0].arena_bytes or 0)
 
     @property
     def cost(self) -> Cost:
         work = sum((Work(row.work) for row in self.rows), Work())
         return price(work, self.plan, sum(row.audio_seconds for row in self.rows))
 
-    @property
-    def bits(self) -> int:
-        return total_bits(self.plan)
+    def worst(self, limit: float) -> Row:
+        return max(self.rows, key=lambda row: row.losses[0].gravity(limit))
 
-    @property
-    def losses(self) -> list[Sequence[Loss]]:
-        return [row.losses for row in self.rows]
+    def is_within(self, limit: float, errors: float = 0) -> bool:
+        """In all its figures, with so many standard errors to spare."""
+        losses = (loss for row in self.rows for loss in row.losses)
+        return all(each.points + errors * each.change.standard_error() <= limit for each in losses)
+
+    def is_shown_within(self, limit: float) -> bool:
+        return all(row.losses[0].is_ruled_out(limit) for row in self.rows)
 
 
 class Advice(NamedTuple):
-    plan: Plan | None  # None if none stays within the limit
+    plan: AnyPlan | None  # None if none stays within the limit
     limit: float
     lines: list[str]
     about: Option  # that plan or, failing one, the safest
 
 
-def options_of(rows: Sequence[Row], part: str | None = None) -> list[Option]:
+def options_of(rows: Iterable[Row]) -> list[Option]:
     plans = defaultdict(list)
     for row in rows:
-        if part in (None, row.part):
-            plans[row.plan].append(row)
+        plans[row.plan].append(row)
     return list(map(Option, plans.values()))
 
 
-def advice_of_sweep(rows: Sequence[Row], base: Plan, name: Namer, rejects: bool) -> Advice:
-    options, limit = options_of(rows), USUAL_LIMIT
-    best, holds, headline, cheaper = choose(options, limit, lambda each: name(each.plan))
+def advice_of_sweep(options: Sequence[Option], base: AnyPlan, name: Namer) -> Advice:
+    """The cheapest plan that is shown to stay within the limit or, failing one, that seems to."""
+    limit = USUAL_LIMIT
+    if within := [each for each in options if each.is_within(limit)]:
+        shown = [each for each in within if each.is_shown_within(limit)]
+        best = _cheapest(shown or [each for each in within if each.is_within(limit, 1)] or within)
+        headline = f"{'Use' if shown else 'Try'} {name(best.plan)}."
+    else:
+        best = min(options, key=lambda each: max(row.losses[0].points for row in each.rows))
+        headline = (
+            f"No plan stays within {limit:g} point of float64. The nearest is {name(best.plan)}."
+        )
     start = dearest([each for each in options if each.plan == base] or options)
     other = name(start.plan) + ", the dearest of those tried" * (start.plan != base)
-    saving = best.cost.in_brief() if start is best else best.outlay.beside(start.outlay, other)
-    lines = [headline, saving, *_risks(best, limit, rejects), *cheaper]
-    return Advice(best.plan if holds else None, limit, lines, best)
+    lines = [headline, _saving(best, start, other), *_risks(best, limit)]
+    if cheaper := [each for each in within if _work(each) * _SAME_WORK < _work(best)]:
+        lines.append(
+            f"The cheapest plan that may also hold is {name(_cheapest(cheaper).plan)}, "
+            "but its loss is less sure."
+        )
+    return Advice(best.plan if within else None, limit, lines, best)
 
 
 def advice_of_search(
-    rows: Sequence[Row], choice: Choice[Plan], name: Namer, rejects: bool
+    searched: Sequence[Option], held_out: Sequence[Option], choice: Choice, name: Namer
 ) -> Advice:
-    seen = {each.plan: each for each in options_of(rows, SEARCH)}
-    start = next(iter(seen.values()))
-    plan, limit = choice.plan or start.plan, choice.max_loss
-    unseen = next(each for each in options_of(rows, HELD_OUT) if each.plan == plan)
-    lines = [confirmed(unseen, choice.plan is not None, limit, name(plan)).headline]
+    start, limit = searched[0], choice.max_loss
+    plan = choice.plan or start.plan
+    seen, unseen = (next(o for o in half if o.plan == plan) for half in (searched, held_out))
     if choice.plan:
-        same = plan == start.plan
-        lines.append(
-            start.cost.in_brief() if same else seen[plan].outlay.beside(start.outlay, "the start")
-        )
+        lines = [f"{'Use' if unseen.is_shown_within(limit) else 'Try'} {name(plan)}."]
+        lines.append(_saving(seen, start, "the start"))
         if unit := _COST_UNITS.get(choice.cost):
             lines[-1] += (
                 f" The search went from {choice.start_cost:,} {unit} to {choice.end_cost:,}."
             )
-    lines += _risks(unseen, limit, rejects, " on the held-out half")
+    else:
+        lines = [f"No plan stays within a loss of {limit:g}, not even the start, {name(plan)}."]
+    lines += _risks(unseen, limit, " on the held-out half")
     lines.append(f"The half that the search saw shows {loss_in_words(choice.search_loss)}.")
     if choice.plan and (failed := choice.tried_on_held_out - 1):
         lines[-1] += (
             f" Cheaper plans that the held-out half refused first: {failed}. "
             "That makes its figure a little hopeful."
         )
-    return Advice(choice.plan, limit, lines, seen[plan])
+    return Advice(choice.plan, limit, lines, seen)
 
 
-def _risks(option: Option, limit: float, rejects: bool, where: str = "") -> list[str]:
+def dearest(options: Sequence[Option]) -> Option:
+    most = max(map(_work, options))
+    return max((each for each in options if _work(each) * _SAME_WORK >= most), key=_size)
+
+
+def _cheapest(options: Sequence[Option]) -> Option:
+    least = min(map(_work, options))
+    return min((each for each in options if _work(each) <= least * _SAME_WORK), key=_size)
+
+
+def _work(option: Option) -> float:
+    return option.outlay.bit_operations
+
+
+def _size(option: Option) -> tuple[int, int, float]:
+    return option.outlay.image_bytes, option.bits, _work(option)
+
+
+def _saving(option: Option, start: Option, start_name: str) -> str:
+    if option is start:
+        return option.cost.in_brief()
+    return option.outlay.beside(start.outlay, start_name)
+
+
+def _risks(option: Option, limit: float, where: str = "") -> list[str]:
     worst = option.worst(limit)
     lines = [worst.losses[0].sentence(where + _heard_as(worst, len(option.rows)))]
     lines.append(worst.losses[0].sufficiency(limit))
@@ -115,11 +149,6 @@ def _risks(option: Option, limit: float, rejects: bool, where: str = "") -> list
     if over := [(loss, row) for loss, row in false_accepts if loss.points > limit]:
         loss, row = max(over, key=lambda pair: pair[0].points)
         lines.append(loss.sentence(where + _heard_as(row, 1)))
-    if rejects and not {"wrongly_accepted", "false_alarms"} & set(worst.figures):
-        lines.append(
-            "The list holds nothing to reject, so the plan's false accepts are not known: "
-            "add other speech, with empty text."
-        )
     return lines
 
 

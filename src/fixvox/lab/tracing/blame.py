@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fixvox.lab.stages.scorer import RIVALRY, ScorerOutput, ScorerStages, score_error
+from fixvox.lab.scorer_stages import RIVALRY, ScorerOutput, ScorerStages, score_error
 from fixvox.lab.tracing.traces import Floats, Integers, StageTrace
 from fixvox.plan import COST_UNIT
 from fixvox.reference import scorer as exact

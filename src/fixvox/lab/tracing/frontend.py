@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fixvox.audio import Samples
 from fixvox.core.native import Image, lib
 from fixvox.lab import tuning
-from fixvox.lab.stages.frontend import FrontendStages, StageOutput
+from fixvox.lab.frontend_stages import FrontendStages, StageOutput
 from fixvox.lab.tracing.traces import (
     ACTIVATIONS,
     ENHANCED,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fixvox.compiler.scorer.sections import CompiledScorer
 from fixvox.lab import tuning
-from fixvox.lab.stages.scorer import ScorerOutput, ScorerStages
+from fixvox.lab.scorer_stages import ScorerOutput, ScorerStages
 from fixvox.lab.tracing import blame
 from fixvox.lab.tracing.frontend import Heard
 from fixvox.lab.tracing.traces import COSTS, Floats, Integers, Series, StageTrace, Trace, joined

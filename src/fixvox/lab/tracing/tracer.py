@@ -12,7 +12,7 @@ from fixvox.compiler.build import compile_acoustics
 from fixvox.core.stages import Stages
 from fixvox.errors import FixvoxError
 from fixvox.lab import tuning
-from fixvox.lab.stages.formats import path_unit
+from fixvox.lab.report.formats import path_unit
 from fixvox.lab.tracing.blame import Errors
 from fixvox.lab.tracing.frontend import FrontendTracer
 from fixvox.lab.tracing.language import language_trace
@@ -49,6 +49,11 @@ class Block:
     scored: int = 0
 
 
+def check_seed(seed: object) -> None:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise FixvoxError(f"the seed must be a whole number from 0 up, not {seed!r}")
+
+
 def one_task(settings: dict[str, Any]) -> tuple[Recognizer, Recipe]:
     recognizer = Recognizer(**settings)
     if len(recognizer.tasks) > 1:
@@ -79,8 +84,7 @@ class Tracer:
     """`settings` are Recognizer's. One object serves one thread."""
 
     def __init__(self, settings: dict[str, Any], live: bool, seed: int) -> None:
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise FixvoxError(f"the seed must be a whole number from 0 up, not {seed!r}")
+        check_seed(seed)
         self.live, self.seed = live, seed
         recognizer, recipe = one_task(settings)
         self.recognizer, plan, image = recognizer, recognizer.plan, recognizer.image

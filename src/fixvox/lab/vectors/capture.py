@@ -11,8 +11,8 @@ from fixvox.core.native import dtype_of, ffi, lib, pointer
 from fixvox.core.stages import Codes
 from fixvox.errors import FixvoxError
 from fixvox.lab.cost import MeteredDecoder
-from fixvox.lab.stages.frontend import FrontendStages
-from fixvox.lab.stages.scorer import ScorerStages
+from fixvox.lab.frontend_stages import FrontendStages
+from fixvox.lab.scorer_stages import ScorerStages
 from fixvox.lab.vectors.signals import Signal, Stage
 from fixvox.lab.vectors.tables import JOINING
 from fixvox.recognizer import Recognizer

@@ -13,8 +13,8 @@ from fixvox.audio import AudioSource, Samples
 from fixvox.compiler.build import compile_acoustics
 from fixvox.compiler.sources import Sources
 from fixvox.errors import FixvoxError, FixvoxWarning
-from fixvox.lab.stages.formats import Format, formats, path_unit
-from fixvox.lab.stages.scorer import ScorerStages
+from fixvox.lab.report.formats import Format, formats, path_unit
+from fixvox.lab.scorer_stages import ScorerStages
 from fixvox.lab.tracing.tracer import blocks_at, one_task
 from fixvox.lab.vectors import capture
 from fixvox.lab.vectors.folder import check_folder, write_folder

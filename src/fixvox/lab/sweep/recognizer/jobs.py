@@ -1,8 +1,8 @@
-"""The unit of work that an executor runs: a few points on a few recordings."""
+"""Decodes a job's recordings under its points, on whichever worker it was sent to."""
 
 import threading
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 
 from fixvox import reference
@@ -12,12 +12,15 @@ from fixvox.compiler.build import Compiler
 from fixvox.compiler.image import pack
 from fixvox.core.native import Image
 from fixvox.evaluation import amplified, decode_source
+from fixvox.evaluation.conditions import QUIET
 from fixvox.formats.lists import Item
 from fixvox.lab import tuning
 from fixvox.lab.cost import Work, work_of
-from fixvox.lab.sweep.points import FLOAT64, INTEGER, QUIET, Point
-from fixvox.lab.sweep.reuse import ReusingRecognizer, Shelf, scorer_key
-from fixvox.lab.sweep.rounded import RoundedRecognizer
+from fixvox.lab.sweep.points import FLOAT64, INTEGER, Point
+from fixvox.lab.sweep.recognizer.q19_12 import RoundedRecognizer
+from fixvox.lab.sweep.recognizer.reuse import ReusingRecognizer, Shelf, scorer_key
+from fixvox.lab.sweep.rows import Measurement
+from fixvox.lab.sweep.subject import Job
 from fixvox.plan import Plan
 from fixvox.recipe import Recipe
 from fixvox.recognizer import Recognizer
@@ -26,7 +29,7 @@ from fixvox.results import Result
 
 @dataclass(frozen=True)
 class Setup:
-    """What all points of a sweep share. `key` changes with anything that could change a result."""
+    """What all points of a sweep share. `key` changes with any of its files."""
 
     key: str
     code: str
@@ -36,24 +39,6 @@ class Setup:
 
     def __hash__(self) -> int:
         return hash(self.key)
-
-
-@dataclass(frozen=True)
-class Job:
-    setup: Setup
-    points: list[Point]
-    recordings: list[tuple[Item, float]]  # with their seconds
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """One point on some recordings. The references have no image, and so no sizes or work."""
-
-    results: list[Result]
-    cpu_seconds: float
-    image_bytes: int | None
-    arena_bytes: int | None
-    work: dict[str, int] = field(default_factory=dict)
 
 
 class _Workshop:
@@ -85,11 +70,11 @@ _compiling = threading.Lock()
 release_memory = _workshop.cache_clear
 
 
-def run_job(job: Job) -> list[Measurement]:
-    check_version(job.setup.code)
+def run_job(setup: Setup, job: Job) -> list[Measurement]:
+    check_version(setup.code)
     shelf, twins = Shelf(), Counter(map(scorer_key, job.points))
     with _compiling:
-        workshop = _workshop(job.setup)
+        workshop = _workshop(setup)
         recognizers = [workshop.recognizer(p, shelf, twins[scorer_key(p)] > 1) for p in job.points]
     results: list[list[Result]] = [[] for _ in job.points]
     seconds, work = [0.0] * len(job.points), [Work() for _ in job.points]
@@ -98,10 +83,10 @@ def run_job(job: Job) -> list[Measurement]:
         for n, (point, recognizer) in enumerate(zip(job.points, recognizers, strict=True)):
             source, rate = _source(item, length, point, recognizer.sample_rate, shelf)
             start, before = shelf.clock(), shelf.counted()
-            results[n].append(decode_source(recognizer, source, rate, job.setup.live))
+            results[n].append(decode_source(recognizer, source, rate, setup.live))
             seconds[n] += shelf.clock() - start
             if point.arithmetic == INTEGER:
-                work[n] += work_of(recognizer.image, shelf.counted() - before, job.setup.live)
+                work[n] += work_of(recognizer.image, shelf.counted() - before, setup.live)
     return [
         Measurement(heard, time, *_sizes(recognizer), dict(done))
         for heard, time, recognizer, done in zip(results, seconds, recognizers, work, strict=True)

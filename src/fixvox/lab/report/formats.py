@@ -19,7 +19,7 @@ from fixvox.compiler.tasks import beam_for
 from fixvox.core.native import Image, lib
 from fixvox.core.stages import cepstrum_steps
 from fixvox.formats.network import Network
-from fixvox.lab.report import Section, Table
+from fixvox.lab.report.pages import Section, Table
 from fixvox.plan import COST_UNIT, Plan
 
 Format = dict[str, Any]

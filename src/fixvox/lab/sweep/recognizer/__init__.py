@@ -1,0 +1,1 @@
+"""A recogniser as the subject of a sweep."""
