@@ -12,7 +12,7 @@ from fixvox.base.bundled import MODELS
 from fixvox.core.decoder import IntegerDecoder
 from fixvox.core.native import lib, pointer
 from fixvox.formats.lists import read_list
-from fixvox.lab.stages.frontend import FrontendStages
+from fixvox.lab.frontend_stages import FrontendStages
 from fixvox.plan import load_plan
 from fixvox.reference.decoder import FloatDecoder
 from tests.support.signals import room_tone
