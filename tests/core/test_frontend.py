@@ -19,7 +19,7 @@ from fixvox.core.stages import Stages, quantised_cepstra
 from fixvox.formats.lists import read_list
 from fixvox.formats.sphinx import read_acoustic_model
 from fixvox.formats.sphinx.acoustic_model import FeatureSettings
-from fixvox.lab.stages.frontend import FrontendStages
+from fixvox.lab.frontend_stages import FrontendStages
 from fixvox.reference import frontend as reference
 from tests.support.signals import EXTREMES, STAGES, babble, peer_cepstra, snr
 

@@ -16,8 +16,8 @@ from fixvox.compiler.sources import Sources
 from fixvox.core.decoder import IntegerDecoder
 from fixvox.core.native import Image, available_isas, ffi, lib
 from fixvox.formats.network import CODES_PER_NAT, write_network
-from fixvox.lab.stages.frontend import FrontendStages
-from fixvox.lab.stages.scorer import score_error
+from fixvox.lab.frontend_stages import FrontendStages
+from fixvox.lab.scorer_stages import score_error
 from fixvox.plan import COST_UNIT
 from fixvox.recipe import make_recipe
 from fixvox.reference import vad

@@ -10,7 +10,7 @@ from fixvox.core.native import Image, available_isas
 from fixvox.core.stages import Stages
 from fixvox.errors import ImageError
 from fixvox.formats.sphinx import read_acoustic_model
-from fixvox.lab.stages.scorer import ScorerStages, score_error
+from fixvox.lab.scorer_stages import ScorerStages, score_error
 from fixvox.plan import COST_UNIT, Plan
 from fixvox.reference import scorer as reference
 from tests.support.needs import SPHINX_TESTDATA, need

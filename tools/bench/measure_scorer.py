@@ -17,7 +17,7 @@ from fixvox.compiler.scorer import compile_scorer
 from fixvox.core.native import Image, available_isas
 from fixvox.core.stages import Stages
 from fixvox.formats.lists import read_list
-from fixvox.lab.stages.scorer import ScorerStages, score_error
+from fixvox.lab.scorer_stages import ScorerStages, score_error
 from fixvox.plan import COST_UNIT, Plan
 from fixvox.recipe import make_recipe
 from fixvox.reference.scorer import Scorer
