@@ -40,27 +40,31 @@ fv_status fv_adaptation_open(fv_adaptation *a, const fv_image *image, fv_arena *
     return FV_OK;
 }
 
-static void multiply_matrices(fv_matrix *out, const fv_matrix *left, const fv_matrix *right,
-                              unsigned size) {
-    fv_matrix product = {{{0}}};
-    for (unsigned i = 0; i < size; i++) {
-        int32_t sums[FV_ADAPTED] = {0};
-        for (unsigned k = 0; k < size; k++)
-            for (unsigned j = 0; j < FV_ADAPTED; j++) sums[j] += left->at[i][k] * right->at[k][j];
-        for (unsigned j = 0; j < FV_ADAPTED; j++)
-            product.at[i][j] = (int16_t)fv_clamp(fv_round_shift(sums[j], FV_MATRIX_BITS),
-                                                 -ENTRY_LIMIT, ENTRY_LIMIT);
+static void map_vector(const fv_classes *classes, const fv_matrix *map, const int16_t *in,
+                       int16_t *out, int32_t limit) {
+    int32_t sums[FV_ADAPTED];
+    classes->kernels->multiply((const int16_t *)map, in, FV_ADAPTED, FV_ADAPTED, sums);
+    for (unsigned i = 0; i < FV_ADAPTED; i++) {
+        int32_t value = FV_MAX(fv_round_shift(sums[i], FV_MATRIX_BITS), -limit);
+        out[i] = (int16_t)FV_MIN(value, limit);
     }
-    *out = product;
+}
+
+/* out = left right', where `out` is not `right`. Rows past the cepstra become zero. */
+static void multiply_by_transpose(const fv_adaptation *a, const fv_classes *classes, fv_matrix *out,
+                                  const fv_matrix *left, const fv_matrix *right) {
+    for (unsigned i = 0; i < a->cepstra; i++)
+        map_vector(classes, right, left->at[i], out->at[i], ENTRY_LIMIT);
+    memset(out->at + a->cepstra, 0, (FV_ADAPTED - a->cepstra) * sizeof *out->at);
 }
 
 /* sum += scale * term, with a Q11 scale of magnitude 1 at most. */
-static void add_matrix(fv_matrix *sum, const fv_matrix *term, int16_t scale, int32_t limit) {
+static void add_matrix(fv_matrix *sum, const fv_matrix *term, int16_t scale, int16_t limit) {
     for (unsigned i = 0; i < FV_ADAPTED; i++)
-        for (unsigned j = 0; j < FV_ADAPTED; j++)
-            sum->at[i][j] = (int16_t)fv_clamp(
-                sum->at[i][j] + fv_round_shift(term->at[i][j] * scale, FV_MATRIX_BITS), -limit,
-                limit);
+        for (unsigned j = 0; j < FV_ADAPTED; j++) {
+            int32_t value = sum->at[i][j] + fv_round_shift(term->at[i][j] * scale, FV_MATRIX_BITS);
+            sum->at[i][j] = fv_within16(fv_narrow16(value), (int16_t)-limit, limit);
+        }
 }
 
 static void transpose_matrix(fv_matrix *out, const fv_matrix *in) {
@@ -90,48 +94,48 @@ static int16_t mix_moments(const fv_adaptation *a, fv_matrix *own, fv_matrix *cr
 
 /* Climbs ln |A| - E |A z - centre|^2 / 2 along its relative gradient, (I + (cross - A own) A') A,
  * which needs no inverse. It starts from I each time, so no earlier sound can leave it stuck. */
-static void climb_likelihood(const fv_adaptation *a, fv_matrix *map) {
+static void climb_likelihood(const fv_adaptation *a, const fv_classes *classes, fv_matrix *map) {
     fv_matrix own, cross, gradient, work;
     int16_t step = mix_moments(a, &own, &cross);
     for (unsigned n = 0; n < a->parameters->steps; n++) {
         gradient = cross;
-        multiply_matrices(&work, map, &own, a->cepstra);
+        multiply_by_transpose(a, classes, &work, map, &own); /* which is symmetric */
         add_matrix(&gradient, &work, -MATRIX_ONE, ENTRY_LIMIT);
+        multiply_by_transpose(a, classes, &gradient, &gradient, map);
         transpose_matrix(&work, map);
-        multiply_matrices(&gradient, &gradient, &work, a->cepstra);
-        multiply_matrices(&gradient, &gradient, map, a->cepstra);
+        multiply_by_transpose(a, classes, &gradient, &gradient, &work);
         add_matrix(&gradient, map, MATRIX_ONE, ENTRY_LIMIT);
         add_matrix(map, &gradient, step, MAP_LIMIT);
     }
 }
 
-static void fit_map(fv_adaptation *a) {
+static void choose_warp(fv_adaptation *a) {
     struct fv_speaker *s = a->speaker;
-    fv_matrix fitted = {{{0}}};
     int32_t best = INT32_MIN;
     for (unsigned w = 0; w < a->warp_count; w++) {
         int32_t score = s->warp_scores[w] + a->warps[w].once;
         if (score > best) best = score, s->warp = w;
     }
+    s->map = a->warps[s->warp].matrix;
+}
+
+static void fit_map(fv_adaptation *a, const fv_classes *classes) {
+    struct fv_speaker *s = a->speaker;
+    fv_matrix fitted = {{{0}}}, turned;
+    choose_warp(a);
+    s->since_fit = 0;
+    if (!fv_adaptation_can_fit(a, s->frames)) return;
     for (unsigned i = 0; i < a->cepstra; i++) fitted.at[i][i] = MATRIX_ONE;
-    if (s->frames >= FV_MAX(a->parameters->least_frames, 1u)) climb_likelihood(a, &fitted);
-    multiply_matrices(&fitted, &fitted, &a->warps[s->warp].matrix, a->cepstra);
+    climb_likelihood(a, classes, &fitted);
+    transpose_matrix(&turned, &s->map);
+    multiply_by_transpose(a, classes, &fitted, &fitted, &turned);
     memset(&s->map, 0, sizeof s->map);
     add_matrix(&s->map, &fitted, MATRIX_ONE, MAP_LIMIT);
-    s->since_fit = 0;
 }
 
 void fv_adaptation_reset(fv_adaptation *a) {
     memset(a->speaker, 0, sizeof *a->speaker);
-    fit_map(a);
-}
-
-static void map_vector(const fv_classes *classes, const fv_matrix *map, const int16_t *in,
-                       int16_t *out, int32_t limit) {
-    int32_t sums[FV_ADAPTED];
-    classes->kernels->multiply((const int16_t *)map, in, FV_ADAPTED, FV_ADAPTED, sums);
-    for (unsigned i = 0; i < FV_ADAPTED; i++)
-        out[i] = (int16_t)fv_clamp(fv_round_shift(sums[i], FV_MATRIX_BITS), -limit, limit);
+    choose_warp(a);
 }
 
 void fv_adaptation_apply(const fv_adaptation *a, const fv_classes *classes, int16_t *vector) {
@@ -184,9 +188,9 @@ void fv_adaptation_observe(fv_adaptation *a, const fv_classes *classes, const in
     if (++s->frames == MOST_FRAMES) halve_moments(s);
 }
 
-void fv_adaptation_settle(fv_adaptation *a) {
+void fv_adaptation_settle(fv_adaptation *a, const fv_classes *classes) {
     struct fv_speaker *s = a->speaker;
-    fit_map(a);
+    fit_map(a, classes);
     memset(s->own, 0, sizeof s->own);
     memset(s->cross, 0, sizeof s->cross);
     s->frames = 0;
@@ -198,6 +202,6 @@ void fv_adaptation_follow(fv_adaptation *a, const fv_classes *classes, const int
     fv_adaptation_observe(a, classes, centred);
     if (s->warp_frames >= a->parameters->warp_memory) halve_warp_scores(s);
     if (s->frames >= a->parameters->moment_memory) halve_moments(s);
-    if (++s->since_fit == a->parameters->period) fit_map(a);
+    if (++s->since_fit == a->parameters->period) fit_map(a, classes);
 }
 #endif

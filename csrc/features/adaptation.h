@@ -4,6 +4,7 @@
 #ifndef FV_ADAPTATION_H
 #define FV_ADAPTATION_H
 
+#include "base/fixed.h"
 #include "features/acoustic_classes.h"
 
 typedef struct {
@@ -24,7 +25,12 @@ void fv_adaptation_follow(fv_adaptation *a, const fv_classes *classes, const int
  * with fv_adaptation_settle. */
 void fv_adaptation_try_warps(fv_adaptation *a, const fv_classes *classes, const int16_t *centred);
 void fv_adaptation_observe(fv_adaptation *a, const fv_classes *classes, const int16_t *centred);
-void fv_adaptation_settle(fv_adaptation *a);
+void fv_adaptation_settle(fv_adaptation *a, const fv_classes *classes);
+
+/* With fewer frames, the warp is used alone. */
+static inline int fv_adaptation_can_fit(const fv_adaptation *a, size_t frames) {
+    return frames >= FV_MAX(a->parameters->least_frames, 1u);
+}
 
 /* Maps a cepstrum or a difference of cepstra, of FV_ADAPTED values, in place. */
 void fv_adaptation_apply(const fv_adaptation *a, const fv_classes *classes, int16_t *vector);

@@ -42,13 +42,16 @@ static void fit_speaker(fv_features *f, frame_span span) {
     int16_t cepstrum[FV_MAX_CEPSTRA];
     fv_adaptation_reset(&f->adaptation);
     for (int pass = 0; pass <= FV_FITTING_PASSES; pass++) {
+        size_t heard = 0;
         for (const int16_t *frame = span.first; frame < span.end; frame += span.stride) {
             if (frame[f->cepstra] < 0) continue;
             const int16_t *loud = fv_mean_centre(&f->mean, prepared(f, frame, cepstrum), 1);
+            heard += loud != NULL;
             if (loud && pass == 0) fv_adaptation_try_warps(&f->adaptation, &f->mean.classes, loud);
             if (loud && pass > 0) fv_adaptation_observe(&f->adaptation, &f->mean.classes, loud);
         }
-        fv_adaptation_settle(&f->adaptation);
+        fv_adaptation_settle(&f->adaptation, &f->mean.classes);
+        if (!fv_adaptation_can_fit(&f->adaptation, heard)) return;
     }
 }
 

@@ -63,14 +63,14 @@ fv_status fv_hybrid_open(fv_hybrid *h, const fv_network *network, const fv_image
 FV_VECTORISED void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint8_t *wanted) {
     const fv_layer *shape = h->states.shape;
     int16_t *costs = h->state_costs, least = INT16_MAX;
-    int32_t most = h->params->most;
+    int32_t most = h->params->most, plausible = h->params->plausible;
     size_t rows = shape->rows;
     FV_MULTIPLY(h, shape)(h->states.weights, shape->rows, shape->columns, embedding, 1, h->sums);
     h->kernels->accumulate(h->sums, &h->states.scaling, shape->rows, NULL, costs);
     for (size_t i = 0; i < rows; i++) least = FV_MIN(least, costs[i]);
     for (size_t i = 0; i < rows; i++) costs[i] = (int16_t)FV_MIN(costs[i] - least, most);
-    for (const fv_run *run = h->runs; run < h->runs + h->run_count; run++)
-        wanted[h->column_codebooks[run->first]] |= costs[run->group] <= h->params->plausible;
+    for (const fv_run *run = h->runs, *end = run + h->run_count; run < end; run++)
+        if (costs[run->group] <= plausible) wanted[h->column_codebooks[run->first]] = 1;
     if (!HAS_SENONES(h)) return;
     shape = h->bottleneck.shape;
     FV_MULTIPLY(h, shape)(h->bottleneck.weights, shape->rows, shape->columns, embedding, 1,
@@ -94,6 +94,20 @@ static inline uint16_t mixed(uint16_t gaussian, uint16_t gain, int32_t network) 
     return (uint16_t)fv_clamp((int32_t)((uint32_t)gaussian * gain >> 8) + network, 0, INT16_MAX);
 }
 
+/* The last block overlaps the one before it: a loop's tail would cost more than its body. */
+static inline void fill_costs(uint16_t *costs, size_t count, uint16_t cost) {
+#ifdef FV_HAVE_VECTORS
+    const uint16_t block[8] = {cost, cost, cost, cost, cost, cost, cost, cost};
+    if (count >= 8) {
+        for (size_t i = 0; i + 8 < count; i += 8) memcpy(costs + i, block, sizeof block);
+        memcpy(costs + count - 8, block, sizeof block);
+        return;
+    }
+#endif
+    FV_KEEP_LOOP
+    for (size_t i = 0; i < count; i++) costs[i] = cost;
+}
+
 FV_VECTORISED void fv_hybrid_mix(fv_hybrid *h, const uint8_t *wanted, uint16_t *scores) {
     const fv_hybrid_params p = *h->params;
     uint16_t *garbage = scores + h->columns - 2;
@@ -102,8 +116,7 @@ FV_VECTORISED void fv_hybrid_mix(fv_hybrid *h, const uint8_t *wanted, uint16_t *
         int32_t state = p.offset + h->state_costs[run->group];
         size_t count = run->count;
         if (!wanted[h->column_codebooks[run->first]]) {
-            uint16_t cost = mixed(garbage[0], p.gaussian_gain, state + p.unscored);
-            for (size_t i = 0; i < count; i++) own[i] = cost;
+            fill_costs(own, count, mixed(garbage[0], p.gaussian_gain, state + p.unscored));
         } else if (HAS_SENONES(h) && h->state_costs[run->group] <= p.plausible) {
             const int16_t *within = senone_costs(h, run);
             for (size_t i = 0; i < count; i++)

@@ -1,5 +1,7 @@
 """Compiles the gate by which the presence of speech weighs silence against other sounds."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -28,6 +30,7 @@ def compile_gate(gate: tuning.Gate, silent_columns: ArrayLike, unit: float) -> S
     return {"vgat": steps.astype("<u2"), "vsil": np.asarray(silent_columns, "<u2")}
 
 
+@cache
 def shut_presences(gate: tuning.Gate) -> int:
     """At how many of the lowest nothing is scored."""
     return int(np.count_nonzero(gate_nats(_LOG_ODDS, gate)[1] == 0))

@@ -1,5 +1,7 @@
 """Compiles a task's sections: its graph, words, beams, endpoint rules and confidence weights."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -85,6 +87,7 @@ def _rules(kind: str, pauses: tuning.Pauses) -> list[tuning.EndpointRule]:
     ]
 
 
+@lru_cache
 def endpoint_rules(
     kind: str, frame_rate: float, pauses: tuple[tuple[str, float], ...] = ()
 ) -> NDArray[np.uint8]:

@@ -95,15 +95,20 @@ class ScoreDecoder:
 
     def flush(self) -> list[Result]:
         """Ends the audio, and returns what is left. The last may be silence."""
-        results = []
-        while check(self._lib.fv_finish(self.state)) == lib.FV_EVENT:
-            results += self._reader.take()
-        return [*results, self._reader.current()]
+        return [*self._before_last(), self._reader.current()]
 
     def finish(self, earlier: Sequence[Result] = ()) -> Result:
         """The same, as one result with the `earlier` ones."""
-        results = [*earlier, *self.flush()]
-        return merge_results(results) if len(results) > 1 else results[0]
+        results = [*earlier, *self._before_last(), *self._reader.take()]
+        if len(results) > 1:
+            return merge_results(results)
+        return results[0] if results else self._reader.current()
+
+    def _before_last(self) -> list[Result]:
+        results = []
+        while check(self._lib.fv_finish(self.state)) == lib.FV_EVENT:
+            results += self._reader.take()
+        return results
 
     def _feed(self, call: Any, c_type: str, rows: NDArray[Any]) -> list[Result]:
         """Repeats a C call that stops early at each result."""

@@ -60,20 +60,23 @@ class ResultReader:
 
     def _word_read(self, index: int) -> Word:
         word = self._word
-        phones = tuple(self._phone_at(index, n) for n in range(word.phones))
+        phones = self._phones_of(index, word.phones) if word.phones else ()
         return Word(
             self._text(word.text), *self._times(word), word.confidence / lib.FV_CERTAIN, phones
         )
 
-    def _phone_at(self, word: int, index: int) -> Phone:
-        self._lib.fv_get_phone(self._decoder, word, index, self._phone)
-        return Phone("".join(self._phones[self._phone.number :][:1]), *self._times(self._phone))
+    def _phones_of(self, word: int, count: int) -> tuple[Phone, ...]:
+        phones, phone, names = [], self._phone, self._phones
+        for index in range(count):
+            self._lib.fv_get_phone(self._decoder, word, index, phone)
+            name = names[number] if (number := phone.number) < len(names) else ""
+            phones.append(Phone(name, *self._times(phone)))
+        return tuple(phones)
 
     def _times(self, span: Any) -> tuple[float, float]:
         first, microseconds = self.first_frame, self.frame_seconds * 1e6
-        return round((first + span.start) * microseconds) / 1e6, round(
-            (first + span.end) * microseconds
-        ) / 1e6
+        start, end = (first + span.start) * microseconds, (first + span.end) * microseconds
+        return round(start) / 1e6, round(end) / 1e6
 
     def _text(self, text: Any) -> str:
         spelling: bytes = self._ffi.string(text)

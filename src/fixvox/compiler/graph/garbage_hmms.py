@@ -28,7 +28,10 @@ class HmmsWithGarbage(HmmSet):
     ) -> None:
         super().__init__(model, used[used < len(model.hmm_phone)])
         self._extras = extras
-        self.numbers = np.append(self.numbers, len(self.originals) + np.arange(len(extras)))
+
+    def numbers_of(self, hmms: NDArray[np.intp]) -> NDArray[np.intp]:
+        beyond = np.maximum(hmms - len(self.model.hmm_phone), 0)
+        return np.searchsorted(self.originals, hmms) + beyond
 
     def state_table(
         self, columns: NDArray[np.integer], costs: Costs, network: bool = False

@@ -1,6 +1,6 @@
 """The HMMs that a task uses, and the tables that the search and its look-ahead keep of them."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,23 +35,22 @@ class HmmSet:
                 f"the task needs {len(used):,} HMMs; the limit is {lib.FV_MAX_HMMS:,}"
             )
         self.originals = used
-        self.numbers = np.zeros(len(model.hmm_phone), np.intp)
-        """By the model's number; 0 for an HMM that is not in the set."""
-        self.numbers[self.originals] = np.arange(len(used))
         self.hmm_senones = model.hmm_senones[self.originals]
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        """By the model's number; 0 for an HMM that is not in the set."""
+        numbers = np.zeros(len(self.model.hmm_phone), np.intp)
+        numbers[self.originals] = np.arange(len(self.originals))
+        return numbers
 
     @property
     def states(self) -> int:
         return int(self.hmm_senones.shape[1])
 
-    @cached_property
+    @property
     def lanes(self) -> int:
-        skips = np.triu(self.model.transitions, 2).any()
-        return (
-            lib.FV_PLAIN_LANES
-            if self.states == lib.FV_PLAIN_LANES - 1 and not skips
-            else 2 * self.states + 1
-        )
+        return _lanes(self.model)
 
     def senones_by_group(self) -> tuple[Numbers, Numbers]:
         """The senones in use, sorted by their group (phone * states + state), and the groups."""
@@ -65,20 +64,9 @@ class HmmSet:
         self, columns: NDArray[np.integer], costs: Costs, network: bool = False
     ) -> NDArray[np.void]:
         """[HMM, lane] of fv_state."""
-        count, states, lanes = len(self.originals), self.states, self.lanes
-        steps = costs.transitions(self.model.transitions)
-        stay, move = np.zeros((2, len(steps), lanes))
-        state = np.arange(states)
-        stay[:, 1 : states + 1] = steps[:, state, state]
-        move[:, 2 : states + 1] = steps[:, state[:-1], state[1:]]
-        if lanes == lib.FV_PLAIN_LANES:
-            move[:, 1] = steps[:, -1, -1]
-        else:
-            move[:, states + 1 :] = steps[:, state, np.minimum(state + 2, states)]
-        column = np.zeros((count, lanes), np.intp)
-        column[:, 1 : states + 1] = columns[self.hmm_senones]
-        matrix = self.model.hmm_matrix[self.originals]
-        return costs.structs("fv_state", column=column, stay=stay[matrix], move=move[matrix])
+        table = _matrix_rows(self.model, costs)[self.model.hmm_matrix[self.originals]]
+        table["column"][:, 1 : self.states + 1] = columns[self.hmm_senones]
+        return table
 
     def runs(self, columns: NDArray[np.integer], costs: Costs) -> NDArray[np.void]:
         """fv_run: each stretch of adjacent columns that belong to one group."""
@@ -88,3 +76,28 @@ class HmmSet:
         starts = np.flatnonzero(np.r_[True, (np.diff(places) != 1) | (np.diff(groups) != 0)])
         counts = np.diff(starts, append=len(places))
         return costs.structs("fv_run", first=places[starts], count=counts, group=groups[starts])
+
+
+# Alignment asks again for every few seconds of audio.
+
+
+@lru_cache(1)
+def _lanes(model: AcousticModel) -> int:
+    states, skips = int(model.hmm_senones.shape[1]), np.triu(model.transitions, 2).any()
+    return states + 1 if states + 1 == lib.FV_PLAIN_LANES and not skips else 2 * states + 1
+
+
+@lru_cache(1)
+def _matrix_rows(model: AcousticModel, costs: Costs) -> NDArray[np.void]:
+    """[transition matrix, lane] of fv_state, without columns."""
+    states, lanes = model.hmm_senones.shape[1], _lanes(model)
+    steps = costs.transitions(model.transitions)
+    stay, move = np.zeros((2, len(steps), lanes))
+    state = np.arange(states)
+    stay[:, 1 : states + 1] = steps[:, state, state]
+    move[:, 2 : states + 1] = steps[:, state[:-1], state[1:]]
+    if lanes == lib.FV_PLAIN_LANES:
+        move[:, 1] = steps[:, -1, -1]
+    else:
+        move[:, states + 1 :] = steps[:, state, np.minimum(state + 2, states)]
+    return costs.structs("fv_state", stay=stay, move=move)

@@ -94,7 +94,7 @@ class StaticGraph:
                 "fv_arc",
                 next=self._firsts[following],
                 label=label,
-                hmm=np.where(hmm >= 0, self.hmms.numbers[hmm], hmm & lib.FV_FINAL_ARC),
+                hmm=np.where(hmm >= 0, self.hmms.numbers_of(hmm), hmm & lib.FV_FINAL_ARC),
                 count=self._counts[following],
             ),
             "gtst": costs.tests(costs.language(self._table[:, 1].clip(0, _MOST_NATS))),
