@@ -242,7 +242,7 @@ def test_rules_are_learnt_in_any_script(script):
 
 
 def test_words_are_guessed_together_as_they_are_alone():
-    rules = Sources(make_recipe()).lexicon._rules
+    rules = Sources(make_recipe()).lexicon.rules
     words = ["zorp", "", "q", "okafor", "übermäßig", "北", "a" * 60, "zorp"]
     assert guess_all(rules, words) == [guess(rules, word) for word in words]
     assert guess_all(rules, words)[:2] == [("Z", "AO", "R", "P"), ()]

@@ -61,13 +61,20 @@ def compile_acoustics(sources: Sources, plan: Plan, senones: ArrayLike, unit: fl
 
 
 class Compiler:
-    """Keeps what no plan changes, and the last tasks. `report` hears how many STEPS are done."""
+    """Keeps what no plan changes, and the last tasks. `report` hears how many STEPS are done. A
+    `reader` of the same recipe shares the sources and the grammars, so that they are read once."""
 
-    def __init__(self, recipe: Recipe, report: Callable[[float], object] = lambda n: None) -> None:
-        self.recipe, self.sources, self._report = recipe, Sources(recipe), report
+    def __init__(
+        self,
+        recipe: Recipe,
+        report: Callable[[float], object] = lambda n: None,
+        reader: "Compiler | None" = None,
+    ) -> None:
+        self.recipe, self._report = recipe, report
+        self.sources: Sources = reader.sources if reader else Sources(recipe)
+        self._grammars: dict[str, GrammarGraphs] = reader._grammars if reader else {}
         self._last_tasks: tuple[object, Sections] = None, {}
         self._doubts: list[str] = []
-        self._grammars: dict[str, GrammarGraphs] = {}
 
     @cached_property
     def graphs(self) -> list[Graph]:
@@ -134,7 +141,9 @@ class Compiler:
     def graph(self, task: Task) -> Graph:
         model, lexicon = self.sources.model, self.sources.lexicon
         if task.lm:
+            lexicon.read_ahead(" ".join(task.boost).split())
             language_model = leaning_model(task.lm, task.domain, task.boost, lexicon)
+            lexicon.read_ahead(language_model.vocabulary)
             self._report(1)
             try:
                 return NgramGraph(model, language_model, lexicon)
@@ -142,13 +151,16 @@ class Compiler:
                 raise FormatError(f"{task.lm}: {error}") from None
         refuse_marks_in(task.keywords or task.phrases or (), lexicon.known)
         if task.keywords:
+            lexicon.read_ahead(" ".join(task.keywords).split())
             return KeywordGraph(model, task.keywords, lexicon.pronounce)
         if task.grammar:
             grammar = self.grammar(task)
-            graph, pieces = grammar.graph(dict(task.lists))
-            lexicon.pronounce_all([word for piece in pieces for word, _ in piece.labels])
-            return PhoneGraph(model, graph, lexicon.pronounce, pieces, grammar.intents)
-        return PhoneGraph(model, phrases_graph(task.phrases or ()), lexicon.pronounce)
+            (graph, pieces), intents = grammar.graph(dict(task.lists)), grammar.intents
+        else:
+            graph, pieces, intents = phrases_graph(task.phrases or ()), [], []
+        listed = {word for piece in pieces for word, _ in piece.labels}
+        lexicon.read_ahead(listed | {arc.word for arcs in graph.arcs for arc in arcs})
+        return PhoneGraph(model, graph, lexicon.pronounce, pieces, intents)
 
     def task_sections(
         self, task: Task, graph: Graph, plan: Plan, costs: Costs, columns: NDArray[np.integer]

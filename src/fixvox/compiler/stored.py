@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fixvox.base.cache import cached, fingerprint
+from fixvox.base.collector import collector_paused
 from fixvox.base.doubts import keeping_doubts
 from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.base.progress import progress_bar
@@ -123,14 +124,16 @@ def cached_image(
     key: tuple[object, ...],
     compile_sections: Callable[["Compiler"], Sections],
     load: Callable[[mmap.mmap], Image] = Image,
+    reader: "Compiler | None" = None,
 ) -> Image:
-    """`key` holds everything that the sections depend on, besides the recipe's acoustic model."""
+    """`key` holds everything that the sections depend on, besides the recipe's acoustic model.
+    `reader` is as for a Compiler."""
 
     def build() -> bytearray:
         from fixvox.compiler.build import STEPS, Compiler  # noqa: PLC0415
 
-        with progress_bar("compiling the model", STEPS) as report:
-            return pack(compile_sections(Compiler(recipe, report)))
+        with progress_bar("compiling the model", STEPS) as report, collector_paused():
+            return pack(compile_sections(Compiler(recipe, report, reader)))
 
     files = [part.network_file for part in key if isinstance(part, Plan)]
     return cached(fingerprint(compiler_version(), recipe.model, *key, *files), "fvx", build, load)
@@ -149,8 +152,9 @@ def task_key(recipe: Recipe) -> tuple[object, ...]:
     return tuple(key)
 
 
-def compiled_image(recipe: Recipe, plan: Plan) -> Image:
-    return cached_image(recipe, (*task_key(recipe), plan), lambda compiler: compiler.sections(plan))
+def compiled_image(recipe: Recipe, plan: Plan, reader: "Compiler | None" = None) -> Image:
+    key = *task_key(recipe), plan
+    return cached_image(recipe, key, lambda compiler: compiler.sections(plan), reader=reader)
 
 
 def with_threshold(image: Image, threshold: float | None) -> Image:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -52,14 +52,20 @@ class Dictionary:
     def lookup(self, word: str) -> list[Pronunciation]:
         """The word's distinct pronunciations, by their probabilities and then in the file's order;
         none if it is absent."""
-        folded = fold(word)
-        lines = self._parse(self._index.candidates(folded))
-        return _in_order([line for line in lines if fold(line[0]) == folded])
+        return self.lookup_all([folded := fold(word)])[folded]
+
+    def lookup_all(self, folded: Collection[str]) -> dict[str, list[Pronunciation]]:
+        """The same for many words, each as `fold` gives it."""
+        found = self._by_word(self._index.candidates(folded))
+        return {word: found.get(word, []) for word in folded}
 
     def entries(self) -> dict[str, list[Pronunciation]]:
-        """What `lookup` gives for every word, keyed by `fold(word)`."""
+        """The same for every word."""
+        return self._by_word(enumerate(self._text.split("\n")))
+
+    def _by_word(self, lines: Iterable[tuple[int, str]]) -> dict[str, list[Pronunciation]]:
         words: dict[str, list[_Line]] = {}
-        for line in self._parse(enumerate(self._text.split("\n"))):
+        for line in self._parse(lines):
             words.setdefault(fold(line[0]), []).append(line)
         return {w: _in_order(own) if len(own) > 1 else [own[0][1]] for w, own in words.items()}
 
@@ -119,23 +125,24 @@ class _LineIndex:
             ends = _line_ends(folded)
         heads = np.ndarray(len(folded), f"S{_KEY_BYTES}", folded + bytes(_KEY_BYTES), strides=(1,))
         keys = heads[ends[:-1] + 1]
-        self._order = np.argsort(keys, kind="stable")
-        self._keys = keys[self._order]
+        order = np.argsort(keys, kind="stable")
+        self._keys, self._order = keys[order], order.data
 
-    def candidates(self, folded: str) -> Iterator[tuple[int, str]]:
-        """Numbers and yields the lines that may be for this word, in the file's order."""
-        word = folded.encode(errors="replace")
-        # White space or an alternate's bracket follows the word, and all of those sort below ")".
-        low = self._keys.searchsorted(word[:_KEY_BYTES], "left")
-        high = self._keys.searchsorted((word + b")")[:_KEY_BYTES], "right")
-        return self._numbered(sorted(self._order[low:high].tolist()))
+    def candidates(self, folded: Iterable[str]) -> Iterator[tuple[int, str]]:
+        """Numbers and yields the lines that may be for these words, in the file's order."""
+        words = [word.encode(errors="replace") for word in folded]
+        # White space or an alternate's bracket follows a word, and all of those sort below ")".
+        firsts, lasts = np.array([words, [word + b")" for word in words]], self._keys.dtype)
+        lows, highs = self._keys.searchsorted(firsts), self._keys.searchsorted(lasts, "right")
+        ranges = zip(lows.tolist(), highs.tolist(), strict=True)
+        return self._numbered(sorted({n for low, high in ranges for n in self._order[low:high]}))
 
     def spread(self, count: int) -> Iterator[tuple[int, str]]:
         return self._numbered(range(0, len(self._order), max(len(self._order) // count, 1)))
 
     def _numbered(self, lines: Iterable[int]) -> Iterator[tuple[int, str]]:
-        for line in lines:
-            yield line, self._data[self._ends[line] + 1 : self._ends[line + 1]].decode()
+        data, ends = self._data, self._ends.data  # a memoryview is quicker to index
+        return ((line, data[ends[line] + 1 : ends[line + 1]].decode()) for line in lines)
 
 
 def _line_ends(data: bytes) -> NDArray[np.intp]:

@@ -88,6 +88,7 @@ class Recognizer:
         parts |= {"wake": wake, "timeout": timeout, "pauses": pauses}
         self.threshold, self._select = threshold, select
         self.recipe: Recipe | None = None
+        self._reads_ahead = bool(lists) and not isinstance(lists, FinalLists)  # for with_lists
         self._idle: list[Decoder] = []  # pop and append are atomic, so this needs no lock
         if isinstance(model, str | os.PathLike) and not os.path.isdir(model):
             self.image = self._open_saved(Path(model), {**parts, "plan": plan})
@@ -106,7 +107,7 @@ class Recognizer:
         if self.recipe and not isinstance(model, Recipe | Compiled):
             tell_doubts(self.description.doubts, stacklevel=3)
             tell_guesses(self.guessed, self.description.guessed_count, stacklevel=3)
-            if lists and not isinstance(lists, FinalLists):
+            if self._reads_ahead:
                 with keeping_doubts([]):  # the image has told them
                     self._relister.prepare(self.plan)
 
@@ -280,7 +281,7 @@ class Recognizer:
         return _unpickled, (type(self), self.recipe, data, self.plan, self._select, self.threshold)
 
     def _compile(self, recipe: Recipe, plan: Plan) -> Image:
-        return compiled_image(recipe, plan)
+        return compiled_image(recipe, plan, self._relister.compiler if self._reads_ahead else None)
 
     def _open_saved(self, path: Path, others: dict[str, Any]) -> Image:
         return saved_image(path, **others)

@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain, islice, zip_longest
 
-from fixvox import tuning
 from fixvox.errors import FormatError
 from fixvox.formats.dictionary import Dictionary, Pronunciation, fold, without_alternate
 from fixvox.text import languages
@@ -59,7 +58,7 @@ class Lexicon:
         self._numbers = _PhoneNumbers(phones)
         self._pronounced: dict[str, list[Phones]] = {}
         self._guesses: dict[str, Pronunciation] = {}
-        self._lookups = 0
+        self._found: dict[str, list[Pronunciation]] = {}  # in the dictionary, by folded word
         self._overrides: dict[str, list[Pronunciation]] = {}
         if not isinstance(words, Mapping | None):
             raise FormatError("words= must map words to phones, as in {'zorp': 'Z AO R P'}")
@@ -103,16 +102,18 @@ class Lexicon:
         return self._pronounced[token]
 
     def pronounce_all(self, tokens: Sequence[str]) -> list[list[Phones]]:
-        """As `pronounce`, but quicker where many must be guessed."""
-        unlisted = set()
-        for token in (own for own in tokens if own not in self._pronounced and own.isalpha()):
-            if usable := self._usable(self._as_written(token)):
-                self._pronounced[token] = usable
-            elif len(token) <= MAX_TOKEN_LENGTH:
-                unlisted.add(bare(token))
-        if words := sorted(unlisted - self._guesses.keys()):
-            self._guesses |= zip(words, guess_all(self._rules, words), strict=True)
+        self.read_ahead(tokens)
         return [self.pronounce(token) for token in tokens]
+
+    def read_ahead(self, tokens: Iterable[str]) -> None:
+        """Makes `known` and `pronounce` quicker: many words are looked up, and guessed, at once."""
+        new = {fold(own) for own in tokens}.difference(self._found, self._overrides, [""])
+        if not new or self.foreign_phones:
+            return
+        self._found |= (found := self._dictionary.lookup_all(new))
+        unlisted = {bare(key) for key in new if not found[key] and key.isalpha()}
+        if len(words := sorted(own for own in unlisted if len(own) <= MAX_TOKEN_LENGTH)) > 1:
+            self._guesses |= zip(words, guess_all(self.rules, words), strict=True)
 
     def _override(self, word: str, given: str | Sequence[str]) -> None:
         texts = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
@@ -137,18 +138,13 @@ class Lexicon:
         key = fold(word)
         if key in self._overrides:
             return self._overrides[key]
-        self.check_phones()
-        self._lookups += 1
-        if self._lookups < tuning.LOOKUPS_BEFORE_PARSING_ALL:
-            return self._dictionary.lookup(key)
-        return self._entries.get(key, [])
+        if key not in self._found:
+            self.check_phones()
+            self._found[key] = self._dictionary.lookup(key)
+        return self._found[key]
 
     @cached_property
-    def _entries(self) -> dict[str, list[Pronunciation]]:
-        return self._dictionary.entries()
-
-    @cached_property
-    def _rules(self) -> Rules:
+    def rules(self) -> Rules:
         return self._load_rules()
 
     def _usable(self, named: list[Pronunciation]) -> list[Phones]:
@@ -178,35 +174,32 @@ class Lexicon:
                 f"the word {token[:30]!r}... is longer than {MAX_TOKEN_LENGTH} characters; "
                 "put spaces between words"
             )
-        listed_once = cache(self._listed)
         if self.language == "en":
-            forms = spoken_forms(token, listed_once)
+            forms = spoken_forms(token, self._listed)
         else:
-            forms = languages.spoken_forms(token, listed_once, self.language)
-        by_form = [self._form_phones(form, listed_once) for form in forms]
+            forms = languages.spoken_forms(token, self._listed, self.language)
+        by_form = [self._form_phones(form) for form in forms]
         # Every form gets its first pronunciation in before any gets a second.
         in_turn = filter(None, chain.from_iterable(zip_longest(*by_form)))
         named = list(islice(dict.fromkeys(in_turn), MAX_PRONUNCIATIONS))
         if not named:
             raise FormatError(f"cannot guess how {token!r} is said; give its phones with words=")
-        if any(word != POSSESSIVE and not listed_once(word) for word in chain(*forms)):
+        if any(word != POSSESSIVE and not self._listed(word) for word in chain(*forms)):
             self.guessed[token] = " ".join(named[0])
         return named
 
-    def _form_phones(
-        self, form: tuple[str, ...], listed: Callable[[str], list[Pronunciation]]
-    ) -> list[Pronunciation]:
+    def _form_phones(self, form: tuple[str, ...]) -> list[Pronunciation]:
         choices: list[list[Pronunciation]] = []
         for word in form:
             if word != POSSESSIVE:
-                choices.append(listed(word) or [self._guess(word)])
+                choices.append(self._listed(word) or [self._guess(word)])
             elif choices:
                 choices[-1] = [stem and stem + self._possessive(stem[-1]) for stem in choices[-1]]
         return [tuple(chain(*pick)) for pick in combinations(choices, MAX_PRONUNCIATIONS)]
 
     def _guess(self, word: str) -> Pronunciation:
         if word not in self._guesses:
-            self._guesses[word] = guess(self._rules, word)
+            self._guesses[word] = guess(self.rules, word)
         return self._guesses[word]
 
     def _possessive(self, last: str) -> Pronunciation:

@@ -1,6 +1,6 @@
 """A word graph as arrays, with the words of its lists in the places of their arcs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,7 @@ def flattened(graph: WordGraph, pieces: Sequence[Piece] = ()) -> FlatGraph:
     parts = [(*(a.astype(np.intp) for a in (source, target)), cost, label.astype(np.intp))]
     final_costs = np.full(splicer.states, np.inf)
     final_costs[list(graph.finals)] = list(graph.finals.values())
-    columns = map(np.concatenate, zip(*parts, *splicer.parts, strict=True))
+    columns = map(np.concatenate, zip(*parts, *splicer.arcs(), strict=True))
     return FlatGraph(Arcs(*columns), list(labels), final_costs)
 
 
@@ -67,10 +67,11 @@ class _Splicer:
     def __init__(self, states: int, pieces: Sequence[Piece]) -> None:
         self.states, self._pieces = states, pieces
         self.labels: dict[Label, int] = {}
-        self.parts: list[Arcs] = []
+        self._blocks: list[Arcs] = []  # a list's first words or its others, with their labels
+        self._numbers: dict[object, int] = {}  # of those
+        self._laid: list[tuple[int, int, int, int, float]] = []  # as `_lay` takes them
         self._arc_count = 0
         self._copies: dict[object, int] = {}
-        self._labelled: dict[object, Arcs] = {}
 
     def splice(
         self, source: int, target: int, cost: float, tags: tuple[str, ...], marks: tuple[Mark, ...]
@@ -79,25 +80,37 @@ class _Splicer:
         if copy not in self._copies:
             self._copies[copy] = before = self.states - 1
             self.states += self._pieces[int(use.a)].states - 1
-            inner = self._arcs(use, tags, None)
-            self._add(inner._replace(source=inner.source + before), before, target)
-        first = self._arcs(use, tags, marks[1:])
-        first = first._replace(source=first.source + source, cost=first.cost + cost)
-        self._add(first, self._copies[copy], target)
+            self._lay(self._block(use, tags, None), before, before, target, 0)
+        self._lay(self._block(use, tags, marks[1:]), source, self._copies[copy], target, cost)
 
-    def _add(self, arcs: Arcs, before: int, target: int) -> None:
-        targets = np.where(arcs.target == EXIT, target, arcs.target + before)
-        self.parts.append(arcs._replace(target=targets))
-        self._arc_count += len(targets)
+    def arcs(self) -> Iterator[Arcs]:
+        """All that were laid, if any."""
+        if not self._laid:
+            return
+        block, first, before, end, more = map(np.array, zip(*self._laid, strict=True))
+        sizes = np.array([len(own.source) for own in self._blocks])
+        counts = sizes[block]
+        use = np.arange(len(block)).repeat(counts)
+        rows = np.arange(len(use)) + (sizes.cumsum()[block] - counts.cumsum())[use]
+        source, target, cost, label = (
+            np.concatenate(c)[rows] for c in zip(*self._blocks, strict=True)
+        )
+        target = np.where(target == EXIT, end[use], target + before[use])
+        yield Arcs(source + first[use], target, cost + more[use], label)
+
+    def _lay(self, block: int, first: int, before: int, end: int, cost: float) -> None:
+        """Its sources count from `first`, and its targets from `before`, but EXIT is `end`."""
+        self._laid.append((block, first, before, end, cost))
+        self._arc_count += len(self._blocks[block].source)
         if self._arc_count > MAX_FLAT_ARCS:
             raise FormatError(
                 f"the lists, in all their uses, pass the limit of {MAX_FLAT_ARCS:,} words"
             )
 
-    def _arcs(self, use: Mark, tags: tuple[str, ...], opening: tuple[Mark, ...] | None) -> Arcs:
-        """Those of first words, which also get the marks `opening`; with None, the others."""
+    def _block(self, use: Mark, tags: tuple[str, ...], opening: tuple[Mark, ...] | None) -> int:
+        """The arcs of first words, which also get the marks `opening`; with None, the others."""
         key = use, tags, opening
-        if key not in self._labelled:
+        if key not in self._numbers:
             arcs, own, _ = self._pieces[int(use.a)]
             chosen = np.flatnonzero((arcs.source == 0) == (opening is not None))
             labels, numbers, slot, more = self.labels, [], use.slot, opening or ()
@@ -108,5 +121,6 @@ class _Splicer:
                 numbers.append(labels.setdefault((word, tags, marks + more), len(labels)))
             cost = arcs.cost[chosen] + use.b * HANDICAP_NATS
             label = np.array(numbers, np.intp)
-            self._labelled[key] = Arcs(arcs.source[chosen], arcs.target[chosen], cost, label)
-        return self._labelled[key]
+            self._numbers[key] = len(self._blocks)
+            self._blocks.append(Arcs(arcs.source[chosen], arcs.target[chosen], cost, label))
+        return self._numbers[key]

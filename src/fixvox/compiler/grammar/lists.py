@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from fixvox import tuning
 from fixvox.base.doubts import doubt
@@ -31,8 +32,8 @@ from fixvox.text.normalising import Known, bare, split_phrase
 _INT32 = range(-(2**31), 2**31)
 _MOST_DECIMALS = 15
 
-_Offer = tuple[tuple[int, bool], ...] | None
-"""Entries, each with whether its context is in doubt; None for the whole list."""
+_Offer = tuple[bool | None, ...]
+"""For each different context of a list: whether it is in doubt, or None if it is not offered."""
 
 
 class Lists:
@@ -48,10 +49,11 @@ class Lists:
         self.pieces: list[Piece] = []
         self._given, self._known, self._english = given, known, english
         self._numbers: dict[object, int] = {}
+        self._grouped: dict[int, tuple[list[dict[str, Any]], list[int]]] = {}
         self._offers: dict[object, tuple[int, int] | None] = {}
         for use, rule in uses:
-            if _key(use) not in self._offers:
-                self._offers[_key(use)] = self._offer(use, rule)
+            if (key := _key(use)) not in self._offers:
+                self._offers[key] = self._offer(use, rule)
 
     def __call__(self, use: ListUse) -> tuple[int, int] | None:
         return self._offers[_key(use)]
@@ -69,14 +71,14 @@ class Lists:
             return None
         if fault or values is None:
             raise rule.error(f"the list <{use.name}> {fault}", use.line)
-        offer = _filtered(values, use) if isinstance(values, tuple) else None
-        if offer == ():
-            return None
-        doubted = bool(offer and all(own for _, own in offer))
-        if offer and isinstance(values, tuple):
-            offer = tuple((n, own and not doubted) for n, own in offer)
-            offer = None if len(offer) == len(values) and not any(d for _, d in offer) else offer
-        key = (id(values), offer) if isinstance(values, tuple) else values
+        offer: _Offer = ()
+        if isinstance(values, tuple):
+            offer = tuple(_doubted(own, use) for own in self._contexts(values)[0])
+            if set(offer) == {None}:
+                return None
+        if doubted := bool(offer) and False not in offer:  # which the use is charged with instead
+            offer = tuple(own and False for own in offer)
+        key = (id(values), offer) if offer else values
         if key not in self._numbers:
             self._numbers[key] = len(self.pieces)
             self.pieces.append(
@@ -84,30 +86,35 @@ class Lists:
             )
         return self._numbers[key], doubted * tuning.UNKNOWN_CONTEXT_HANDICAP
 
+    def _contexts(self, entries: tuple[Entry, ...]) -> tuple[list[dict[str, Any]], list[int]]:
+        """The different ones, which are few, and the number of each entry's."""
+        if id(entries) not in self._grouped:
+            texts = [repr(entry.context) if entry.context else "" for entry in entries]
+            members = dict(zip(texts, entries, strict=True))
+            numbers = {text: number for number, text in enumerate(members)}
+            contexts = [dict(entry.context) for entry in members.values()]
+            self._grouped[id(entries)] = contexts, [numbers[text] for text in texts]
+        return self._grouped[id(entries)]
+
     def _piece(self, values: Values, offer: _Offer, name: str) -> Piece:
-        if not isinstance(values, tuple):
-            if self._english():
-                return _english_piece(values)
-            values = _numerals(values, name)
-        entries = [(values[n], doubted) for n, doubted in offer or ()]
-        return _tree(entries or [(entry, False) for entry in values], name, self._known)
+        if isinstance(values, tuple):
+            pairs = zip(values, map(offer.__getitem__, self._contexts(values)[1]), strict=True)
+            return _tree([(e, own) for e, own in pairs if own is not None], name, self._known)
+        if self._english():
+            return _english_piece(values)
+        return _tree([(entry, False) for entry in _numerals(values, name)], name, self._known)
 
 
 def _key(use: ListUse) -> object:
     return use.name, id(use.own), repr((use.requires, use.excludes))
 
 
-def _filtered(entries: tuple[Entry, ...], use: ListUse) -> _Offer:
-    if not (use.requires or use.excludes):
+def _doubted(context: dict[str, Any], use: ListUse) -> bool | None:
+    if any(key in context and context[key] in values for key, values in use.excludes) or any(
+        key in context and context[key] not in values for key, values in use.requires
+    ):
         return None
-    offer = []
-    for number, entry in enumerate(entries):
-        context = dict(entry.context)
-        if not any(key in context and context[key] in values for key, values in use.excludes) and (
-            all(key not in context or context[key] in values for key, values in use.requires)
-        ):
-            offer.append((number, any(key not in context for key, _ in use.requires)))
-    return tuple(offer)
+    return any(key not in context for key, _ in use.requires)
 
 
 def _tree(entries: list[tuple[Entry, bool]], name: str, known: Known) -> Piece:
@@ -156,6 +163,7 @@ def _fixed_point(value: float, least_decimals: int) -> tuple[int, int] | None:
     return (whole, decimals) if whole in _INT32 and decimals <= _MOST_DECIMALS else None
 
 
+@lru_cache(maxsize=4096)
 def value_marks(slot: str, text: str) -> tuple[Mark, ...]:
     """For a value as JSON text."""
     return tuple(mark._replace(slot=slot) for mark in _marks_of(json.loads(text)))

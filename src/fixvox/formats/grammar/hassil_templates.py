@@ -150,10 +150,7 @@ class _Template:
         return Reference(other.name, self._text.line)
 
     def _spoken(self, text: str) -> Expansion:
-        """The hyphen of "{minutes}-minute" is not said, but that of "-5" is."""
-        words = [word.rstrip("-") for word in remove_punctuation(text.strip()).split()]
-        said = " ".join(word if word[1:2].isdigit() else word.lstrip("-") for word in words).strip()
-        return Words(said, self._text.line) if said else NULL
+        return Words(said, self._text.line) if (said := _said(text)) else NULL
 
     def _series(self, items: list[hassil.Expression]) -> Expansion:
         parts = [self._joined(run) for run in self._runs(list(_flat(items)))]
@@ -203,6 +200,13 @@ class _Template:
             own = links[key]
             own.links = {name: links[name] for name, _ in own.references()}
         return rest[len(rest) - 1]
+
+
+@lru_cache(maxsize=4096)
+def _said(text: str) -> str:
+    """The hyphen of "{minutes}-minute" is not said, but that of "-5" is."""
+    words = [word.rstrip("-") for word in remove_punctuation(text.strip()).split()]
+    return " ".join(word if word[1:2].isdigit() else word.lstrip("-") for word in words).strip()
 
 
 def _flat(items: Iterable[hassil.Expression]) -> Iterator[hassil.Expression]:

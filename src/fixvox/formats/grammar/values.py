@@ -38,7 +38,7 @@ def list_values(name: str, given: Any) -> Values:
         entries = [Entry(text, _plain(value)) for text, value in given.items()]
     elif isinstance(given, Iterable):
         items = sorted(given, key=str) if isinstance(given, set | frozenset) else given
-        entries = [_entry(_plain(item)) for item in items]
+        entries = [Entry(own, own) if type(own) is str else _entry(_plain(own)) for own in items]
     else:
         raise FormatError(f"the list <{name}> must be a list, a dict, a range or a path")
     for text, value, context, _ in entries:
