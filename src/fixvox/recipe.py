@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from fixvox import tuning
+from fixvox.base.arguments import number
 from fixvox.core.native import lib
 from fixvox.errors import FixvoxError
 from fixvox.formats.companions import companions, is_adapted_from
@@ -108,7 +108,7 @@ def make_recipe(
         tasks=tuple(replace(t, lm=own("lm")) if t.lm == _OWN_LM else t for t in made),
         borrowed=tuple(sorted(borrowed)),
         wake=None if wake is None else _waking(wake, made),
-        timeout=_number(
+        timeout=number(
             "timeout", tuning.WAKE_TIMEOUT_SECONDS if timeout is None else timeout, *_TIMEOUTS
         ),
         pauses=_pauses(pauses),
@@ -174,7 +174,7 @@ def _task(
         lists=() if lists is None else tuple(named_lists(lists).items()),
         phrases=_texts("phrases", phrases),
         domain=text_sources("domain", domain),
-        boost=() if boost in ([], ()) else _texts("boost", boost) or (),
+        boost=_texts("boost", boost, may_be_empty=True) or (),
     )
 
 
@@ -182,7 +182,7 @@ def _spotting(argument: str, given: Keywords, name: str) -> Task:
     if isinstance(given, str | os.PathLike):
         given = with_thresholds(_texts(argument, given) or ())
     own = [(k, v) for k, v in given.items() if v is not None] if isinstance(given, Mapping) else []
-    thresholds = tuple((k, _number(f"the threshold of {k!r}", v, 0, 1)) for k, v in own)
+    thresholds = tuple((k, number(f"the threshold of {k!r}", v, 0, 1)) for k, v in own)
     return Task(name=name, keywords=_texts(argument, given), thresholds=thresholds)
 
 
@@ -205,7 +205,7 @@ def _pauses(given: object) -> tuple[tuple[str, float], ...]:
     if given is None:
         return ()
     if not isinstance(given, Mapping):
-        seconds = _number("pauses", given, *_PAUSES)
+        seconds = number("pauses", given, *_PAUSES)
         given = {
             "closed": seconds,
             "open": seconds,
@@ -213,13 +213,7 @@ def _pauses(given: object) -> tuple[tuple[str, float], ...]:
         }
     if unknown := set(given) - set(tuning.Pauses._fields):
         raise FixvoxError(f"pauses are {', '.join(tuning.Pauses._fields)}, not {unknown.pop()!r}")
-    return tuple((k, _number(f"the {k} pause", v, *_PAUSES)) for k, v in sorted(given.items()))
-
-
-def _number(name: str, given: object, least: float, most: float) -> float:
-    if not isinstance(given, Real) or isinstance(given, bool) or not least <= float(given) <= most:
-        raise FixvoxError(f"{name} must be a number from {least} to {most}, not {given!r}")
-    return float(given)
+    return tuple((k, number(f"the {k} pause", v, *_PAUSES)) for k, v in sorted(given.items()))
 
 
 def _path(name: str, given: PathLike | None) -> Path | None:
@@ -228,15 +222,17 @@ def _path(name: str, given: PathLike | None) -> Path | None:
     return None if given is None else Path(given).absolute()
 
 
-def _texts(name: str, given: Iterable[str] | PathLike | None) -> tuple[str, ...] | None:
+def _texts(
+    name: str, given: Iterable[str] | PathLike | None, may_be_empty: bool = False
+) -> tuple[str, ...] | None:
     if given is None:
         return None
     if isinstance(given, os.PathLike) or (
         isinstance(given, str) and (os.path.isfile(given) or Path(given).suffix[1:].isalnum())
     ):
         return tuple(read_phrases(given))
-    texts = () if isinstance(given, str) or not isinstance(given, Iterable) else tuple(given)
-    if not texts or not all(isinstance(text, str) for text in texts):
+    texts = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else None
+    if texts is None or not (texts or may_be_empty) or not all(isinstance(t, str) for t in texts):
         raise FixvoxError(
             f"{name}= takes a list of one or more strings, such as ['yes', 'no'], or a path"
         )

@@ -28,7 +28,7 @@ _UNCHANGED = (
 _ESTIMATED = "means", "variances", "sendump", "mixture_weights", "mllr_matrix"
 
 
-class Draft:
+class ModelDraft:
     """A folder that is filled beside the output, and moved there when it is whole."""
 
     def __init__(self, path: Path, recipe: Recipe, output: Path, overwrite: bool) -> None:
@@ -80,7 +80,7 @@ class Draft:
 
 
 @contextmanager
-def drafting(recipe: Recipe, output: Path, overwrite: bool) -> Iterator[Draft]:
+def drafting(recipe: Recipe, output: Path, overwrite: bool) -> Iterator[ModelDraft]:
     """The output is checked at once, and gets the draft if the block ends without error."""
     place = output.resolve()
     if place in (recipe.model.resolve(), default_file("model").resolve()):
@@ -91,7 +91,7 @@ def drafting(recipe: Recipe, output: Path, overwrite: bool) -> Iterator[Draft]:
         home = next(filter(os.path.isdir, (place, *place.parents)))
         with TemporaryDirectory(prefix=".fixvox-adapt-", dir=home) as scratch:
             (path := Path(scratch, "model")).mkdir()
-            yield (draft := Draft(path, recipe, place, overwrite))
+            yield (draft := ModelDraft(path, recipe, place, overwrite))
             place.parent.mkdir(parents=True, exist_ok=True)
             draft.publish()
     except OSError as error:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from fixvox.adapting import trial, tuning
 from fixvox.adapting.estimation import estimated
-from fixvox.adapting.folder import Draft, drafting
+from fixvox.adapting.folder import ModelDraft, drafting
 from fixvox.adapting.speech import Outcome, Utterance, checked, contested, utterances_of
 from fixvox.adapting.statistics import gathered
 from fixvox.align.aligner import Aligner
@@ -93,7 +93,7 @@ class _Adaptation:
         self._aligner = Aligner(recipe, plan)
         self._skipped: dict[str, str] = {}
 
-    def run(self, items: list[Item], draft: Draft, has_task: bool) -> Report:
+    def run(self, items: list[Item], draft: ModelDraft, has_task: bool) -> Report:
         """A first model, made without the held-back part, serves for the report. It also hears
         all the speech again, as the words that most need adapting to may not have matched."""
         utterances = self._read(items)
@@ -178,7 +178,7 @@ class _Adaptation:
             )
         return used
 
-    def _fit(self, outcomes: Mapping[Utterance, Outcome], draft: Draft) -> None:
+    def _fit(self, outcomes: Mapping[Utterance, Outcome], draft: ModelDraft) -> None:
         speech = [(u, words) for u, words in outcomes.items() if isinstance(words, list)]
         model = prior = self._aligner.sources.model
         network = self._aligner.sources.network(self._plan)

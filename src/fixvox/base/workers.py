@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fixvox import tuning
+from fixvox.base.arguments import whole_number
 from fixvox.base.cache import fingerprint
 from fixvox.base.doubts import keeping_doubts, tell_doubts
 from fixvox.base.threads import map_in_order, usable_cores
@@ -34,11 +35,7 @@ _LEAST_BATCHES, _LARGEST_BATCH = 64, 32
 
 def checked_jobs(jobs: int | None) -> int:
     """By default, one for each core that the process may use."""
-    if jobs is None:
-        return usable_cores()
-    if not isinstance(jobs, int) or jobs < 1:
-        raise FixvoxError(f"jobs must be a whole number from 1 up, not {jobs!r}")
-    return jobs
+    return usable_cores() if jobs is None else whole_number("jobs", jobs, 1)
 
 
 @cache

@@ -19,7 +19,7 @@ TABLE, GUESSES = "doubtful.csv", "guessed.dict"
 _JOURNAL = ".fixvox-align.jsonl"
 
 
-class Entry(NamedTuple):
+class Record(NamedTuple):
     """What goes with one file. `key` changes with anything that could change the file."""
 
     key: str
@@ -34,7 +34,7 @@ class Folder:
 
     def __init__(self, path: Path, overwrite: bool) -> None:
         self.path, self._overwrite = path, overwrite
-        self._entries: dict[str, dict[str, Entry]] = {}  # by name and digest, the newest last
+        self._records: dict[str, dict[str, Record]] = {}  # by name and digest, the newest last
         if os.path.lexists(path) and not os.path.isdir(path):
             raise FixvoxError(f"{path}: is a file, and a corpus needs a folder for its output")
         with suppress(OSError), (path / _JOURNAL).open("rb") as journal:
@@ -42,7 +42,7 @@ class Folder:
                 with suppress(ValueError, TypeError):  # a line that a kill cut short
                     name, digest, key, seconds, doubts, guessed = json.loads(line)
                     self._note(
-                        name, digest, Entry(key, seconds, [Doubt(*d) for d in doubts], guessed)
+                        name, digest, Record(key, seconds, [Doubt(*d) for d in doubts], guessed)
                     )
         for name in TABLE, GUESSES:
             if not may_replace(path / name, overwrite, partial(self._is_ours, name)):
@@ -52,26 +52,26 @@ class Folder:
                     "TextGrid that you have corrected"
                 )
 
-    def finished(self, name: str, key: str) -> Entry | None:
+    def finished(self, name: str, key: str) -> Record | None:
         """A file that the user has corrected since stays finished, unless it is to be replaced."""
-        if not (known := self._entries.get(name)) or not (digest := _digest_of(self.path / name)):
+        if not (known := self._records.get(name)) or not (digest := _digest_of(self.path / name)):
             return None
-        entry = known.get(digest) or (None if self._overwrite else next(reversed(known.values())))
-        return entry if entry and entry.key == key else None
+        record = known.get(digest) or (None if self._overwrite else next(reversed(known.values())))
+        return record if record and record.key == key else None
 
     def check_free(self, name: str) -> None:
         check_replaceable(self.path / name, self._overwrite, partial(self._is_ours, name))
 
-    def write(self, name: str, text: str, entry: Entry) -> None:
+    def write(self, name: str, text: str, record: Record) -> None:
         self.check_free(name)
         data = text.encode("utf-8", "backslashreplace")
         digest = hashlib.sha256(data).hexdigest()
         with write_atomically(self.path / name, sync=False) as file:
             file.write(data)
-            if self._entries.get(name, {}).get(digest) != entry:
+            if self._records.get(name, {}).get(digest) != record:
                 with (self.path / _JOURNAL).open("a", encoding="ascii") as journal:
-                    journal.write(f"\n{json.dumps([name, digest, *entry])}")
-        self._note(name, digest, entry)
+                    journal.write(f"\n{json.dumps([name, digest, *record])}")
+        self._note(name, digest, record)
 
     def write_lists(self, doubts: Iterable[tuple[str, Doubt]], guessed: Mapping[str, str]) -> None:
         table = csv.writer(text := io.StringIO(), lineterminator="\n")
@@ -81,15 +81,15 @@ class Folder:
             table.writerow([_as_text(file), problem, _as_text(speaker), *times, _as_text(detail)])
         lines = (f"{word} {guessed[word]}\n" for word in sorted(guessed) if " " not in word)
         for name, content in (TABLE, text.getvalue()), (GUESSES, "".join(lines)):
-            self.write(name, content, Entry("", 0, [], {}))
+            self.write(name, content, Record("", 0, [], {}))
 
     def _is_ours(self, name: str, path: Path) -> bool:
-        return _digest_of(path) in self._entries.get(name, {})
+        return _digest_of(path) in self._records.get(name, {})
 
-    def _note(self, name: str, digest: str, entry: Entry) -> None:
-        known = self._entries.setdefault(name, {})
+    def _note(self, name: str, digest: str, record: Record) -> None:
+        known = self._records.setdefault(name, {})
         known.pop(digest, None)
-        known[digest] = entry
+        known[digest] = record
 
 
 def _digest_of(path: Path) -> str | None:

@@ -14,10 +14,10 @@ from fixvox.base.doubts import doubt, keeping_doubts
 from fixvox.base.progress import progress_bar
 from fixvox.base.workers import checked_jobs, map_on_workers
 from fixvox.compiler.version import compiler_version
-from fixvox.corpus.folder import TABLE, Entry, Folder
+from fixvox.corpus.folder import TABLE, Folder, Record
 from fixvox.corpus.recording import Aligned, Doubt, align_text, align_turns
 from fixvox.errors import FixvoxError, FormatError
-from fixvox.formats.lists import chapter_texts, paired_files
+from fixvox.formats.folders import chapter_texts, paired_files
 from fixvox.formats.textgrid import is_textgrid, read_textgrid
 from fixvox.formats.transcript import read_transcript
 from fixvox.plan import PlanSource, load_plan
@@ -38,12 +38,12 @@ class Summary:
     doubts: dict[str, list[Doubt]] = field(default_factory=dict)  # failures among them
     guessed: dict[str, str] = field(default_factory=dict)
 
-    def add(self, file: str, entry: Entry) -> None:
+    def add(self, file: str, record: Record) -> None:
         self.aligned += 1
-        self.seconds += entry.seconds
-        self.guessed |= entry.guessed
-        if entry.doubts:
-            self.doubts[file] = entry.doubts
+        self.seconds += record.seconds
+        self.guessed |= record.guessed
+        if record.doubts:
+            self.doubts[file] = record.doubts
 
     def fail(self, file: str, problem: str, cause: object) -> None:
         self.failed[file] = str(cause)
@@ -125,8 +125,8 @@ def _unfinished(
                 raise FixvoxError(f"{audio}: another recording's output is named {name}")
             taken.add(name)
             key = fingerprint(settings, audio, transcript)
-            if entry := folder.finished(name, key):
-                summary.add(file, entry)
+            if record := folder.finished(name, key):
+                summary.add(file, record)
                 summary.resumed += 1
                 continue
             if (
@@ -143,7 +143,7 @@ def _unfinished(
 
 def _run(
     aligner: Aligner, rate: int | None, channel: int | None, job: _Job
-) -> tuple[str, Entry] | FixvoxError:
+) -> tuple[str, Record] | FixvoxError:
     warnings: list[str] = []
     try:
         with keeping_doubts(warnings):
@@ -156,8 +156,8 @@ def _run(
             aligned.doubts.append(Doubt("audio", warning.removeprefix(f"{job.audio}: ")))
         else:
             doubt(None, warning)
-    entry = Entry(job.key, aligned.seconds, aligned.doubts, aligned.guessed)
-    return speakers_to_textgrid(aligned.speakers, aligned.seconds), entry
+    record = Record(job.key, aligned.seconds, aligned.doubts, aligned.guessed)
+    return speakers_to_textgrid(aligned.speakers, aligned.seconds), record
 
 
 def _aligned(aligner: Aligner, rate: int | None, channel: int | None, job: _Job) -> Aligned:

@@ -132,7 +132,8 @@ class _LineIndex:
         """Numbers and yields the lines that may be for these words, in the file's order."""
         words = [word.encode(errors="replace") for word in folded]
         # White space or an alternate's bracket follows a word, and all of those sort below ")".
-        firsts, lasts = np.array([words, [word + b")" for word in words]], self._keys.dtype)
+        firsts = np.array(words, f"S{_KEY_BYTES}")
+        lasts = np.array([word + b")" for word in words], f"S{_KEY_BYTES}")
         lows, highs = self._keys.searchsorted(firsts), self._keys.searchsorted(lasts, "right")
         ranges = zip(lows.tolist(), highs.tolist(), strict=True)
         return self._numbered(sorted({n for low, high in ranges for n in self._order[low:high]}))

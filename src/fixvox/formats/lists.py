@@ -13,7 +13,7 @@ from typing import Any
 from fixvox.audio import AUDIO_SUFFIXES
 from fixvox.base.doubts import doubt
 from fixvox.errors import FormatError
-from fixvox.formats.dictionary import fold
+from fixvox.formats.folders import chapter_texts, files_below, paired_files
 from fixvox.formats.text import read_text
 from fixvox.formats.transcript import read_transcript
 
@@ -30,10 +30,6 @@ _COLUMNS = {
 _SEPARATORS = "\t,;|"
 _TABBED_CELL = re.compile(r'(?: *"((?:[^"\t]|"")*+|(?:[^"\n]|"")*+)" *|([^\t\n]*))([\t\n])')
 _MAX_TITLE_LINES = 20
-_TRANSCRIPT_SUFFIXES = ".lab", ".txt", ".textgrid"  # in the Montreal Forced Aligner's order
-_NO_TRANSCRIPT = re.compile(
-    r"(readme.*|licen[cs]e|speakers|chapters|books|lexicon|dict(ionary)?|.*\.trans)\.txt$", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -63,45 +59,7 @@ def read_list(path: str | os.PathLike[str]) -> list[Item]:
 
 
 def audio_files(folder: Path) -> list[Path]:
-    """The audio in and below a folder, in order of name. Hidden files are left out, and links
-    to folders elsewhere are followed."""
-    return [path for path in _files(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
-
-
-def _files(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise FormatError(f"{error.filename}: cannot be read: {error.strerror}")
-
-    found, tops = [], [folder]
-    walked: list[Path] = []
-    for top in tops:  # linked folders come last, and none that would repeat files or climb out
-        place = top.resolve()
-        if any(place.is_relative_to(other) or other.is_relative_to(place) for other in walked):
-            continue
-        walked.append(place)
-        for parent, subfolders, names in os.walk(top, onerror=refuse):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            tops += filter(Path.is_symlink, (Path(parent, name) for name in subfolders))
-            found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(found)
-
-
-def paired_files(folder: Path) -> tuple[dict[Path, Path | None], list[Path]]:
-    """Each recording with the transcript of its name, and the transcripts that have no audio."""
-    paths = _files(folder)
-    texts: dict[tuple[Path, str], list[Path]] = {}
-    for suffix in _TRANSCRIPT_SUFFIXES:
-        for path in (path for path in paths if path.suffix.lower() == suffix):
-            texts.setdefault((path.parent, fold(path.stem)), []).append(path)
-    pairs, unused = {}, dict(texts)
-    for audio in (path for path in paths if path.suffix.lower() in AUDIO_SUFFIXES):
-        keys = [(audio.parent, fold(name)) for name in (audio.stem, audio.name)]
-        found = [path for key in keys for path in texts.get(key, ())]
-        exact = [path for path in found if path.stem in (audio.stem, audio.name)]
-        pairs[audio] = next(iter(exact or found), None)
-        for key in keys:
-            unused.pop(key, None)
-    return pairs, sorted(own[0] for own in unused.values() if not _NO_TRANSCRIPT.match(own[0].name))
+    return files_below(folder, AUDIO_SUFFIXES, follow_links=True)
 
 
 def _read_folder(folder: Path) -> list[Item]:
@@ -115,14 +73,6 @@ def _read_folder(folder: Path) -> list[Item]:
         more = f", and so are {len(strays) - 1} more" * (len(strays) > 1)
         doubt(strays[0], f"is a transcript without audio{more}")
     return items
-
-
-def chapter_texts(folder: Path) -> dict[str, str]:
-    """LibriSpeech keeps "utterance TEXT" lines in one file for each chapter."""
-    lines = (
-        line for path in folder.glob("[!.]*.trans.txt") for line in read_text(path).split("\n")
-    )
-    return {words[0]: " ".join(words[1:]) for words in map(str.split, lines) if words}
 
 
 def _folder_item(audio: Path, transcript: Path | None, chapter: dict[str, str]) -> Item:

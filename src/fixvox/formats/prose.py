@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from fixvox.errors import FormatError
+from fixvox.formats.folders import files_below
 from fixvox.formats.language_model import is_language_model, unpacked
 from fixvox.formats.lists import read_list
 from fixvox.formats.text import MAX_TEXT_BYTES, decode_text, read_bytes
@@ -15,9 +16,7 @@ def text_files(path: Path) -> list[Path]:
     """A file itself, or the text in and below a folder."""
     if not os.path.isdir(path):
         return [path]
-    below = (file.relative_to(path) for file in path.rglob("*") if file.suffix.lower() in SUFFIXES)
-    shown = (path / file for file in below if not any(part[0] == "." for part in file.parts))
-    if not (found := sorted(filter(os.path.isfile, shown))):
+    if not (found := list(filter(os.path.isfile, files_below(path, SUFFIXES)))):
         raise FormatError(f"{path}: holds no text files ({', '.join(SUFFIXES)})")
     return found
 

@@ -24,10 +24,18 @@ def read_transcript(path: Path) -> str:
     for start, kind in _DOCUMENTS.items():
         if text.startswith(start):
             raise FormatError(f"{path}: is {kind}; save its words as plain text")
-    if not _CUE_TIMES.search(text):
-        return _TIME_STAMP.sub("", text)
+    return cue_texts(text) if _CUE_TIMES.search(text) else _TIME_STAMP.sub("", text)
+
+
+def is_subtitles(text: str) -> bool:
+    """From its start, so not a document that only quotes some."""
+    return text.startswith("WEBVTT") or bool(_CUE_TIMES.match(text.lstrip()))
+
+
+def cue_texts(text: str) -> str:
+    """A paragraph for each cue."""
     cues = _CUE_TIMES.split(text)[1:]
     if text.startswith("WEBVTT"):  # which has names and notes between its cues
         cues = [re.split(r"\n[ \t]*\n", cue, maxsplit=1)[0] for cue in cues]
-    spoken = _CUE_MARKUP.sub("", "\n".join(map(str.strip, cues)))
+    spoken = _CUE_MARKUP.sub("", "\n\n".join(map(str.strip, cues)))
     return re.sub(r"&#?\w{1,9};", lambda entity: html.unescape(entity[0]), spoken)

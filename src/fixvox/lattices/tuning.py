@@ -5,7 +5,7 @@ LINKS_PER_FRAME, SPARE_LINKS = 16, 2000  # that a lattice may have: alternatives
 MISFIT_NATS = 5.0  # for a word after another phone than it was heard after
 EXIT_BYTES = 32 << 20  # at first: untouched pages cost nothing, and too few cost a second pass
 TEMPERATURE_NATS = 14.0  # a path that loses by this is e times less likely
-# A bias, and for the log odds of the core and of the lattice. tools/words fits them.
+# A bias, and for the log odds of the core and of the lattice. tools/bench/words fits them.
 CONFIDENCE_WEIGHTS = (-0.29, 0.28, 0.62)
 VARIED, CANDIDATES = (
     10,

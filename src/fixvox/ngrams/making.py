@@ -4,10 +4,10 @@ import gzip
 import os
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
+from fixvox.base.arguments import whole_number
 from fixvox.base.files import check_replaceable, write_atomically
 from fixvox.base.progress import progress_bar
 from fixvox.core.native import lib
@@ -49,9 +49,9 @@ def make_lm(
     """Writes a Kneser-Ney model of the text in ARPA form; with gzip if `output` ends in .gz.
     `text` is a file or a folder, or a list of those and of sentences. It is English, unless the
     dictionary, or the acoustic model's own, has another language."""
-    _check_range("order", order, lib.FV_MAX_ORDER)
-    _check_range("min_count", min_count, 1_000_000)
-    _check_range("jobs", jobs, 256)
+    whole_number("order", order, 1, lib.FV_MAX_ORDER)
+    whole_number("min_count", min_count, 1, 1_000_000)
+    whole_number("jobs", jobs, 1, 256)
     path, sources = Path(output), text_sources("text", [] if text is None else text)
     if any(isinstance(source, Path) and source.resolve() == path.resolve() for source in sources):
         raise FixvoxError(f"{path}: is the text itself; name another output")
@@ -102,8 +102,3 @@ def _reading(model: PathLike | None, dictionary: PathLike | None) -> Reading:
     words = read_dictionary(recipe.dictionary)
     known = words.entries().__contains__
     return reading_in(language_of(known, words.lines), known)
-
-
-def _check_range(name: str, value: object, most: int) -> None:
-    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        raise FixvoxError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from fixvox.formats.transcript import cue_texts, is_subtitles
 from fixvox.ngrams import tuning
 
 START, END = "<s>", "</s>"
@@ -13,14 +14,13 @@ _STOPS = re.compile(rf"[^\s.]{{2}}{_CLOSERS}[.?!…。]{_CLOSERS}(?!\S)")
 _PARAGRAPH = re.compile(r"(?:^[^\S\n]*\S.*\n?)+", re.MULTILINE)
 _BULLET = re.compile(r"^[^\S\n]*(?:[-*+•]|#+|\d{1,2}[.)])[^\S\n]+", re.MULTILINE)
 _QUOTING = re.compile(r"^[> ]*>", re.MULTILINE)
-_CUE_TIMES = re.compile(r"\AWEBVTT.*|^(?:\d+\n)?[\d:.,]+ --> [\d:.,]+.*", re.MULTILINE)
 _SPHINX_ID = re.compile(rf"(?<={END})[^\S\n]*\(.*\)[^\S\n]*$", re.MULTILINE)
 
 
 def chunks_of(text: str) -> Iterator[list[str]]:
     """What stands between spaces, a block at a time, with END where the layout ends a sentence."""
-    if "-->" in text:
-        text = _CUE_TIMES.sub("", text)
+    if is_subtitles(text):
+        text = cue_texts(text)
     text = _BULLET.sub(f"{END} ", _QUOTING.sub("", _SPHINX_ID.sub("", text)))
     block: list[str] = []
     for paragraph in _PARAGRAPH.finditer(text):

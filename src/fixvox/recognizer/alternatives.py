@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, pairwise
-from numbers import Integral
 
+from fixvox.base.arguments import whole_number
 from fixvox.core.exits import ExitLog
 from fixvox.core.native import Image
 from fixvox.core.reader import ResultReader
@@ -33,13 +33,10 @@ class LatticeDecoding(Decoding):
         self, plain: Decoding, image: Image, plan: Plan, task: str, count: object, keeps: bool
     ) -> None:
         super().__init__(plain.borrow, plain.release, plain.frame_shift, plain.pause)
-        if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_ALTERNATIVES:
-            raise FixvoxError(
-                f"alternatives must be a whole number from 0 to {MAX_ALTERNATIVES:,}, not {count!r}"
-            )
+        self._count = whole_number("alternatives", count, 0, MAX_ALTERNATIVES)
         if task == "keywords":
             raise FixvoxError("keywords make no sentences, so they have no alternatives or lattice")
-        self._dictates, self._count, self._keeps = task == "dictation", int(count), keeps
+        self._dictates, self._keeps = task == "dictation", keeps
         self._candidates = max(self._count, tuning.CANDIDATES) if count else 0
         unit = max(COST_UNIT, image.struct("tcon", "fv_confidence_params").unit / _UNIT_ONE)
         weights = (plan.language_weight, plan.word_penalty) if self._dictates else (1, 0)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fixvox.compiler.stored import describe
+from fixvox.compiler.description import describe
 from fixvox.core.decoder import Decoder
 from fixvox.core.native import Image, section_key
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,18 +13,12 @@ from fixvox.audio import (
     holds_cepstra,
     read_blocks,
 )
+from fixvox.base.arguments import whole_number
 from fixvox.base.doubts import keeping_doubts, tell_doubts
 from fixvox.base.threads import map_in_order
-from fixvox.compiler.stored import (
-    Description,
-    compiled_image,
-    describe,
-    save_image,
-    saved_image,
-    task_alone,
-    with_first_task,
-    with_threshold,
-)
+from fixvox.compiler.description import Description, describe
+from fixvox.compiler.editing import task_alone, with_first_task, with_threshold
+from fixvox.compiler.stored import compiled_image, save_image, saved_image
 from fixvox.core.decoder import Decoder, IntegerDecoder
 from fixvox.core.native import Image, integer_core
 from fixvox.errors import BatchError, FixvoxError
@@ -88,7 +81,9 @@ class Recognizer:
         parts |= {"wake": wake, "timeout": timeout, "pauses": pauses}
         self.threshold, self._select = threshold, select
         self.recipe: Recipe | None = None
-        self._reads_ahead = bool(lists) and not isinstance(lists, FinalLists)  # for with_lists
+        self._reads_ahead = (
+            isinstance(lists, Mapping) and bool(lists) and type(lists) is not FinalLists
+        )
         self._idle: list[Decoder] = []  # pop and append are atomic, so this needs no lock
         if isinstance(model, str | os.PathLike) and not os.path.isdir(model):
             self.image = self._open_saved(Path(model), {**parts, "plan": plan})
@@ -179,7 +174,7 @@ class Recognizer:
         """Decodes a path, a file object or an array. Long audio is cut at pauses, and `jobs`
         threads share the pieces. `progress` is told how many seconds are done. The result
         gets up to so many `alternatives`, and its `lattice` if that is asked for."""
-        _check_jobs(jobs)
+        jobs = whole_number("jobs", jobs, 1)
         cepstra = Path(source) if holds_cepstra(source) else None
         if self.description.wake and (alternatives or lattice or cepstra):
             raise FixvoxError(
@@ -210,7 +205,7 @@ class Recognizer:
     ) -> list[Result]:
         """Decodes each source, on `jobs` threads. If some cannot be read, the rest are still
         decoded, and a BatchError then holds every outcome."""
-        _check_jobs(jobs)
+        jobs = whole_number("jobs", jobs, 1)
         if isinstance(sources, str | os.PathLike):
             raise FixvoxError("decode_many takes a list of sources; use decode for one")
 
@@ -365,11 +360,6 @@ def _unpickled(
 ) -> Recognizer:
     model = Compiled(Image(data, core=kind.CORE), recipe) if data else recipe
     return kind(model=model, select=select, plan=plan, threshold=threshold)
-
-
-def _check_jobs(jobs: object) -> None:
-    if not isinstance(jobs, (int, Integral)) or jobs < 1:
-        raise FixvoxError(f"jobs must be a whole number from 1 up, not {jobs!r}")
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Any
 
 from fixvox import tuning
 from fixvox.audio import Audio, ChunkConverter
-from fixvox.compiler.stored import Description
+from fixvox.compiler.description import Description
 from fixvox.core.decoder import Decoder
 from fixvox.errors import FixvoxError
 from fixvox.recognizer.decoding import Progress

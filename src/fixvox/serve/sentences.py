@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from fixvox.audio import Samples
 from fixvox.formats.grammar.numbers import LARGEST, spoken_numbers
-from fixvox.formats.grammar.rules import Numbers, readings
+from fixvox.formats.grammar.rules import NumberRange, texts_of
 from fixvox.recognizer import Recognizer
 from fixvox.results import Entity, Result, Word
 from fixvox.serve import tuning
@@ -34,8 +34,8 @@ def _digits(entity: Entity) -> str:
         return ""
     for value in (entity.value, -entity.value):  # a range may be multiplied by -1
         whole, tenth = int(value), round(abs(value) % 1 * 10) % 10
-        numbers = Numbers(range(whole, whole + 1), (tenth,) * bool(tenth))
-        plain, *others = readings(spoken_numbers(numbers), {}, _MOST_FORMS)
+        numbers = NumberRange(range(whole, whole + 1), (tenth,) * bool(tenth))
+        plain, *others = texts_of(spoken_numbers(numbers), {}, _MOST_FORMS)
         if entity.text in others and entity.text != plain:
             return f"{whole}.{tenth}" if tenth else str(whole)
     return ""

@@ -12,7 +12,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from fixvox import tuning
-from fixvox.base.threads import usable_cores
+from fixvox.base.arguments import whole_number
+from fixvox.base.workers import checked_jobs
 from fixvox.errors import FixvoxError
 from fixvox.recognizer import Recognizer
 from fixvox.serve.connection import Connection
@@ -36,10 +37,10 @@ class Server:
         max_connections: int = tuning.SERVE_CONNECTIONS,
         idle_seconds: float = tuning.SERVE_IDLE_SECONDS,
     ) -> None:
-        self._jobs = usable_cores() if jobs is None else jobs
-        self._max_connections, self._idle_seconds = max_connections, idle_seconds
-        if not (self._jobs >= 1 and max_connections >= 1 and idle_seconds > 0):
-            raise FixvoxError("jobs, max_connections and idle_seconds must be more than 0")
+        self._jobs, self._idle_seconds = checked_jobs(jobs), idle_seconds
+        self._max_connections = whole_number("max_connections", max_connections, 1)
+        if not idle_seconds > 0:
+            raise FixvoxError("idle_seconds must be more than 0")
         self.services = Services(recognizer, language)
         self.connections = 0
         """How many clients are being served."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info, WakeModel, WakeProgram
 
-from fixvox.compiler.stored import compiled_image, has_wildcard, with_wake_as_task
+from fixvox.compiler.editing import has_wildcard, with_wake_as_task
+from fixvox.compiler.stored import compiled_image
 from fixvox.errors import FixvoxError
 from fixvox.recipe import make_recipe
 from fixvox.recognizer.recognizer import Compiled, Recognizer

@@ -18,7 +18,7 @@ class Batch(NamedTuple):
     phones: Integers
 
 
-class Aligned(NamedTuple):
+class LetterPhones(NamedTuple):
     """The first and second phone of each letter, or 0."""
 
     letters: Integers
@@ -35,7 +35,7 @@ class _Chances(NamedTuple):
     second: _Floats
 
 
-def align(batches: list[Batch], letter_count: int, phone_count: int) -> list[Aligned]:
+def align(batches: list[Batch], letter_count: int, phone_count: int) -> list[LetterPhones]:
     """Viterbi training on a sample, then one pass over all."""
     words = sum(batch.letters.shape[1] for batch in batches)
     step = max(
@@ -51,21 +51,21 @@ def align(batches: list[Batch], letter_count: int, phone_count: int) -> list[Ali
     return [_best_path(batch, chances) for batch in batches]
 
 
-def _evenly(batch: Batch) -> Aligned:
+def _evenly(batch: Batch) -> LetterPhones:
     letters, phones = len(batch.letters), len(batch.phones)
     edges = (2 * np.arange(letters + 1) * phones + letters) // (2 * letters)
     columns = np.zeros(batch.letters.shape[1], np.intp)
     return _cut(batch, edges[:-1, None] + columns, np.diff(edges)[:, None] + columns)
 
 
-def _cut(batch: Batch, starts: Integers, counts: Integers) -> Aligned:
+def _cut(batch: Batch, starts: Integers, counts: Integers) -> LetterPhones:
     padded = np.pad(batch.phones, ((0, 2), (0, 0)))
     first = np.take_along_axis(padded, starts, 0) * (counts > 0)
     second = np.take_along_axis(padded, starts + 1, 0) * (counts > 1)
-    return Aligned(batch.letters, first, second)
+    return LetterPhones(batch.letters, first, second)
 
 
-def _estimate(aligned: list[Aligned], shape: tuple[int, int]) -> _Chances:
+def _estimate(aligned: list[LetterPhones], shape: tuple[int, int]) -> _Chances:
     letters, first, second = (
         np.concatenate(part, axis=None) for part in zip(*aligned, strict=True)
     )
@@ -86,7 +86,7 @@ def _estimate(aligned: list[Aligned], shape: tuple[int, int]) -> _Chances:
     )
 
 
-def _best_path(batch: Batch, chances: _Chances) -> Aligned:
+def _best_path(batch: Batch, chances: _Chances) -> LetterPhones:
     letters, phones = batch
     words = np.arange(letters.shape[1])
     best = np.zeros((len(phones) + 1, len(words)))  # by phones used so far

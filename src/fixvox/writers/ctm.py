@@ -30,7 +30,7 @@ def to_ctm(result: Result, label: str, channel: int | None = None, english: bool
 
 def _tokens(text: str, english: bool) -> list[str]:
     """Words keep their spelling and case where the validator takes them."""
-    if english:
+    if english and not text.isascii():
         text = "".join(anyascii(c) if "LATIN" in unicodedata.name(c, "") else c for c in text)
     words = [word for part in text.split() if (word := part.strip(_MARKS))]
     if not english or all(map(_TOKEN.fullmatch, words)):

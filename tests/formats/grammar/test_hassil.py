@@ -147,8 +147,8 @@ def test_ranges():
     bounds = {"from": -5, "to": 5, "fractions": "halves", "multiplier": -0.5}
     source = document("{t:@kept} {0..100,10:level}", lists={"t": {"range": bounds}})
     assert [(use.slot, use.own) for use in uses(source)] == [
-        ("", rules.Numbers(range(-5, 6), (5,), -0.5)),
-        ("level", rules.Numbers(range(0, 101, 10))),
+        ("", rules.NumberRange(range(-5, 6), (5,), -0.5)),
+        ("level", rules.NumberRange(range(0, 101, 10))),
     ]
 
 

@@ -10,7 +10,7 @@ from unicode_rbnf import FormatPurpose, RbnfEngine
 import fixvox
 from fixvox.compiler.grammar.flat import EXIT
 from fixvox.compiler.grammar.graphs import GrammarGraphs
-from fixvox.formats.grammar.rules import Numbers
+from fixvox.formats.grammar.rules import NumberRange
 from fixvox.formats.grammar.values import list_values
 from tests.support.meaning import understood, values
 
@@ -154,7 +154,7 @@ def test_a_range_takes_its_own_numbers_alone(first, count, step):
 
 
 def test_fractions_and_a_multiplier():
-    assert all_values(Numbers(range(1, 3), (5,), -0.1)) == {-0.1, -0.15, -0.2, -0.25}
+    assert all_values(NumberRange(range(1, 3), (5,), -0.1)) == {-0.1, -0.15, -0.2, -0.25}
 
 
 def test_a_word_of_the_grammar_beats_a_short_form_that_sounds_like_it():

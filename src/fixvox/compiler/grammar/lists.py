@@ -18,7 +18,7 @@ from fixvox.formats.grammar.rules import (
     Entry,
     Intent,
     ListUse,
-    Numbers,
+    NumberRange,
     Rule,
     Sentences,
     Shipped,
@@ -170,13 +170,13 @@ def value_marks(slot: str, text: str) -> tuple[Mark, ...]:
 
 
 @lru_cache(maxsize=64)
-def _english_piece(values: Numbers | Shipped) -> Piece:
+def _english_piece(values: NumberRange | Shipped) -> Piece:
     body = shipped_rule(values.name) if isinstance(values, Shipped) else spoken_numbers(values)
     intent = Intent("")
     opening: tuple[Mark, ...] = ()
     sentences = [Sentences(Rule(Path("fixvox"), 1, "number", True, body), intent)]
     graph = expand(sentences, [intent], lambda word: False, lambda use: None)
-    if isinstance(values, Numbers) and values.multiplier != 1:
+    if isinstance(values, NumberRange) and values.multiplier != 1:
         if not (fixed := _fixed_point(values.multiplier, 0)):
             raise FormatError(f"a range's multiplier, {values.multiplier}, has too many digits")
         opening = (Mark("scale", "", *fixed),)
@@ -192,7 +192,7 @@ def _english_piece(values: Numbers | Shipped) -> Piece:
     return piece_of(arcs)
 
 
-def _numerals(values: Numbers | Shipped, name: str) -> tuple[Entry, ...]:
+def _numerals(values: NumberRange | Shipped, name: str) -> tuple[Entry, ...]:
     """In another language, each number is a word, which the lexicon speaks."""
     if isinstance(values, Shipped):
         raise FormatError(f"{name} is in English, and the model is not; use a range")

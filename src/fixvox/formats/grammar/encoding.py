@@ -11,6 +11,7 @@ from fixvox.formats.text import decode_text, read_bytes
 
 MAX_GRAMMAR_BYTES = 8 << 20
 JSGF_HEADER = re.compile(rb"^[ \t]*#JSGF(?:[ \t]+[\w.]+[ \t]+([\w-]{1,40}))?", re.I | re.MULTILINE)
+JSGF_SUFFIXES = (".gram", ".jsgf")
 _JAVA_NAMES = {"jis": "iso2022_jp", "8859_1": "latin-1"}
 
 

@@ -23,7 +23,7 @@ from fixvox.formats.grammar.rules import (
     Filter,
     Intent,
     ListUse,
-    Numbers,
+    NumberRange,
     Reference,
     Repeat,
     Rule,
@@ -33,7 +33,7 @@ from fixvox.formats.grammar.rules import (
     Wildcard,
     Words,
     one_of,
-    readings,
+    texts_of,
 )
 from fixvox.formats.grammar.values import MAX_ENTRIES
 
@@ -175,7 +175,7 @@ class _Reader:
         assert isinstance(found, RangeSlotList)
         tenths = tuple(round(10 * n) for n in RangeFractionType.get_fractions(found.fraction_type))
         multiplier = 1 if found.multiplier is None else json.loads(_json(found.multiplier, place))
-        return Numbers(range(found.start, found.stop + 1, found.step), tenths, multiplier)
+        return NumberRange(range(found.start, found.stop + 1, found.step), tenths, multiplier)
 
 
 def _entries(name: str, item: object, values: Items, rules: Mapping[Text, Text]) -> Iterator[Entry]:
@@ -194,7 +194,7 @@ def _entries(name: str, item: object, values: Items, rules: Mapping[Text, Text])
     try:
         if is_template(text):
             rule = Templates(rules, no_list, spaced=True).rule(text, name)
-            forms = dict.fromkeys(readings(rule.body, rule.links, MAX_ENTRIES + 1))
+            forms = dict.fromkeys(texts_of(rule.body, rule.links, MAX_ENTRIES + 1))
     except RecursionError:
         raise text.error(f"{what} has no end") from None
     place = f"{text.path}, line {text.line}"

@@ -22,7 +22,7 @@ from fixvox.formats.grammar.rules import (
     Choice,
     Expansion,
     ListUse,
-    Numbers,
+    NumberRange,
     Reference,
     Repeat,
     Rule,
@@ -240,7 +240,7 @@ class _Builder(lark.Transformer[lark.Token, object]):
 
     def token(self, token: lark.Token) -> Expansion:
         if match := RANGE.fullmatch(token):
-            return ListUse(str(token), "number", token.line or 0, Numbers(range_of(match)))
+            return ListUse(str(token), "number", token.line or 0, NumberRange(range_of(match)))
         return Words(_legible(token), token.line or 0)
 
     def hash(self, token: lark.Token) -> Expansion:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from fixvox.base.doubts import doubt
 from fixvox.errors import FormatError
-from fixvox.formats.grammar.encoding import read_grammar_text
+from fixvox.formats.grammar.encoding import JSGF_SUFFIXES, read_grammar_text
 from fixvox.formats.grammar.jsgf import JsgfFile, parse_jsgf
-from fixvox.formats.grammar.numbers import SHIPPED_RULES
+from fixvox.formats.grammar.numbers import SHIPPED_GRAMMAR, SHIPPED_RULES
 from fixvox.formats.grammar.rules import (
     Expansion,
     Intent,
@@ -22,14 +22,13 @@ from fixvox.formats.grammar.rules import (
     rules_reached,
 )
 
-_PACKAGE = "fixvox"  # the grammar of the shipped rules
 _WILDCARD = "WILDCARD"
 _GRAMMAR_NAME = re.compile(r"[\w$-]+(\.[\w$-]+)*")
 
 
 def _unwritten(name: str, body: Expansion) -> Rule:
     """A rule that no file holds, and so has no line."""
-    return Rule(Path(_PACKAGE), 0, name, True, body)
+    return Rule(Path(SHIPPED_GRAMMAR), 0, name, True, body)
 
 
 def _placed(unwritten: Rule, user: Rule, line: int) -> Rule:
@@ -38,8 +37,8 @@ def _placed(unwritten: Rule, user: Rule, line: int) -> Rule:
 
 
 _SHIPPED = JsgfFile(
-    Path(_PACKAGE),
-    _PACKAGE,
+    Path(SHIPPED_GRAMMAR),
+    SHIPPED_GRAMMAR,
     [],
     {name: _unwritten(name, ListUse(name, name, 0, Shipped(name))) for name in SHIPPED_RULES},
 )
@@ -149,7 +148,7 @@ class _Linker:
         near = [other for other in grammar.rules if other.casefold() == simple.casefold()]
         hint = f" (rule names are case-sensitive, and there is <{near[0]}>)" if near else ""
         if not near and name in SHIPPED_RULES:
-            hint = f" (for fixvox's own, write import <{_PACKAGE}.{name}>;)"
+            hint = f" (for fixvox's own, write import <{SHIPPED_GRAMMAR}.{name}>;)"
         raise _LinkError(f"<{name}> is not defined{hint}")
 
     def _load(self, importer: JsgfFile, name: str) -> JsgfFile:
@@ -187,9 +186,9 @@ def _find(importer: JsgfFile, name: str) -> Path | None:
     if package and list(here.parts[-len(package) :]) == package:
         stems.append(here.parents[len(package) - 1] / nested)
     for stem in [*stems, folder / _last_part(name)]:
-        for suffix in (".gram", ".jsgf"):
+        for suffix in JSGF_SUFFIXES:
             if os.path.isfile(f"{stem}{suffix}"):
                 return Path(f"{stem}{suffix}")
-    if name == _PACKAGE:
+    if name == SHIPPED_GRAMMAR:
         return None
     raise _LinkError(f"cannot find {nested}.gram or {nested}.jsgf in {here}")

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from fixvox.errors import FormatError
-from fixvox.formats.grammar.phrases import MAX_LIST_BYTES
+from fixvox.formats.grammar.phrases import MAX_LIST_BYTES, without_item_mark
 from fixvox.formats.grammar.rules import Entry
 from fixvox.formats.text import quoted, read_text
 
 _SILENT = re.compile(r"""["']?#(?!\d)|//|sep=.$|[-=|:+ ]{3,}$|[,;"\s]*$""")
-_ITEM_MARK = re.compile(r"^(?:[•·▪◦‣●○■]\s*|[-*+]\s+|\(?\d{1,6}[.)]\s+)")
 _ARROW = re.compile(r"\s*(?:[-=]>|=|(?<!\d):|:(?!\d))\s*")  # but not the colon of "7:30"
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
 _CODE = re.compile(rf"{_NUMBER.pattern}|true|false|null|[A-Z\d_]+|\S*\w[_.]\w\S*")
@@ -32,7 +31,7 @@ def read_list_file(path: Path, name: str) -> Any:
     if path.suffix.lower() == ".json":
         return _from_json(text, path, name)
     numbered = ((n, line.strip()) for n, line in enumerate(text.split("\n"), 1))
-    lines = [(n, _ITEM_MARK.sub("", line)) for n, line in numbered if not _SILENT.match(line)]
+    lines = [(n, without_item_mark(line)) for n, line in numbered if not _SILENT.match(line)]
     lines = lines[bool(lines) and lines[0][1].endswith(":") :]
     separator = next((s for s in "\t;|," if any(s in line.strip(s) for _, line in lines)), ",")
     try:

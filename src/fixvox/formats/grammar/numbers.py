@@ -9,7 +9,7 @@ from fixvox.formats.grammar.rules import (
     NULL,
     Choice,
     Expansion,
-    Numbers,
+    NumberRange,
     Series,
     Step,
     Words,
@@ -126,7 +126,7 @@ def _positive(values: _Set) -> Expansion:
     return Choice([(1.0, _cardinal(values)), (tuning.SHORT_NUMBER_WEIGHT, one_of(short))])
 
 
-def spoken_numbers(numbers: Numbers) -> Expansion:
+def spoken_numbers(numbers: NumberRange) -> Expansion:
     """Without their multiplier."""
     values = numbers.values
     negated = range(-values[-1], -values[0] + 1, values.step)
@@ -222,13 +222,13 @@ def _clock_time() -> Expansion:
 
 _SHIPPED: dict[str, Callable[[], Expansion]] = {
     "digit": lambda: _digits(range(10), 1),
-    "number": lambda: spoken_numbers(Numbers(range(-LARGEST, LARGEST + 1))),
+    "number": lambda: spoken_numbers(NumberRange(range(-LARGEST, LARGEST + 1))),
     "ordinal": _ordinal,
-    "percentage": lambda: _then(spoken_numbers(Numbers(range(101))), _say("percent")),
+    "percentage": lambda: _then(spoken_numbers(NumberRange(range(101))), _say("percent")),
     "duration": _duration,
     "time": _clock_time,
 }
-SHIPPED_RULES = tuple(_SHIPPED)
+SHIPPED_GRAMMAR, SHIPPED_RULES = "fixvox", tuple(_SHIPPED)
 
 
 @cache

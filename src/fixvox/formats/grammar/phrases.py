@@ -173,10 +173,10 @@ def _without_item_marks(lines: _Lines) -> _Lines:
             raise _Unclear(
                 *next(iter(lines.items())), f"may be numbered; write '1.' if so, or {_IN_QUOTES}"
             )
-    return {n: _without_item_mark(line) for n, line in lines.items()}
+    return {n: without_item_mark(line) for n, line in lines.items()}
 
 
-def _without_item_mark(text: str) -> str:
+def without_item_mark(text: str) -> str:
     mark = _ITEM_MARK.match(text.strip())
     return text.strip()[mark.end() :] if mark else text
 
@@ -216,7 +216,7 @@ def _from_one_line(number: int, line: str) -> list[tuple[int, str]]:
         items = [line]
     if len(items) > 1 and any(_name(item).removesuffix("s") in _NAMES for item in items):
         return []  # a header without rows
-    return [(number, _phrase(number, _without_item_mark(item))) for item in items]
+    return [(number, _phrase(number, without_item_mark(item))) for item in items]
 
 
 def _is_code(cell: str) -> bool:
@@ -246,7 +246,7 @@ def _named_column(lines: _Lines) -> list[tuple[int, str]]:
             if any(row[len(cells) :]):
                 raise _Unclear(at, lines[at], "has more cells than the header; quote its phrase")
             if row[column:] and _name(row[column]) != _name(cells[column]):
-                found.append((at, _without_item_mark(row[column])))
+                found.append((at, without_item_mark(row[column])))
         if found and _name(found[-1][1]).removeprefix("grand") in ("total", "totals"):
             raise _Unclear(*found[-1], "may be a row of sums; delete it, or else move it up")
         return found

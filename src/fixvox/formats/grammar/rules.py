@@ -63,7 +63,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumberRange:
     values: range
     tenths: tuple[int, ...] = ()  # that may follow each: (5,) for halves
     multiplier: float = 1
@@ -76,7 +76,7 @@ class Shipped:
     name: str
 
 
-Values = tuple[Entry, ...] | Numbers | Shipped
+Values = tuple[Entry, ...] | NumberRange | Shipped
 Filter = tuple[tuple[str, tuple[Any, ...]], ...]  # keys of a context, each with some values
 
 
@@ -157,17 +157,17 @@ class Sentences(NamedTuple):
     handicap: int = 0
 
 
-def readings(part: Expansion, links: Mapping[str, Rule], most: int) -> Iterator[str]:
+def texts_of(part: Expansion, links: Mapping[str, Rule], most: int) -> Iterator[str]:
     """The texts, up to so many, of an expansion that has no lists and does not repeat."""
     texts: Iterable[str] = ()
     if isinstance(part, Words):
         texts = [part.text]
     elif isinstance(part, Reference):
-        texts = readings(links[part.name].body, links[part.name].links, most)
+        texts = texts_of(links[part.name].body, links[part.name].links, most)
     elif isinstance(part, Choice):
-        texts = (text for _, option in part.options for text in readings(option, links, most))
+        texts = (text for _, option in part.options for text in texts_of(option, links, most))
     elif isinstance(part, Series):
-        picks = product(*(readings(item, links, most) for item in part.items))
+        picks = product(*(texts_of(item, links, most) for item in part.items))
         texts = (" ".join(filter(None, words)) for words in picks)
     yield from islice(texts, most)
 

@@ -8,12 +8,19 @@ from pathlib import Path
 
 from fixvox.base.doubts import keeping_doubts
 from fixvox.errors import FormatError
-from fixvox.formats.grammar.encoding import JSGF_HEADER, MAX_GRAMMAR_BYTES, read_grammar_text
+from fixvox.formats.folders import files_below
+from fixvox.formats.grammar.encoding import (
+    JSGF_HEADER,
+    JSGF_SUFFIXES,
+    MAX_GRAMMAR_BYTES,
+    read_grammar_text,
+)
 from fixvox.formats.grammar.fsg import is_fsg, parse_fsg
+from fixvox.formats.grammar.numbers import SHIPPED_GRAMMAR
 from fixvox.formats.grammar.rules import Sentences
 from fixvox.formats.text import decode_text
 
-_OTHER_GRAMMAR = re.compile(r"<[^<>.]*+\.")  # a qualified name, with or without an import
+_OTHER_GRAMMAR = re.compile(r"<([^<>]{0,999})\.")  # of a qualified name, with or without an import
 _HASSIL = re.compile(
     r"\A\s*\{|^[ \t]*(intents|lists|expansion_rules|language)[ \t]*:", re.MULTILINE
 )
@@ -87,15 +94,7 @@ class Grammar:
 
 
 def _sentence_files(folder: Path) -> list[Path]:
-    """In and below it, but for hidden ones."""
-    found = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in _HASSIL_SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and os.path.isfile(path)
-    ]
-    if not found:
+    if not (found := list(filter(os.path.isfile, files_below(folder, _HASSIL_SUFFIXES)))):
         raise FormatError(f"{folder}: is a folder, and holds no sentence files in YAML or JSON")
     if sum(path.stat().st_size for path in found) > MAX_GRAMMAR_BYTES:
         raise FormatError(f"{folder}: larger than the limit of {MAX_GRAMMAR_BYTES >> 20} MiB")
@@ -107,7 +106,10 @@ def imported_files(source: Grammar | Path) -> list[Path]:
     if isinstance(source, Path) and not os.path.isfile(source):
         return []
     grammar = Grammar.read(source)
-    if grammar.format != "jsgf" or not _OTHER_GRAMMAR.search(grammar.text):
+    others = set(_OTHER_GRAMMAR.findall(grammar.text)) if grammar.format == "jsgf" else set()
+    folders = (grammar.path.parent, *grammar.path.parent.resolve().parents)
+    hiding = (folder / f"{SHIPPED_GRAMMAR}{end}" for folder in folders for end in JSGF_SUFFIXES)
+    if not others or (others == {SHIPPED_GRAMMAR} and not any(map(os.path.isfile, hiding))):
         return []
     from fixvox.formats.grammar.jsgf_imports import jsgf_files  # noqa: PLC0415 (loads lark)
 

@@ -12,7 +12,7 @@ import numpy as np
 from fixvox.errors import FormatError
 from fixvox.formats.grammar.list_files import read_list_file
 from fixvox.formats.grammar.numbers import LARGEST
-from fixvox.formats.grammar.rules import Entry, Numbers, Values
+from fixvox.formats.grammar.rules import Entry, NumberRange, Values
 from fixvox.formats.text import quoted
 
 MAX_ENTRIES = 100_000
@@ -31,7 +31,7 @@ def range_of(match: re.Match[str]) -> range:
 def list_values(name: str, given: Any) -> Values:
     """An empty list, or a range past the limit, is refused where a grammar uses it."""
     if isinstance(given, range):
-        return Numbers(given if given.step > 0 else given[::-1])
+        return NumberRange(given if given.step > 0 else given[::-1])
     if isinstance(given, str | os.PathLike):
         given = read_list_file(Path(given), name)
     if isinstance(given, Mapping):
@@ -51,7 +51,7 @@ def list_values(name: str, given: Any) -> Values:
 
 def fault_of(values: Values) -> str | None:
     """Why a list cannot be used, as the end of a sentence about it."""
-    if isinstance(values, Numbers):
+    if isinstance(values, NumberRange):
         own = values.values
         if own and max(-own[0], own[-1]) > LARGEST:
             return f"goes past the limit of {LARGEST:,}"
