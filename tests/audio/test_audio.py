@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tracemalloc
 import warnings
-from itertools import pairwise
 
 import av
 import numpy as np
@@ -17,18 +16,12 @@ from hypothesis import strategies as st
 from scipy.signal import correlate
 
 from fixvox import FixvoxError, FixvoxWarning
-from fixvox.audio import ChunkConverter, cut_at_pauses, read_blocks, unpadded
+from fixvox.audio import read_blocks
+from tests.support.signals import chord
 
 pytestmark = pytest.mark.filterwarnings("error::fixvox.FixvoxWarning")
 
 RATE = 16000
-
-
-def chord(rate=RATE, seconds=5):
-    """The same smooth sound at any rate, in -1..1."""
-    t = np.arange(rate * seconds) / rate
-    tones = sum(np.sin(2 * np.pi * hz * t) for hz in (220, 1370, 3100))
-    return 0.2 * tones * np.sin(np.pi * t / seconds)
 
 
 PCM = np.rint(chord() * 32768).astype(np.int16)
@@ -242,10 +235,11 @@ def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
         read("list.mp3")
 
 
-@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG"])
-def test_plain_files_do_not_load_ffmpeg(container):
+@pytest.mark.parametrize("form", ["WAV soundfile", "WAV av", "FLAC av", "OGG av"])
+def test_plain_files_load_no_library_that_they_can_spare(form):
+    container, library = form.split()
     script = "from sys import *; import fixvox.audio as a; a.read_blocks(stdin.buffer, 8000)"
-    command = [sys.executable, "-c", script + "; exit('av' in modules)"]
+    command = [sys.executable, "-c", f"{script}; exit('{library}' in modules)"]
     subprocess.run(command, input=encoded(PCM, container=container), check=True)
 
 
@@ -371,12 +365,6 @@ def test_damaged_headers_give_samples_or_a_message(changes, live):
         assert str(error).startswith("the file object: ")
 
 
-def test_digital_silence_is_dropped_on_the_frame_grid():
-    sound = np.array([256, 0, 1], np.int16)
-    start, piece = unpadded(0, np.pad(sound, 1000), 160)
-    assert (start, piece.tolist()) == (960, [0] * 40 + [256, 0, 1])
-
-
 def test_long_audio_is_read_in_bounded_memory():
     file = io.BytesIO(encoded(np.tile(np.stack([PCM, -PCM], axis=1), (80, 1)), subtype="PCM_24"))
     tracemalloc.start()
@@ -402,76 +390,9 @@ def test_live_audio_is_handed_on_before_the_pipe_closes():
         assert np.array_equal(next(iter(read_blocks(source, RATE, live=True))), PCM[:320])
 
 
-@given(st.sampled_from([8000, RATE, 44100]), st.lists(st.integers(0, 20000), max_size=30))
-def test_chunk_sizes_never_change_the_samples(rate, cuts):
-    samples = PCM[30000:40000]
-    data, cuts = samples.tobytes(), [0, *sorted(cuts), None]
-    converter = ChunkConverter(RATE, rate)
-    for chunks in ([data[a:b] for a, b in pairwise(cuts)], [samples], [samples / 32768]):
-        converted = np.concatenate([*map(converter.convert, chunks), converter.flush()])
-        assert np.array_equal(converted, read(samples, sample_rate=rate, live=True))
-
-
-RATES = [8000, 11025, 22050, 32000, 44100, 44101, 48000, 96000]
-
-
-@pytest.mark.parametrize("rate", RATES)
-def test_a_stream_is_resampled_within_20_ms(rate):
-    converter, step, made = ChunkConverter(RATE, rate), rate // 1000, 0
-    for fed in range(step, rate // 2, step):
-        made += len(converter.convert(PCM[:step]))
-        assert fed / rate - made / RATE < 0.013
-
-
-@pytest.mark.parametrize("rate", RATES)
-def test_a_stream_is_resampled_as_well_as_a_file(rate):
-    converter, sound = ChunkConverter(RATE, rate), chord(rate)
-    if rate > 22050:  # which must not fold down
-        sound = chord(rate) + 0.2 * np.hanning(len(sound)) * np.sin(
-            2 * np.pi * 8600 * np.arange(len(sound)) / rate
-        )
-    for _ in range(2):
-        converted = np.concatenate([converter.convert(sound), converter.flush()])
-        assert snr(converted, chord() * 32768) > 70
-
-
-@pytest.mark.parametrize("rate", [1000, 8000, 48000, 768000])
-@pytest.mark.parametrize("length", [0, 1, 50, 3000])
-def test_a_short_stream_gives_no_more_than_its_length(rate, length):
-    converter = ChunkConverter(RATE, rate)
-    made = len(converter.convert(PCM[:length])) + len(converter.flush())
-    assert -1 <= length * RATE / rate - made <= 96 * max(1, RATE / rate)
-
-
-@pytest.mark.parametrize("chunk", [PCM.astype(float), np.array([np.nan]), PCM.astype(int), "text"])
-def test_bad_chunks_are_refused(chunk):
-    with pytest.raises(FixvoxError, match="the stream"):
-        ChunkConverter(RATE).convert(chunk)
-
-
-def loudness(samples):
-    """Stands in for the VAD."""
-    return np.abs(samples.astype(float)).reshape(-1, 160).mean(axis=1)
-
-
-@pytest.mark.parametrize("length", [0, 1, 40 * RATE])
-def test_short_audio_stays_whole(length):
-    [(start, piece)] = cut_at_pauses([np.ones(length, np.int16)], RATE, 160, loudness)
-    assert (start, len(piece)) == (0, length)
-
-
-def test_cuts_fall_in_pauses_whatever_the_block_size():
-    samples = np.random.default_rng(0).integers(-32768, 32768, 150 * RATE + 7, np.int16)
-    seconds = np.arange(len(samples)) / RATE
-    samples[seconds % 7 > 6.5] //= 100
-    samples[seconds % 1 < 0.05] = 0
-    all_starts = set()
-    for size in (999, 65536, len(samples)):
-        blocks = (samples[at : at + size] for at in range(0, len(samples), size))
-        starts, pieces = zip(*cut_at_pauses(blocks, RATE, 160, loudness), strict=True)
-        assert np.array_equal(np.concatenate(pieces), samples)
-        assert list(starts[1:]) == np.cumsum([len(piece) for piece in pieces[:-1]]).tolist()
-        all_starts.add(starts)
-    [starts] = all_starts
-    assert len(starts) > 3
-    assert all(start % 160 == 0 and 6.6 <= start / RATE % 7 <= 6.96 for start in starts[1:])
+@pytest.mark.parametrize("frames", [1, 32757, 65514, 65536, 65537])  # around the kept head's end
+@pytest.mark.parametrize("channels", [1, 2])
+def test_plain_wav_of_any_length_is_read_as_libsndfile_reads_it(tmp_path, frames, channels):
+    noise = np.random.default_rng(0).integers(-9000, 9000, (frames, channels), np.int16)
+    soundfile.write(tmp_path / "a.wav", noise, RATE)
+    assert np.array_equal(read(tmp_path / "a.wav", channel=channels - 1), noise[:, -1])

@@ -20,6 +20,7 @@ from click.testing import CliRunner
 import fixvox
 from fixvox.cli import main
 from fixvox.cli.inputs import distinct_labels
+from tests.support.commands import run
 
 MODELS = Path(__file__).parents[2] / "models"
 SAMPLES = MODELS / "samples"
@@ -30,12 +31,6 @@ PROCESS = (sys.executable, "-m", "fixvox")
 PCM = soundfile.read(COMMAND, dtype="int16")[0]
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
-
-
-def run(*arguments, status=0, stdin=None):
-    outcome = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
-    assert outcome.exit_code == status, outcome.stderr
-    return outcome
 
 
 def copies(*names):
@@ -373,3 +368,9 @@ def test_spans():
     assert outcome.stdout == f"in/a.wav\t{line}in/c.wav\t{line}"
     assert outcome.stderr.startswith("fixvox: in/b.wav: ")
     assert len(run("spans", "in", "--plan", "quick", status=1).stderr.splitlines()) == 1
+
+
+def test_the_help_lists_commands_that_exist():
+    names = [line.split()[0] for line in run("--help").stdout.split("Commands:\n")[1].splitlines()]
+    assert len(names) > 10
+    assert all(f" {name} [OPTIONS]" in run(name, "--help").stdout for name in names)

@@ -4,21 +4,14 @@ import json
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from fixvox.base.bundled import MODELS
-from fixvox.cli import main
+from tests.support.commands import run
 
 COMMAND, ORDER = MODELS / "samples/command.wav", MODELS / "samples/order.wav"
 PHRASES = ("--phrases", "stop,top,shop")
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
-
-
-def run(*arguments, status=0, stdin=None):
-    outcome = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
-    assert outcome.exit_code == status, outcome.stderr
-    return outcome
 
 
 def test_from_text_to_words():

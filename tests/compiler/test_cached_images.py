@@ -136,8 +136,9 @@ def test_a_recognizer_outlives_its_entry_in_a_bounded_cache(cache, model, monkey
         f"from fixvox.cli import main; main(['decode', '{SENTENCE}'], standalone_mode=False)",
         f"import fixvox; fixvox.Recognizer(phrases=['40 stops', 'go']).decode('{SENTENCE}')",
         f"import fixvox; fixvox.Recognizer(grammar='{ROOT}/models/grammars/commands.gram')",
+        "import fixvox; fixvox.Recognizer(grammar=fixvox.Grammar('public <a> = <fixvox.digit>;'))",
     ],
-    ids=["command", "phrases", "grammar"],
+    ids=["command", "phrases", "grammar", "shipped rules"],
 )
 def test_a_cached_image_is_used_without_loading_the_compiler(program):
     run(sys.executable, "-c", program)
@@ -146,7 +147,7 @@ def test_a_cached_image_is_used_without_loading_the_compiler(program):
     def within(package):
         return {name.split(".")[2] for name in loaded if name.startswith(f"fixvox.{package}.")}
 
-    assert within("compiler") == {"stored", "image", "version"}
+    assert within("compiler") == {"stored", "image", "version", "description", "editing"}
     assert within("text") == {"guesses"}
     assert not loaded & {"fixvox.align", "fixvox.formats.sphinx", "fixvox.formats.network"}
     assert not loaded & {"av", "filelock", "hashlib", "lark", "scipy", "tqdm", "unicode_rbnf"}

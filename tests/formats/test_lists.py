@@ -99,3 +99,14 @@ def test_any_text_gives_items_or_one_line(folder, header, pieces):
     except FixvoxError as error:
         assert "list.tsv: " in str(error)
         assert "\n" not in str(error)
+
+
+def test_each_linked_folder_is_read_once(tmp_path):
+    for name in "corpus", "ann/monday", "bob":
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.wav").touch()
+    links = {"a": "ann", "b": "ann", "c": "ann/monday", "d": "bob", "e": ".", "f": "corpus"}
+    for name, target in links.items():
+        (tmp_path / "corpus" / name).symlink_to(tmp_path / target)
+    found = [item.audio.relative_to(tmp_path / "corpus") for item in read_list(tmp_path / "corpus")]
+    assert [path.as_posix() for path in found] == ["a/monday/a.wav", "a.wav", "d/a.wav"]

@@ -52,3 +52,10 @@ def room_tone(count, rms, seed=0):
     spectrum /= np.sqrt(np.maximum(np.fft.rfftfreq(count, 1 / 16000), 40))
     noise = np.fft.irfft(spectrum, count)
     return np.rint(noise * rms / noise.std()).astype(np.int16)
+
+
+def chord(rate=16000, seconds=5):
+    """The same smooth sound at any rate, in -1..1."""
+    t = np.arange(rate * seconds) / rate
+    tones = sum(np.sin(2 * np.pi * hz * t) for hz in (220, 1370, 3100))
+    return 0.2 * tones * np.sin(np.pi * t / seconds)

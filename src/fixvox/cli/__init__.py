@@ -14,24 +14,24 @@ from fixvox.cli.console import say
 from fixvox.errors import FixvoxError, FixvoxWarning
 
 COMMANDS = {
-    "decode": "recognising",
-    "align": "recognising",
-    "listen": "recognising",
-    "serve": "recognising",
-    "spans": "recognising",
-    "features": "recognising",
-    "eval": "measuring",
-    "bits": "measuring",
-    "sweep": "measuring",
-    "vectors": "measuring",
-    "lm": "making",
-    "adapt": "making",
-    "train": "making",
-    "compile": "making",
-    "export": "making",
-    "info": "making",
+    "decode": ("recognising", "Transcribe audio files, folders of them, or standard input."),
+    "align": ("recognising", "Find when each word of a text is said."),
+    "listen": ("recognising", "Transcribe the microphone."),
+    "serve": ("recognising", "Serve speech-to-text and wake words to Home Assistant."),
+    "spans": ("recognising", "Print when speech starts and ends."),
+    "features": ("recognising", "Write a recording's cepstra or log-mel spectra."),
+    "eval": ("measuring", "Measure accuracy and speed on a labelled list."),
+    "bits": ("measuring", "Measure the bits that each stage stores, uses and keeps."),
+    "sweep": ("measuring", "Measure accuracy and cost as plan keys vary."),
+    "vectors": ("measuring", "Write each stage's inputs, tables and outputs for $readmemh."),
+    "lm": ("making", "Make an n-gram language model from plain text."),
+    "adapt": ("making", "Adapt a model to a voice and a microphone."),
+    "train": ("making", "Train a front-end network."),
+    "compile": ("making", "Compile a model, its tasks and a plan into one image."),
+    "export": ("making", "Write the core and an image for firmware or the web."),
+    "info": ("making", "Describe a compiled image."),
 }
-"""The folder of each."""
+"""The folder of each, and its line in --help, which so loads none of them."""
 _CLEAN_UP_SECONDS = 0.5
 
 
@@ -39,12 +39,16 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
         # NumPy's BLAS would start a thread for each core on import, and decoding never calls it.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}.{cmd_name}")
+        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name][0]}.{cmd_name}")
         command: click.Command = module.command
         return command
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.formats.dictionary import Dictionary, Pronunciation, fold
-from fixvox.text.g2p_alignment import Aligned, Batch, Integers, align
+from fixvox.text.g2p_alignment import Batch, Integers, LetterPhones, align
 from fixvox.text.normalising import romanized
 
 _DISCOUNTS = np.array(tuning.G2P_DISCOUNTS)
@@ -130,7 +130,7 @@ def _batches(
     return batches
 
 
-def _units(aligned: list[Aligned], phones: int) -> tuple[NDArray[np.int64], Integers]:
+def _units(aligned: list[LetterPhones], phones: int) -> tuple[NDArray[np.int64], Integers]:
     """The units in use, and all words in them, reversed, with an edge on either side of each."""
     codes = [np.array([-phones * phones])]  # letter -1, so that the edge sorts first
     for letters, first, second in aligned:

@@ -14,7 +14,7 @@ from fixvox.cli import main
 from fixvox.compiler.image import split_tasks
 from fixvox.core.native import Image, carve, ffi, lib, pointer
 from tests.support.clips import CLIPS, RATE, hear, loud_span, noise
-from tests.support.meaning import understood, values
+from tests.support.grammars import understood, values
 
 HOME = fixvox.Grammar.parse(
     """public <dim> = set the <room> lights to <level> percent;
@@ -400,3 +400,10 @@ def test_a_device_loads_a_task_beside_its_model(tmp_path):
 def test_a_number_past_the_range_is_not_taken_for_its_first_words(live):
     rec = made("public <a> = set the bedroom lights to (0..40);", plan=None)
     assert [result.rejected for result in hear(rec, CLIPS["dim"], live)] == [True]
+
+
+def test_a_file_named_as_the_shipped_rules_is_read_again_when_it_changes(tmp_path):
+    (path := tmp_path / "a.gram").write_text("public <a> = <fixvox.digit>;")
+    for word in "left", "right":
+        (tmp_path / "fixvox.gram").write_text(f"public <digit> = {word};")
+        assert word.encode() in bytes(fixvox.Recognizer(grammar=path).image.sections["wtxt"])

@@ -24,6 +24,7 @@ def read(folder, text, suffix=".txt"):
         ("# mine\nRooms:\n- hall\n- study", PLAIN),
         ("Room\n1. hall\n2. study", PLAIN),
         ('NAME\n"hall",\nstudy,\n,', PLAIN),
+        ("\uf0b7\thall\n- [x] study", PLAIN),
         ("hall, study", PLAIN),
         ("floor,name,size\n1,hall,3\n2,study,4", PLAIN),
         ("hall,1\nstudy,-2.5", VALUED),

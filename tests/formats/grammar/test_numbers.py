@@ -12,7 +12,7 @@ from fixvox.compiler.grammar.flat import EXIT
 from fixvox.compiler.grammar.graphs import GrammarGraphs
 from fixvox.formats.grammar.rules import NumberRange
 from fixvox.formats.grammar.values import list_values
-from tests.support.meaning import understood, values
+from tests.support.grammars import understood, values
 
 ENGLISH = RbnfEngine.for_language("en")
 

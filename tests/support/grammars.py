@@ -1,12 +1,64 @@
-"""What the core makes of a sentence, without its sound."""
+"""The sentences of a word graph, and what the core makes of one, without its sound."""
 
+import math
 from collections import defaultdict
 from functools import cache
+
+from hypothesis import strategies as st
 
 import fixvox
 from fixvox.compiler.build import Compiler
 from fixvox.compiler.grammar.flat import flattened
 from fixvox.core.decoder import IntegerDecoder
+
+HEADER = "#JSGF V1.0;\ngrammar test;\n"
+LONGEST = 4
+
+
+def least(pairs):
+    costs = {}
+    for key, cost in pairs:
+        costs[key] = min(cost, costs.get(key, math.inf))
+    return costs
+
+
+def language(graph, longest=LONGEST):
+    """The least cost of each sentence, as (word, tags) pairs."""
+    found, paths = [], {(0, ()): 0.0}
+    for _ in range(longest + 1):
+        found += [(w, c + graph.finals[s]) for (s, w), c in paths.items() if s in graph.finals]
+        paths = least(
+            ((arc.target, (*words, (arc.word, arc.tags))), cost + arc.cost)
+            for (state, words), cost in paths.items()
+            for arc in graph.arcs[state]
+        )
+    return least(found)
+
+
+def sentences(graph, longest=LONGEST):
+    return {" ".join(word for word, _ in words) for words in language(graph, longest)}
+
+
+def expansions(leaves):
+    return st.recursive(
+        st.sampled_from(leaves),
+        lambda inner: st.one_of(
+            st.tuples(st.sampled_from(["[]", "*", "+", "{s}", "{t}"]), inner),
+            st.tuples(st.sampled_from([" ", "|", "weighted"]), inner, inner),
+        ),
+        max_leaves=6,
+    )
+
+
+def written(tree):
+    if isinstance(tree, str):
+        return tree
+    kind, *parts = tree[0], *map(written, tree[1:])
+    if kind == "weighted":
+        return f"(/1/ {parts[0]} | /4/ {parts[1]})"
+    if kind == "[]":
+        return f"[{parts[0]}]"
+    return f"({kind.join(parts)})" if len(parts) == 2 else f"({parts[0]}){kind}"
 
 
 @cache

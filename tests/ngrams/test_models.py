@@ -1,4 +1,4 @@
-"""The models that `make_lm` writes, against a textbook, IRSTLM and PocketSphinx."""
+"""Estimated and mixed models, against a textbook, IRSTLM and PocketSphinx."""
 
 import gzip
 import math
@@ -16,11 +16,63 @@ from fixvox import FixvoxError
 from fixvox.formats.language_model import read_language_model
 from fixvox.formats.lists import read_list
 from fixvox.ngrams import make_lm
-from tests.support.backoff import BackoffModel
+from fixvox.ngrams.kneser_ney import estimate
+from fixvox.ngrams.making import read_corpus
+from fixvox.ngrams.mixing import Weights, mix
+from fixvox.ngrams.reading import Reading
+from fixvox.ngrams.scoring import deserved_weight, word_costs
 from tests.support.needs import need
 
 sentences = st.lists(st.sampled_from(["ah", "bee", "see", "dé", "it's"]), min_size=1, max_size=6)
 texts = st.lists(sentences.map(" ".join), min_size=1, max_size=30)
+
+
+class BackoffModel:
+    """As plain dictionaries, read and scored apart from the package's own code."""
+
+    def __init__(self, table):
+        """`table` maps each n-gram to its probability and its back-off weight."""
+        self.table, self.order = table, max(map(len, table))
+        self.words = [gram[0] for gram in table if len(gram) == 1 and gram != ("<s>",)]
+
+    @classmethod
+    def from_arpa(cls, text):
+        rows = (line.split("\t") for line in text.split("\n") if "\t" in line)
+        return cls(
+            {tuple(r[1].split(" ")): (10 ** float(r[0]), 10 ** float([*r, 0][2])) for r in rows}
+        )
+
+    @classmethod
+    def from_model(cls, model):
+        return cls(
+            {
+                tuple(model.vocabulary[word] for word in words): (math.exp(-cost), math.exp(-back))
+                for order in model.orders
+                for words, cost, back in zip(order.words, order.cost, order.backoff, strict=True)
+            }
+        )
+
+    def probability(self, history, word):
+        history = tuple(history)[max(0, len(history) - self.order + 1) :]
+        if (*history, word) in self.table:
+            return self.table[*history, word][0]
+        return (
+            self.table.get(history, (0, 1))[1] * self.probability(history[1:], word)
+            if history
+            else 0
+        )
+
+    def totals(self):
+        """Of the probabilities after each history."""
+        histories = [(), *(g for g in self.table if len(g) < self.order and g[-1] != "</s>")]
+        return [
+            sum(self.probability(history, word) for word in self.words) for history in histories
+        ]
+
+    def perplexity(self, sentences):
+        marked = [["<s>", *sentence.split(), "</s>"] for sentence in sentences]
+        logs = [math.log(self.probability(s[:n], s[n])) for s in marked for n in range(1, len(s))]
+        return math.exp(-sum(logs) / len(logs))
 
 
 def made(folder, text, **options):
@@ -155,3 +207,64 @@ def test_bad_arguments_write_nothing(tmp_path, options, cause):
     with pytest.raises(FixvoxError, match=cause):
         make_lm(**{"text": ["go left"], "output": tmp_path / "lm"} | options)
     assert not list(tmp_path.iterdir())
+
+
+# Mixing
+
+
+def corpus(text):
+    return read_corpus(text, Reading())
+
+
+def texts_of(words):
+    sentences = st.lists(st.sampled_from(words.split()), min_size=1, max_size=5).map(" ".join)
+    return st.lists(sentences, min_size=1, max_size=12)
+
+
+def models(words):
+    return st.builds(estimate, texts_of(words).map(corpus), st.integers(1, 4), st.integers(1, 2))
+
+
+@given(models("ah bee see"), models("see dee gee"), st.floats(0, 1))
+def test_a_mixture_sums_to_one_and_lies_between_its_parts(host, guest, exponent):
+    own, other, mixed = map(
+        BackoffModel.from_model, (host, guest, mix(host, guest, Weights(0.2, 0.5, exponent)))
+    )
+    assert mixed.totals() == pytest.approx([1] * len(mixed.totals()), abs=1e-3)
+    assert mixed.table.keys() == own.table.keys() | other.table.keys()
+    for *history, word in mixed.table.keys() - {("<s>",)}:
+        a, b, both = (model.probability(history, word) for model in (own, other, mixed))
+        assert min(a, b) * 0.999 <= both <= max(a, b) * 1.001
+        if not history:
+            assert both == pytest.approx(0.8 * a + 0.2 * b, rel=1e-4)
+        elif history[-1] not in other.words and history != ["<s>"]:
+            assert both == pytest.approx(a, rel=1e-4)
+
+
+def test_the_guest_weighs_more_after_its_own_words():
+    host = estimate(corpus([*(f"{a}{b} we go" for a in "bcdfgh" for b in "aeiou"), "zip home"]))
+    guest = estimate(corpus(["zip zap", "we zap"] * 5))
+    mixed = BackoffModel.from_model(mix(host, guest, Weights(0.1, 0.1, 1)))
+    assert mixed.probability(["zip"], "zap") > 4 * mixed.probability(["we"], "zap")
+
+
+def test_letter_case_does_not_tell_words_apart():
+    host, guest = estimate(corpus(["go left"])), estimate(corpus(["go right"]))
+    host.vocabulary[2:] = ["GO", "LEFT"]
+    assert mix(host, guest, Weights(0.5, 0.5, 0)).vocabulary[2:] == ["GO", "LEFT", "right"]
+
+
+@given(models("ah bee see"), texts_of("ah bee see dee"))
+def test_word_costs_are_the_model_s(model, text):
+    plain, marked = BackoffModel.from_model(model), [["<s>", *s.split(), "</s>"] for s in text]
+    expected = [plain.probability(s[:n], s[n]) for s in marked for n in range(1, len(s))]
+    assert np.exp(-word_costs(model, corpus(text))) == pytest.approx(expected, rel=1e-4)
+
+
+def test_only_a_text_unlike_the_host_s_deserves_much_weight():
+    rng, words = np.random.default_rng(0), [a + b for a in "bcdfghjklm" for b in ("ap", "ep", "op")]
+    varied = [" ".join(rng.choice(words, 6)) for _ in range(2000)]
+    host = estimate(corpus(varied[50:]), 1)
+    assert deserved_weight(corpus(varied[:50]), host) < 0.3
+    assert deserved_weight(corpus(["bap cap dap", "bap bop"] * 25), host) > 0.9
+    assert deserved_weight(corpus(["bap"]), host) == 0
