@@ -338,7 +338,6 @@ G2P_SAMPLE_WORDS_PER_LETTER = 100  # a script of many characters gets more
 G2P_UNSEEN_COUNT = 0.01  # given to what was never seen, so that every word can be aligned
 ACRONYM_LETTERS = 4  # an unknown word up to so long may be spelt out
 VOWELLESS_ACRONYM_LETTERS = 8  # one without vowels always is
-LOOKUPS_BEFORE_PARSING_ALL = 30_000  # in a dictionary: few words are found faster one by one
 
 # Fitting a device: the steps down to a budget. Below these, accuracy falls fast.
 
