@@ -136,10 +136,12 @@ static void time_scorer(const fv_scorer_kernels *variant) {
     fv_density_scale scale = {0, 255, 255};
     fv_selection selection = {sums[0], picks[1], BATCH, 128, 4, TOP};
     fv_mixture mixture = {weights, NULL, picks[0], 3, MIXED, 122, 122, 4, TOP, 0};
+    fv_mixture few = {weights, NULL, picks[0], 3, MIXED, 5, 5, 4, TOP, 0};
     TIME("byte_distances 128x13", variant->byte_distances(&block, point, sums[1]));
     TIME("scaled_distances 128x13", variant->scaled_distances(&block, point, &EIGHT_BITS, sums[1]));
     for (size_t i = 0; i < BATCH * 128; i++) sums[0][i] = (uint16_t)random_word();
     TIME("select 16x4 of 128", variant->select(&selection, &scale));
+    TIME("mix 5x3x4", variant->mix(&few, scores[1]));
     TIME("mix 122x3x4", variant->mix(&mixture, scores[1]));
 }
 

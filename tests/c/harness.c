@@ -4,14 +4,14 @@
 #include <string.h>
 #include <time.h>
 
-enum { TRIALS = 120, CALLS_PER_CLOCK_READ = 256 };
+enum { TRIALS = 120, CALLS_PER_LAP = 512 };
 
 static const char *const ISA_NAMES[] = {"portable", "avx2", "avx512", "neon", "dsp", "helium"};
 static const char *isa_name, *timed_kernel;
 static uint64_t random_state;
 static int trial, bench;
 static long comparisons, failures, calls;
-static clock_t started;
+static clock_t started, lap_started, quickest;
 
 uint32_t random_word(void) {
     random_state = random_state * 6364136223846793005u + 1442695040888963407u;
@@ -42,16 +42,20 @@ void expect_same(const char *kernel, const void *expected, const void *actual, s
 void begin_timing(const char *kernel) {
     timed_kernel = kernel;
     calls = 0;
-    started = clock();
+    quickest = CLOCKS_PER_SEC;
+    started = lap_started = clock();
 }
 
+/* The quickest lap counts, as other work on the machine only slows one. */
 int keep_timing(void) {
-    double seconds;
     if (!bench) return 0;
-    if (++calls % CALLS_PER_CLOCK_READ) return 1;
-    seconds = (double)(clock() - started) / CLOCKS_PER_SEC;
-    if (seconds < 0.05) return 1;
-    printf("%-9s %-24s %10.1f ns\n", isa_name, timed_kernel, seconds * 1e9 / (double)calls);
+    if (++calls % CALLS_PER_LAP) return 1;
+    clock_t now = clock();
+    if (now - lap_started < quickest) quickest = now - lap_started;
+    lap_started = now;
+    if (now - started < CLOCKS_PER_SEC / 20) return 1;
+    printf("%-9s %-24s %10.1f ns\n", isa_name, timed_kernel,
+           (double)quickest * 1e9 / CLOCKS_PER_SEC / CALLS_PER_LAP);
     return 0;
 }
 

@@ -7,12 +7,18 @@ const struct fv_frontend_kernels *fv_frontend_kernels_for(fv_isa isa) {
     return &FV_ONLY_KERNELS(frontend);
 }
 #else
-static uint32_t window_portable(const int16_t *x, int16_t emphasis, int32_t mean,
-                                const int16_t *window, unsigned count, int32_t *out) {
+/* fv_multiply_32x16 for a weight that is not negative, from 16-bit products. */
+static inline int32_t weighted(int32_t x, int16_t weight) {
+    return (int16_t)(x >> 16) * weight + (uint16_t)((uint32_t)(uint16_t)x * (uint16_t)weight >> 16);
+}
+
+FV_VECTORISED static uint32_t window_portable(const int16_t *x, int16_t emphasis, int32_t mean,
+                                              const int16_t *window, unsigned count,
+                                              int32_t *FV_RESTRICT out) {
     uint32_t bits = 0;
     for (size_t n = 0; n < count; n++) {
-        out[n] = fv_multiply_32x16(x[n + 1] * 32768 - emphasis * x[n], window[n]) -
-                 2 * fv_multiply_32x16(mean, window[n]);
+        out[n] =
+            weighted(x[n + 1] * 32768 - emphasis * x[n], window[n]) - 2 * weighted(mean, window[n]);
         bits |= fv_magnitude_bits(out[n]);
     }
     return bits;

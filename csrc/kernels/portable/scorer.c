@@ -176,32 +176,42 @@ static const uint8_t *weights_of(const fv_mixture *mixture, uint32_t row, uint32
     return unpacked;
 }
 
-FV_VECTORISED static void mix_chunk(const fv_mixture *mixture, uint32_t stream, uint32_t first,
-                                    size_t count, uint16_t *FV_RESTRICT scores) {
-    const uint32_t *picks = mixture->picks + stream * mixture->pick_stride;
-    uint8_t mixed[MIX_CHUNK], unpacked[MIX_CHUNK];
-    count = fv_rounded_up(count, 16);
-    for (uint32_t k = 0; k < mixture->top; k++) {
-        uint32_t row = stream * mixture->gaussians + (picks[k] & 0xffff);
-        const uint8_t *weights = weights_of(mixture, row, first, count, unpacked);
-        uint8_t cost = (uint8_t)(picks[k] >> 16);
-        if (k == 0)
-            for (size_t i = 0; i < count; i++) mixed[i] = fv_add_saturate_u8(weights[i], cost);
-        else
-            for (size_t i = 0; i < count; i++)
-                mixed[i] = log_add_portable(mixed[i], fv_add_saturate_u8(weights[i], cost));
+/* Inlined with a constant count, where there are vectors: a chunk is then held in registers. */
+FV_ALWAYS_INLINE void mix_chunk(const fv_mixture *m, uint32_t first, size_t count,
+                                uint16_t *FV_RESTRICT scores) {
+    for (size_t i = 0; i < count; i++) scores[i] = m->base;
+    for (uint32_t stream = 0; stream < m->streams; stream++) {
+        const uint32_t *picks = m->picks + stream * m->pick_stride;
+        uint8_t mixed[MIX_CHUNK], unpacked[MIX_CHUNK];
+        for (uint32_t k = 0; k < m->top; k++) {
+            uint32_t row = stream * m->gaussians + (picks[k] & 0xffff);
+            const uint8_t *weights = weights_of(m, row, first, count, unpacked);
+            uint8_t cost = (uint8_t)(picks[k] >> 16);
+            if (k == 0) {
+                FV_KEEP_LOOP
+                for (size_t i = 0; i < count; i++) mixed[i] = fv_add_saturate_u8(weights[i], cost);
+            } else {
+                FV_KEEP_LOOP
+                for (size_t i = 0; i < count; i++)
+                    mixed[i] = log_add_portable(mixed[i], fv_add_saturate_u8(weights[i], cost));
+            }
+        }
+        FV_KEEP_LOOP
+        for (size_t i = 0; i < count; i++) scores[i] = (uint16_t)(scores[i] + mixed[i]);
     }
-    for (size_t i = 0; i < count; i++) scores[i] = (uint16_t)(scores[i] + mixed[i]);
 }
 
 FV_VECTORISED static void mix_portable(const fv_mixture *mixture, uint16_t *scores) {
-    for (uint32_t first = 0; first < mixture->senones; first += MIX_CHUNK) {
-        size_t count = fv_rounded_up(FV_MIN(mixture->senones - first, (uint32_t)MIX_CHUNK), 16);
-        uint16_t base = mixture->base;
-        for (size_t i = 0; i < count; i++) scores[first + i] = base;
-        for (uint32_t stream = 0; stream < mixture->streams; stream++)
-            mix_chunk(mixture, stream, first, count, scores + first);
-    }
+    const fv_mixture m = *mixture;
+    uint32_t first = 0;
+    for (; first + MIX_CHUNK <= fv_rounded_up(m.senones, 16); first += MIX_CHUNK)
+        mix_chunk(&m, first, MIX_CHUNK, scores + first);
+    for (; first < m.senones; first += 16)
+#ifdef FV_HAVE_VECTORS
+        mix_chunk(&m, first, 16, scores + first);
+#else
+        mix_chunk(&m, first, FV_MIN(m.senones - first, 16u), scores + first);
+#endif
 }
 
 const fv_scorer_kernels *fv_scorer_kernels_for(fv_isa isa) {
