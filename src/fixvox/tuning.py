@@ -21,7 +21,7 @@ class TaskDefaults(NamedTuple):
 THRESHOLD = 0.3  # confidence: higher accepts fewer wrong results, and fewer right ones
 TASK_DEFAULTS = {
     "dictation": TaskDefaults(1100, 620, 1500, 0.0),
-    "grammar": TaskDefaults(1200, 1200, 1000, THRESHOLD),
+    "grammar": TaskDefaults(1600, 1600, 1000, THRESHOLD),
     "keywords": TaskDefaults(600, 600, 1000, THRESHOLD),
     "alignment": TaskDefaults(900, 900, 3000, 0.0),
 }

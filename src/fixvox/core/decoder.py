@@ -95,16 +95,17 @@ class ScoreDecoder:
 
     def flush(self) -> list[Result]:
         """Ends the audio, and returns what is left. The last may be silence."""
-        return [*self._before_last(), self._reader.current()]
+        return [*self._end_audio(), self._reader.current()]
 
     def finish(self, earlier: Sequence[Result] = ()) -> Result:
         """The same, as one result with the `earlier` ones."""
-        results = [*earlier, *self._before_last(), *self._reader.take()]
+        results = [*earlier, *self._end_audio(), *self._reader.take()]
         if len(results) > 1:
             return merge_results(results)
         return results[0] if results else self._reader.current()
 
-    def _before_last(self) -> list[Result]:
+    def _end_audio(self) -> list[Result]:
+        """The results before the last."""
         results = []
         while check(self._lib.fv_finish(self.state)) == lib.FV_EVENT:
             results += self._reader.take()

@@ -74,8 +74,8 @@ class FloatDecoder(Decoder):
         self._due = self._samples * 5 // 4 + self.sample_rate  # keeps the total work linear
         return self._catch_up(self._frames - tuning.REFERENCE_UNSETTLED_FRAMES)
 
-    def flush(self) -> list[Result]:
-        return [*self._catch_up(self._frames), *super().flush()]
+    def _end_audio(self) -> list[Result]:
+        return [*self._catch_up(self._frames), *super()._end_audio()]
 
     def _whole(self, cepstra: Frames) -> Result:
         self.hold_utterance()
