@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from fixvox.compiler.description import describe
 from fixvox.compiler.image import pack, plain_frontend
 from fixvox.compiler.sources import Sources
-from fixvox.compiler.stored import describe, model_image
+from fixvox.compiler.stored import model_image
 from fixvox.core.native import Image, lib
 from fixvox.export.parts import code_bytes, needed_parts, stack_bytes
 from fixvox.frontend import Frontend
