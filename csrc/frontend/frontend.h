@@ -1,5 +1,4 @@
-/* Stages 1 to 4: samples to cepstra. docs/internals/frontend.md gives the formats and their bounds.
- */
+/* Stages 1 to 4: samples to cepstra. docs/architecture.md gives the formats and their bounds. */
 #ifndef FV_FRONTEND_H
 #define FV_FRONTEND_H
 
