@@ -36,6 +36,6 @@ def build_fuzzer(folder: Path) -> Path:
 if __name__ == "__main__":
     work = Path(sys.argv[1]).resolve()
     if not any(work.glob("corpus/*")):
-        sys.exit(f"{work}/corpus holds no images; docs/reference/limits.md says how to write some")
+        sys.exit(f"{work}/corpus holds no images; see docs/internals/development.md")
     options = f"-artifact_prefix={work}/", "-timeout=30", "-print_final_stats=1", *sys.argv[2:]
     sys.exit(subprocess.call([build_fuzzer(work), work / "corpus", *options]))

@@ -31,8 +31,8 @@ class Frontend:
     """Log-mel spectra or MFCCs from the integer core, with no acoustic model.
 
     `preset` is "kaldi", "librosa" or "sphinx", a file from `to_toml`, or another Frontend. A `plan`
-    narrows the stages that it narrows in a recogniser. docs/guide/frontend.md describes the
-    settings, which are also attributes, but for the width `mfcc`.
+    narrows the stages that it narrows in a recogniser. docs/reference/frontend-settings.md
+    describes the settings, which are also attributes, but for the width `mfcc`.
     """
 
     def __init__(

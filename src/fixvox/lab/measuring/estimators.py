@@ -1,4 +1,4 @@
-"""Information in samples, in bits. docs/guide/bits.md says how each figure is estimated.
+"""Information in samples, in bits. docs/reference/lab-results.md says how each figure is estimated.
 
 An estimator returns None where the data are too few for its bias to be corrected.
 """

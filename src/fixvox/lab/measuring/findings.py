@@ -8,7 +8,7 @@ from fixvox.lab.measuring.tally import Figures
 
 @dataclass(frozen=True)
 class Findings:
-    """The contents of bits.json; docs/guide/bits.md describes them. `bits["mfcc"]` is one stage."""
+    """What bits.json holds; see docs/reference/lab-results.md. `bits["mfcc"]` is one stage."""
 
     task: str
     live: bool

@@ -23,7 +23,7 @@ from fixvox.lab.report.pages import Section, Table
 from fixvox.plan import COST_UNIT, Plan
 
 Format = dict[str, Any]
-"""One row, as bits.json holds it. docs/guide/bits.md lists the keys."""
+"""One row, as bits.json holds it. docs/reference/lab-results.md lists the keys."""
 
 _HALF_UP, _NEAREST = "half up", "nearest"
 _LEVELS = "fitted levels"

@@ -1,4 +1,4 @@
-"""A sweep's output folder. docs/guide/sweeps.md describes its files."""
+"""A sweep's output folder. docs/reference/lab-results.md describes its files."""
 
 import hashlib
 import itertools
