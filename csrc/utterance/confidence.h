@@ -1,5 +1,5 @@
 /* The chance that a word or an utterance is right, from how its path fitted the audio: a logistic
- * model of a few features. docs/guide/confidence.md describes them. */
+ * model of a few features. docs/internals/search.md describes them. */
 #ifndef FV_CONFIDENCE_H
 #define FV_CONFIDENCE_H
 

@@ -176,11 +176,13 @@ TABLES = ["commands", "orders", "keywords", "dictation"]
 @click.argument("speech", type=click.Path(exists=True, path_type=Path))
 @click.argument("noise", type=click.Path(exists=True, path_type=Path))
 @click.option("--table", "tables", multiple=True, type=click.Choice(TABLES), default=TABLES)
-@click.option("--plan", "plans", multiple=True, default=["default", "network=none", "tiny"])
+@click.option(
+    "--plan", "plans", multiple=True, default=["default", "tiny", "micro", "network=none"]
+)
 def main(speech: Path, noise: Path, tables: list[str], plans: list[str]) -> None:
     warnings.simplefilter("ignore")  # guessed pronunciations
     for table in tables:
-        own = [plan for plan in plans if (table, plan) != ("dictation", "tiny")]
+        own = [plan for plan in plans if table != "dictation" or plan not in ("tiny", "micro")]
         rows: dict[str, list[str]] = {}
         for plan in own:
             whole, live = (

@@ -1,4 +1,4 @@
-"""Measures forced alignment on a list of sentences. docs/guide/alignment.md has the figures.
+"""Measures forced alignment on a list of sentences. docs/reference/accuracy.md has the figures.
 
 python tools/bench/measure_alignment.py LIST.tsv [correct] [edits] [long] [peer]
 """

@@ -1,4 +1,4 @@
-"""The graph of a known text, from which a path may stray at a cost. See docs/guide/alignment.md."""
+"""The graph of a known text, which a path may leave at a cost. See docs/internals/search.md."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence

@@ -1,4 +1,4 @@
-"""Compiles the sections that csrc/scorer reads. docs/internals/scorer.md describes their bytes."""
+"""Compiles the sections that csrc/scorer reads. docs/reference/image-format.md lists them."""
 
 from dataclasses import dataclass
 from typing import Any
