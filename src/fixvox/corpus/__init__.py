@@ -1,4 +1,4 @@
-"""Aligns a folder of recordings. See docs/guide/corpus.md."""
+"""Aligns a folder of recordings. See docs/guide/alignment.md."""
 
 from fixvox.corpus.recording import Doubt
 from fixvox.corpus.run import Summary, align_corpus

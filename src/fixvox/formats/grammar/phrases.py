@@ -1,6 +1,6 @@
 """Lists of phrases or keywords, as people type them and as spreadsheets export them.
 
-docs/guide/grammars.md gives the forms. Where a file can be read in two ways, it is refused.
+docs/reference/grammar-formats.md gives the forms. A file that can be read in two ways is refused.
 """
 
 import csv
