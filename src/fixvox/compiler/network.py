@@ -1,5 +1,6 @@
 """Compiles a network into the sections that csrc/network/ reads."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from fixvox.formats import network as contract
 from fixvox.formats.network import Layer, Network, check_model, model_mismatch, read_network
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
+from fixvox.recipe import Task
 
 Floats = NDArray[np.float64]
 
@@ -38,8 +40,12 @@ def is_default_model(model: AcousticModel) -> bool:
     return not model_mismatch(read_network(NETWORKS / "small.npz"), model)
 
 
-def hybrid_tuning(network: Network) -> tuning.Hybrid:
-    return tuning.SENONE_HYBRID if network.senones else tuning.STATE_HYBRID
+def hybrid_tuning(network: Network, tasks: Sequence[Task] = ()) -> tuning.Hybrid:
+    """The tasks decide only which codebooks are scored. Alignment has none."""
+    if not network.senones:
+        return tuning.STATE_HYBRID
+    closed = tasks and not any(task.lm for task in tasks)
+    return tuning.GRAMMAR_HYBRID if closed else tuning.SENONE_HYBRID
 
 
 def batch_steps(network: Network) -> int:
@@ -119,9 +125,10 @@ def compile_hybrid(
     frontend: CompiledFrontend,
     senones: NDArray[np.intp],
     unit: float,
+    tasks: Sequence[Task] = (),
 ) -> Sections:
     """The whole network, for scores of these senones in this order, in steps of `unit` nats."""
-    top, weights = _top(plan), hybrid_tuning(network)
+    top, weights = _top(plan), hybrid_tuning(network, tasks)
     states, within = cost_layers(network, model)
     heads = [_rows(states, plan, top, 1 / unit)]
     spare = -len(states.weights) % lib.FV_TILE  # rows that fill the last tile must never win

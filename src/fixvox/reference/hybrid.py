@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fixvox import tuning
 from fixvox.compiler.gate import gate_nats
-from fixvox.compiler.network import cost_layers, hybrid_tuning, quiet_state
+from fixvox.compiler.network import cost_layers, quiet_state
 from fixvox.formats.network import Network, senone_states
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.reference.network import Floats, dense
@@ -27,8 +27,9 @@ class Hybrid:
         model: AcousticModel,
         senones: NDArray[np.integer],
         codebooks: NDArray[np.integer],
+        weights: tuning.Hybrid,
     ) -> None:
-        self._weights, self._bottleneck = hybrid_tuning(network), network.bottleneck
+        self._weights, self._bottleneck = weights, network.bottleneck
         self._states, within = cost_layers(network, model)
         self._senones = within and replace(
             within, **{name: rows[senones] for name, rows in vars(within).items()}

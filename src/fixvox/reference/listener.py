@@ -47,7 +47,13 @@ class Listener:
         self.step = STEP_FRAMES if network else plan.subsampling
         """Frames that share the scores of their first."""
         self.scorer = self._new_scorer(senones)
-        self.hybrid = network and Hybrid(network, model, senones, self.scorer.column_codebooks)
+        self.hybrid = network and Hybrid(
+            network,
+            model,
+            senones,
+            self.scorer.column_codebooks,
+            hybrid_tuning(network, sources.recipe.tasks),
+        )
         self.gate = Gate(sources.gate(plan), model, senones)
         self._vad = vad_policy(self.settings, sources.mean, bool(network), plan.silence == "skip")
         self.delay = mean_policy(self.settings, sources.mean, plan).delay
