@@ -56,7 +56,8 @@ def compile_acoustics(sources: Sources, plan: Plan, senones: ArrayLike, unit: fl
     sections = frontend.sections | compile_skipping(plan, network) | scorer.sections
     sections |= compile_gate(sources.gate(plan), np.unique(silent[silent >= 0]), unit)
     if network:
-        sections |= compile_hybrid(network, model, plan, frontend, grouped(model, senones), unit)
+        kept, tasks = grouped(model, senones), sources.recipe.tasks
+        sections |= compile_hybrid(network, model, plan, frontend, kept, unit, tasks)
     return Acoustics(sections, frontend, scorer)
 
 
