@@ -1,1 +1,0 @@
-"""Each stage of the integer core alone, and the number formats that it works in."""

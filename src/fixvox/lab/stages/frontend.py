@@ -1,5 +1,0 @@
-"""Moved."""
-
-from fixvox.lab.frontend_stages import FrontendStages
-
-__all__ = ["FrontendStages"]
