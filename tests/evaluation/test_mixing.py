@@ -112,3 +112,11 @@ def test_eval_prints_a_table_and_takes_the_list_last():
     table = run("--phrases", "stop", "--reverb", "0.2,0.6", SAMPLES).stdout.splitlines()
     assert [line[:10].strip() for line in table[2:5]] == ["room 0.2 s", "room 0.6 s", "mean"]
     assert "--snr needs --noise" in run(SAMPLES, "--snr", "6", status=2).stderr
+
+
+def test_a_long_recording_echoes_across_its_blocks(monkeypatch):
+    random = np.random.default_rng(0)
+    samples, response = (random.standard_normal(count, np.float32) for count in (1000, 150))
+    monkeypatch.setattr(mixing, "_CONVOLVED_AT_ONCE", 64)
+    expected = np.convolve(samples, response)[:1000]
+    np.testing.assert_allclose(mixing.reverberated(samples, response), expected, atol=1e-4)

@@ -121,6 +121,7 @@ def test_bad_input_is_refused_in_one_line():
         "bare.tsv: was edited, or written by something else; .* --overwrite": run(
             output="bare.tsv", status=1
         ),
+        "empty: is a folder": run(output="empty", status=1),
         "cannot hold both networks": run("--student", "net.npz", status=1),
         "bare.tsv/a.npz: cannot be written": run(output="bare.tsv/a.npz", status=1),
     }

@@ -66,9 +66,13 @@ class Condition:
         if self.room is not None:
             wave = mixing.reverberated(wave, _response(self.room, rate, for_room))
         if self.noise and self.snr_db is not None:
-            noise = mixing.excerpt(_sound(self.noise, rate), len(wave), for_noise)
-            wave += mixing.at_snr(noise, mixing.loudest_energy(wave), self.snr_db)
-        return np.rint(wave * mixing.half_scale_gain(wave)).astype(np.int16), rate
+            wave += mixing.at_snr(
+                mixing.excerpt(_sound(self.noise, rate), len(wave), for_noise),
+                mixing.loudest_energy(wave),
+                self.snr_db,
+            )
+        wave *= mixing.half_scale_gain(wave)
+        return np.rint(wave, out=wave).astype(np.int16), rate
 
 
 QUIET = Condition()

@@ -17,6 +17,8 @@ _TAIL_LIMIT_SECONDS = 2.0
 _REFLECTIONS = 12
 _EARLY_SECONDS = (0.002, 0.04)
 _TAIL_ONSET_SECONDS = 0.015
+_DULLING_TAPS = 80  # by which a one-pole filter's response is below float64's rounding
+_CONVOLVED_AT_ONCE = 1 << 20  # samples
 
 
 def loudest_energy(samples: Wave) -> float:
@@ -60,7 +62,8 @@ def simulated_room(
     at = (random.uniform(*_EARLY_SECONDS, _REFLECTIONS) * rate).astype(int)
     early[at] = random.normal(size=_REFLECTIONS) * np.exp(-_DECAY_60_DB * times[at] / seconds)
     absorbed = random.uniform(0, 0.6)  # walls dull what they reflect
-    early = scipy.signal.lfilter([1], [1, -absorbed], early)
+    dulling = absorbed ** np.arange(_DULLING_TAPS)
+    early = np.convolve(early, dulling)[:length]
 
     early_share = random.uniform(0.3, 0.9) * -np.expm1(
         -2 * _DECAY_60_DB * _EARLY_SECONDS[1] / seconds
@@ -79,7 +82,13 @@ def measured_room(response: Wave) -> Wave:
 
 def reverberated(samples: Wave, response: Wave) -> Wave:
     """As long as `samples`: the last echoes are cut off, as a recording would cut them."""
-    wet: Wave = scipy.signal.fftconvolve(samples, response)[: len(samples)].astype(np.float32)
+    wet = np.zeros(len(samples), np.float32)
+    for at in range(0, len(samples), _CONVOLVED_AT_ONCE):  # scipy.signal takes 0.5 s to load
+        block = samples[at : at + _CONVOLVED_AT_ONCE]
+        length = len(block) + len(response) - 1
+        size = scipy.fft.next_fast_len(length, real=True)
+        echoes = scipy.fft.irfft(scipy.fft.rfft(block, size) * scipy.fft.rfft(response, size), size)
+        wet[at : at + length] += echoes[: min(length, len(wet) - at)]
     return wet
 
 

@@ -8,12 +8,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fixvox.audio import AudioSource, holds_cepstra, read_blocks
+from fixvox.audio import AudioSource, Samples, holds_cepstra, read_blocks
 from fixvox.base.workers import map_on_workers
 from fixvox.errors import FixvoxError
-from fixvox.evaluation.conditions import Condition
+from fixvox.evaluation.conditions import QUIET, Condition
 from fixvox.evaluation.figures import Figure
 from fixvox.evaluation.word_errors import word_errors
 from fixvox.formats.lists import Item
@@ -65,7 +64,7 @@ def _decode_item(
 ) -> tuple[Result, float]:
     """With the CPU time that it took."""
     start = time.thread_time()
-    if not gain_db and condition in (None, Condition()):
+    if not gain_db and condition in (None, QUIET):
         result = decode_source(recognizer, item.audio, None, live)
     else:
         result = decode_source(recognizer, *amplified(item, gain_db, condition), live)
@@ -81,11 +80,17 @@ def decode_source(recognizer: Any, source: AudioSource, rate: int | None, live: 
 
 def amplified(
     item: Item, gain_db: float, condition: Condition | None = None
-) -> tuple[NDArray[np.int16], int]:
+) -> tuple[Samples, int]:
     """Rounded and clipped to 16 bits, as a converter at that level would have done."""
-    samples, rate = (condition or Condition()).heard(item.audio)
-    scaled = np.rint(samples * 10 ** (gain_db / 20))
-    return np.clip(scaled, -32768, 32767).astype(np.int16), rate
+    samples, rate = (condition or QUIET).heard(item.audio)
+    return scaled(samples, 10 ** (gain_db / 20)), rate
+
+
+def scaled(samples: Samples, gain: float) -> Samples:
+    if gain == 1:
+        return samples
+    values = samples * gain
+    return np.asarray(np.rint(values, out=values).clip(-32768, 32767, out=values), np.int16)
 
 
 def seconds_of(item: Item) -> float:

@@ -101,6 +101,8 @@ def _check_outputs(outputs: list[Path], overwrite: bool) -> None:
     if len({os.path.realpath(path) for path in outputs}) < len(outputs):
         raise FixvoxError(f"{outputs[0]}: cannot hold both networks; name another output")
     for path in outputs:
+        if os.path.isdir(path):
+            raise FixvoxError(f"{path}: is a folder; name a file, such as {path / 'network.npz'}")
         folder = next(filter(os.path.exists, path.absolute().parents))
         if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
             raise FixvoxError(f"{path}: cannot be written: {folder} is not a writable folder")

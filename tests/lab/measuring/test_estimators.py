@@ -145,3 +145,16 @@ def test_too_few_values_give_no_figure(rng):
     for estimate in (entropy, differential_entropy, entropy_rate, taylor_exponent):
         assert estimate(few) is None
     assert mutual_information(few, few) is None
+
+
+@pytest.mark.parametrize("window", [37, 64])
+def test_the_longest_match_is_that_of_a_plain_search(window):
+    random = np.random.default_rng(window)
+    stream = np.repeat(random.integers(3, size=60), random.choice([1, 1, 2, 90], 60))
+    text, places = "".join(map(str, stream)), list(range(window, len(stream), 7))
+
+    def plainly(at):
+        lengths = range(min(63, len(text) - at) + 1)
+        return max(n for n in lengths if text[at : at + n] in text[at - window : at + n - 1])
+
+    assert estimators._longest_matches(stream, window, places) == list(map(plainly, places))

@@ -14,6 +14,7 @@ from fixvox.cli.conditions import SeveralValues, condition_options
 from fixvox.cli.console import emit, say
 from fixvox.cli.options import PATH, jobs_option, live_option, recognizer_options, scheduler_option
 from fixvox.evaluation import Condition, Figure, Run, check_labels, mean_figures, run_list, score
+from fixvox.evaluation.conditions import QUIET
 from fixvox.formats.lists import read_list
 
 _TITLES = {
@@ -57,7 +58,7 @@ def command(
         say(f"warning: {list_path}: has no text or slots, so only speed is measured")
     runs = []
     for condition in conditions:
-        label = "decoding" if condition == Condition() else str(condition)
+        label = "decoding" if condition == QUIET else str(condition)
         with progress_bar(label, len(items), "files") as report:
             runs.append(
                 run_list(
@@ -73,7 +74,7 @@ def command(
     scores = [
         score(recognizer.task, items, r, recognizer.keywords) if labelled else {} for r in runs
     ]
-    rows = [row for row in zip(conditions, scores, strict=True) if row[0] != Condition()]
+    rows = [row for row in zip(conditions, scores, strict=True) if row[0] != QUIET]
     emit((_as_json if format == "json" else _as_text)(rows, mean_figures(scores), _totals(runs)))
 
 

@@ -19,6 +19,7 @@ from fixvox.errors import FixvoxError
 # which the format allows, and which NumPy never gives to a plain array.
 _NPY_HEADER_BYTES = 310
 _NPY_START = np.lib.format.magic(1, 0) + _NPY_HEADER_BYTES.to_bytes(2, "little")
+_FRAMES_AT_ONCE = 1024
 
 
 @click.command("features")
@@ -48,8 +49,10 @@ def command(
         features = (own.logmel if logmel else own.mfcc)(source_of(file), rate, channel=channel)
     else:
         features = fixvox.mfcc(source_of(file), sample_rate=rate, channel=channel, **settings)
-    array = features.values if integers else features.to_float()
-    fields = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
-    header = repr(fields).ljust(_NPY_HEADER_BYTES - 1)
+    values, dtype = features.values, np.dtype(np.int16 if integers else np.float64)
+    fields = {"descr": dtype.str, "fortran_order": False, "shape": values.shape}
     with write_atomically(output) as stream:
-        stream.write(_NPY_START + header.encode() + b"\n" + array.tobytes())
+        stream.write(_NPY_START + repr(fields).ljust(_NPY_HEADER_BYTES - 1).encode() + b"\n")
+        for at in range(0, len(values), _FRAMES_AT_ONCE):
+            rows = values[at : at + _FRAMES_AT_ONCE]
+            stream.write((rows if integers else rows * features.scale).tobytes())

@@ -12,6 +12,7 @@ from fixvox.audio import Audio, Samples
 from fixvox.compiler.frontend.design import Floats
 from fixvox.errors import FixvoxError
 from fixvox.evaluation import Figure
+from fixvox.evaluation.scoring import scaled
 from fixvox.frontend import Frontend
 from fixvox.frontend.extractor import Extractor
 from fixvox.frontend.keys import PRESETS, WIDTHS
@@ -130,9 +131,7 @@ def exact_features(extractor: Extractor, samples: Samples) -> Floats:
 def as_recorded(audio: Audio, gain_db: float = 0) -> Samples:
     """In 16 bits, as a device's converter gives them: the reader's own gain is taken back."""
     samples = audio.samples()
-    if (gain := 10 ** (gain_db / 20) / audio.gain) == 1:
-        return samples
-    return np.asarray(np.rint(samples * gain).clip(-32768, 32767), np.int16)
+    return scaled(samples, 10 ** (gain_db / 20) / audio.gain)
 
 
 def pieces(extractor: Extractor, samples: Samples) -> Iterator[Samples]:

@@ -3,7 +3,6 @@
 An estimator returns None where the data are too few for its bias to be corrected.
 """
 
-from bisect import bisect_left
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +29,7 @@ def entropy(codes: ArrayLike) -> float | None:
 def _entropy(codes: NDArray[Any]) -> float:
     from scipy.special import digamma  # noqa: PLC0415 (slow to load)
 
-    counts = np.unique(codes, return_counts=True)[1]
+    counts = _counts(codes)
     if len(counts) == 1:
         return 0.0
     if np.count_nonzero(counts == 1) > _MOST_SINGLETONS * len(codes):
@@ -42,6 +41,14 @@ def _entropy(codes: NDArray[Any]) -> float:
         digamma((counts + 1) / 2) - digamma(counts / 2)
     )
     return max(float(np.log(len(codes)) - counts @ logs / len(codes)) / np.log(2).item(), 0.0)
+
+
+def _counts(codes: NDArray[Any]) -> Integers:
+    """Of each value that occurs, from the least up."""
+    if codes.dtype.kind != "i" or int(codes.max()) - int(codes.min()) > len(codes):
+        return np.unique(codes, return_counts=True)[1]
+    counts = np.bincount(np.subtract(codes, codes.min(), dtype=np.int64))
+    return counts[counts > 0]
 
 
 def differential_entropy(values: ArrayLike, step: float = 1.0) -> float | None:
@@ -75,12 +82,12 @@ def mutual_information(codes: ArrayLike, exact: ArrayLike) -> float | None:
         return None
     cells = int(np.clip(len(codes) // _VALUES_IN_CELL, 1, _CELLS))
     edges = np.quantile(exact, np.linspace(0, 1, cells + 1)[1:-1])
-    by_size = np.searchsorted(edges, exact) + np.searchsorted(edges, exact, "right")
+    by_size = _cells(np.searchsorted(edges, exact) + np.searchsorted(edges, exact, "right"))
     lost = total
     for guess in (exact, _fitted(codes, exact)):
         guess = guess.clip(codes.min(), codes.max())
         errors = codes - np.rint(guess).astype(np.int64)
-        by_fraction = ((guess + 0.5) % 1 * min(cells, _FRACTIONS)).astype(np.int64)
+        by_fraction = _cells((guess + 0.5) % 1 * min(cells, _FRACTIONS))
         lost = min(lost, *(_entropy_within(errors, cell) for cell in (by_size, by_fraction)))
     return total - lost
 
@@ -93,10 +100,15 @@ def _fitted(codes: Integers, exact: Floats) -> Floats:
     return np.asarray(y.mean() + slope * (exact - x.mean()))
 
 
-def _entropy_within(codes: Integers, cells: Integers) -> float:
-    order = np.argsort(cells.astype(np.int8), kind="stable")
-    groups = np.split(codes[order], np.flatnonzero(np.diff(cells[order])) + 1)
-    return sum(len(group) * _entropy(group) for group in groups) / len(codes)
+def _cells(numbers: NDArray[Any]) -> list[Integers]:
+    """The places that have each whole number."""
+    small = numbers.astype(np.int8)
+    order = np.argsort(small, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(small[order])) + 1)
+
+
+def _entropy_within(codes: Integers, cells: list[Integers]) -> float:
+    return sum(len(cell) * _entropy(codes[cell]) for cell in cells) / len(codes)
 
 
 class Rate(NamedTuple):
@@ -143,15 +155,21 @@ def _longest_matches(stream: NDArray[Any], window: int, places: list[int]) -> li
     ranks = np.unique(stream, return_inverse=True)[1]
     text = ranks.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
 
-    def longest_match(at: int) -> int:
-        def is_new(length: int) -> bool:
-            cut_short = at + length > len(text)
-            return cut_short or text.find(text[at : at + length], at - window, at + length - 1) < 0
+    longest = (1 << (window - 1).bit_length()) - 1
 
-        unmatched = 1
-        while unmatched < window and not is_new(unmatched):
-            unmatched *= 2
-        return bisect_left(range(unmatched), True, unmatched // 2 + 1, key=is_new) - 1
+    def longest_match(at: int) -> int:
+        """A longer match starts no earlier than the first shorter one, so the search goes on from
+        there. Its steps grow for the long matches in digital silence."""
+        start, length, step, most = at - window, 0, 1, min(longest, len(text) - at)
+        while step := min(step, most - length):
+            end = at + length + step
+            if (found := text.find(text[at:end], start, end - 1)) < 0:
+                most = length + step - 1
+                step = (step + 1) // 2
+            else:
+                start, length = found, length + step
+                step = length // 4 + 1
+        return length
 
     return [longest_match(at) for at in places]
 
