@@ -64,13 +64,18 @@ FV_VECTORISED void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint
     const fv_layer *shape = h->states.shape;
     int16_t *costs = h->state_costs, least = INT16_MAX;
     int32_t most = h->params->most, plausible = h->params->plausible;
+    const uint16_t *books = h->column_codebooks;
     size_t rows = shape->rows;
     FV_MULTIPLY(h, shape)(h->states.weights, shape->rows, shape->columns, embedding, 1, h->sums);
     h->kernels->accumulate(h->sums, &h->states.scaling, shape->rows, NULL, costs);
     for (size_t i = 0; i < rows; i++) least = FV_MIN(least, costs[i]);
     for (size_t i = 0; i < rows; i++) costs[i] = (int16_t)FV_MIN(costs[i] - least, most);
-    for (const fv_run *run = h->runs, *end = run + h->run_count; run < end; run++)
-        if (costs[run->group] <= plausible) wanted[h->column_codebooks[run->first]] = 1;
+    uint32_t last = 0, any = 0; /* a codebook's runs are adjacent; a branch would be a coin toss */
+    for (const fv_run *run = h->runs, *end = run + h->run_count; run < end; run++) {
+        uint32_t book = books[run->first];
+        any = (any & (book == last)) | (costs[run->group] <= plausible);
+        wanted[last = book] = (uint8_t)any;
+    }
     if (!HAS_SENONES(h)) return;
     shape = h->bottleneck.shape;
     FV_MULTIPLY(h, shape)(h->bottleneck.weights, shape->rows, shape->columns, embedding, 1,

@@ -10,7 +10,7 @@ from fixvox import tuning
 from fixvox.compiler.build import Compiler, compile_acoustics
 from fixvox.compiler.grammar.words import WordArc, WordGraph
 from fixvox.compiler.graph.costs import Costs
-from fixvox.compiler.graph.hmms import check_phone_count
+from fixvox.compiler.graph.hmms import all_senones, check_phone_count
 from fixvox.compiler.graph.phones import PhoneGraph, StaticGraph
 from fixvox.compiler.graph.text import TextGraph
 from fixvox.compiler.image import Sections, as_task
@@ -32,8 +32,7 @@ def alignment_plan(plan: Plan) -> Plan:
 
 def model_sections(compiler: Compiler, plan: Plan) -> Sections:
     """A model that scores every senone, with an empty text. "acol" has each senone's column."""
-    model = compiler.sources.model
-    senones = np.arange(len(model.senone_codebook))
+    senones = all_senones(compiler.sources.model)
     sections, _, scorer = compile_acoustics(compiler.sources, plan, senones, COST_UNIT)
     task = TextTasks(compiler.sources, plan, scorer.columns, exact=False).text(
         [], careful=False, ends=True

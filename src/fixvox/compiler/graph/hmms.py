@@ -78,6 +78,11 @@ class HmmSet:
         return costs.structs("fv_run", first=places[starts], count=counts, group=groups[starts])
 
 
+def all_senones(model: AcousticModel) -> Numbers:
+    """By group, so that the senones of one state are adjacent columns."""
+    return HmmSet(model, np.arange(len(model.hmm_phone)), limited=False).senones_by_group()[0]
+
+
 # Alignment asks again for every few seconds of audio.
 
 
