@@ -148,7 +148,7 @@ def test_too_few_values_give_no_figure(rng):
 
 
 @pytest.mark.parametrize("window", [37, 64])
-def test_the_longest_match_is_that_of_a_plain_search(window):
+def test_the_longest_match_keeps_to_its_window_through_long_runs(window):
     random = np.random.default_rng(window)
     stream = np.repeat(random.integers(3, size=60), random.choice([1, 1, 2, 90], 60))
     text, places = "".join(map(str, stream)), list(range(window, len(stream), 7))
