@@ -16,20 +16,21 @@ from fixvox.core.native import Image, float_core
 from fixvox.errors import FixvoxError
 from fixvox.formats.default_model import default_file
 from fixvox.formats.sphinx import read_acoustic_model, read_settings
-from fixvox.plan import Plan
+from fixvox.plan import SCORER_WIDTHS, STAGES, Plan
 from fixvox.recipe import PathLike, Recipe
 from fixvox.reference.alignment import FloatAligner
 from fixvox.reference.decoder import FloatDecoder
 from fixvox.reference.frontend import cepstra
 
-PLAN_KEYS = (
-    *("beam", "word_beam", "max_hmms", "backpointers", "top_n", "gaussians", "merging"),
-    *("adaptation", "cmn_prior", "suppression", "silence", "subsampling", "network"),
+ARITHMETIC_KEYS = (
+    *(*STAGES, *SCORER_WIDTHS, "network_weight", "network_activation"),
+    *("fft_scaling", "mfcc_range", "distance", "compression"),
 )
+"""The reference knows nothing of these. It follows every other key of a plan."""
 
 
 class Recognizer(recognizer.Recognizer):
-    """Follows the plan's PLAN_KEYS, and ignores its widths. It is never on standby."""
+    """Ignores the plan's ARITHMETIC_KEYS. It is never on standby."""
 
     CORE = float_core
 
@@ -42,7 +43,7 @@ class Recognizer(recognizer.Recognizer):
     def _compile(self, recipe: Recipe, plan: Plan) -> Image:
         if recipe.wake:
             raise FixvoxError("the reference takes no wake phrases; give them as keywords")
-        plan = Plan(**{key: getattr(plan, key) for key in PLAN_KEYS})
+        plan = Plan(**{k: v for k, v in plan.as_dict().items() if k not in ARITHMETIC_KEYS})
         return cached_image(
             recipe,
             ("float64", *task_key(recipe), plan),
