@@ -75,7 +75,8 @@ def dense(layer: Layer, values: Floats) -> Floats:
 def depthwise(block: Block, residual: Floats) -> Floats:
     layer, total = block.depthwise, np.zeros_like(residual)
     for tap, weights in enumerate(layer.weights.T):
-        total += weights * _delayed(residual, block.history - tap * block.dilation)
+        late = total[block.history - tap * block.dilation :]
+        late += weights * residual[: len(late)]
     return total * layer.scales + layer.biases
 
 

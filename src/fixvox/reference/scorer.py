@@ -11,9 +11,8 @@ from fixvox.compiler.scorer.mixtures import (
     grouped,
     normalized_limit,
     stream_spans,
-    task_mixtures,
 )
-from fixvox.compiler.scorer.sharpening import sharpened
+from fixvox.compiler.scorer.sections import mixture_groups
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 
@@ -98,10 +97,7 @@ class Scorer:
         self.top_n, self.limit = plan.top_n, normalized_limit(model)
         self.streams = stream_spans(model)
         self.garbage = chosen_garbage(model, plan, garbage)
-        self.groups = [task_mixtures(model, senones, plan.gaussians)]
-        if self.garbage:
-            self.groups.append(self.garbage.mixtures())
-        self.groups = sharpened(self.groups, model, plan)
+        self.groups = mixture_groups(model, plan, senones, self.garbage)
         self._codebooks = [_Codebooks(group, self.streams) for group in self.groups]
         kept = grouped(model, senones)
         columns = np.zeros(len(model.senone_codebook), np.int64)

@@ -126,11 +126,8 @@ class NgramGraph:
         )
         unigram, cost = np.split(costs.language(nats), [len(owners)])
         del nats, leaf
-        backoff = np.r_[
-            states.backoff_cost.clip(
-                -tuning.MOST_BACKOFF_BONUS_NATS, tuning.NEVER_NATS - tuning.MOST_BACKOFF_BONUS_NATS
-            )
-        ]
+        most_bonus = tuning.MOST_BACKOFF_BONUS_NATS
+        backoff = states.backoff_cost.clip(-most_bonus, tuning.NEVER_NATS - most_bonus)
         backoff = costs.language(backoff * plan.language_weight)
 
         bits = min(32 - targets.bit_length(), tuning.NGRAM_COST_BITS)

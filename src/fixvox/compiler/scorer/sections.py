@@ -38,6 +38,16 @@ class CompiledScorer:
     grid: Grid
     scales: Scales
     streams: list[StoredStream]
+    groups: list[Mixtures]
+    key: tuple[object, ...]  # all that those two depend on
+
+
+def mixture_groups(
+    model: AcousticModel, plan: Plan, senones: ArrayLike, garbage: Garbage | None
+) -> list[Mixtures]:
+    """The task's mixtures, and then any garbage model's."""
+    task = task_mixtures(model, senones, plan.gaussians)
+    return sharpened([task, garbage.mixtures()] if garbage else [task], model, plan)
 
 
 def compile_scorer(
@@ -48,25 +58,22 @@ def compile_scorer(
     *,
     unit: float = COST_UNIT,
     garbage: bool | Garbage = False,
+    earlier: CompiledScorer | None = None,
 ) -> CompiledScorer:
-    """`garbage` may be the result of `fit_garbage`, which is slow and worth caching."""
+    """`garbage` may be the result of `fit_garbage`, which is slow and worth caching. So is merging
+    and clustering, which an `earlier` scorer of the same model and `garbage` may have done."""
     kept = grouped(model, senones)
     _check_limits(model, len(kept))
-    groups = [task_mixtures(model, kept, plan.gaussians)]
-    extra = chosen_garbage(model, plan, garbage)
-    if extra:
-        groups.append(extra.mixtures())
-    groups = sharpened(groups, model, plan)
-    grid, lengths = fit_grid(model), stream_lengths(model)
+    extra, lengths = chosen_garbage(model, plan, garbage), stream_lengths(model)
+    key = kept.tobytes(), plan.gaussians, plan.merging, plan.compression, plan.mean, plan.variance
+    same = earlier if earlier and earlier.key == key else None
+    groups = same.groups if same else mixture_groups(model, plan, kept, extra)
+    grid = same.grid if same else fit_grid(model)
     books = np.concatenate(
         [np.c_[np.full_like(g.sizes, g.means.shape[1]), g.sizes] for g in groups]
     )
     store = GaussianStore(grid, plan, int(books[:, 0].sum()), lengths)
-    uses = [group.occupancy() for group in groups]
-    streams = [
-        store.store(stream_of(groups, uses, number, span), number)
-        for number, span in enumerate(stream_spans(model))
-    ]
+    streams = same.streams if same else _stored(store, groups, stream_spans(model))
     scales = fit_scales(grid, plan, len(lengths), unit)
     weights, fields = _weights(groups, plan.weight)
     floor = store.floor + scales.density_bottom - scales.steps["density"] / 2
@@ -91,7 +98,14 @@ def compile_scorer(
     columns = np.full(len(model.senone_codebook), -1, np.int32)
     columns[kept] = np.arange(len(kept))
     any_column, quiet_column = (len(kept), len(kept) + 1) if extra else (-1, -1)
-    return CompiledScorer(sections, columns, any_column, quiet_column, steps, grid, scales, streams)
+    return CompiledScorer(
+        sections, columns, any_column, quiet_column, steps, grid, scales, streams, groups, key
+    )
+
+
+def _stored(store: GaussianStore, groups: list[Mixtures], spans: list[slice]) -> list[StoredStream]:
+    uses = [group.occupancy() for group in groups]
+    return [store.store(stream_of(groups, uses, n, span), n) for n, span in enumerate(spans)]
 
 
 def _check_limits(model: AcousticModel, senones: int) -> None:
