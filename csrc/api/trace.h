@@ -14,11 +14,8 @@ void fv_stages_reset(fv_stages *s, int narrowband);
 
 /* ---- The front end ---- */
 
-/* All four stages, for a model without a network. Returns how many cepstra it wrote. */
-size_t fv_trace_cepstra(fv_stages *s, const int16_t *pcm, size_t count, int16_t *cepstra,
-                        size_t capacity);
-
-/* The same, for a part of the audio, which `ends` or goes on. `logspecs` may be NULL. */
+/* All four stages, for a model without a network, on a part of the audio, which `ends` or goes on.
+ * Returns how many cepstra it wrote. `logspecs` may be NULL. */
 size_t fv_trace_feed(fv_stages *s, const int16_t *pcm, size_t count, int ends, int16_t *cepstra,
                      int16_t *logspecs, size_t capacity);
 void fv_trace_dct(fv_stages *s, const int16_t *logspecs, size_t frames, int16_t *cepstra);

@@ -37,11 +37,6 @@ void fv_stages_reset(fv_stages *s, int narrowband) {
     s->features.narrowband = narrowband != 0;
 }
 
-size_t fv_trace_cepstra(fv_stages *s, const int16_t *pcm, size_t count, int16_t *cepstra,
-                        size_t capacity) {
-    return fv_trace_feed(s, pcm, count, 1, cepstra, NULL, capacity);
-}
-
 size_t fv_trace_feed(fv_stages *s, const int16_t *pcm, size_t count, int ends, int16_t *cepstra,
                      int16_t *logspecs, size_t capacity) {
     fv_frontend *f = &s->frontend;
@@ -63,12 +58,16 @@ void fv_trace_dct(fv_stages *s, const int16_t *logspecs, size_t frames, int16_t 
         fv_trace_mfcc(s, logspecs + t * f->parameters->filters, cepstra + t * f->cepstra);
 }
 
-int32_t fv_trace_spectrum(fv_stages *s, const int16_t *samples, size_t count, int32_t *parts,
-                          int16_t *logspec) {
-    fv_frontend *f = &s->frontend;
+static void transform_frame(fv_frontend *f, const int16_t *samples, size_t count) {
     memcpy(f->samples, samples, count * sizeof *samples);
     f->held = (uint32_t)count - 1;
     fv_frontend_fft(f);
+}
+
+int32_t fv_trace_spectrum(fv_stages *s, const int16_t *samples, size_t count, int32_t *parts,
+                          int16_t *logspec) {
+    fv_frontend *f = &s->frontend;
+    transform_frame(f, samples, count);
     for (size_t i = 0; i < 2 * fv_frontend_bins(f->parameters); i++) {
         int32_t part = FV_IS_WIDE(f) ? f->spectrum[i] : (int16_t)(f->spectrum[i / 2] >> i % 2 * 16);
         parts[i] = part >> f->dropped;
@@ -110,9 +109,7 @@ void fv_trace_audio(fv_stages *s, const int16_t *pcm, size_t count, int16_t *sam
 
 int32_t fv_trace_fft(fv_stages *s, const int16_t *samples, size_t count, int16_t *bins) {
     fv_frontend *f = &s->frontend;
-    memcpy(f->samples, samples, count * sizeof *samples);
-    f->held = (uint32_t)count - 1;
-    fv_frontend_fft(f);
+    transform_frame(f, samples, count);
     memcpy(bins, f->spectrum, f->parameters->fft_size * sizeof *bins);
     for (size_t i = 0; i < f->parameters->fft_size; i++) bins[i] = (int16_t)(bins[i] >> f->dropped);
     return f->exponent + f->dropped;

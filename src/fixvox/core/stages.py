@@ -59,9 +59,8 @@ class Stages:
         self.reset()
         shape = len(pcm) // self.parameters.frame_shift + 1, self.parameters.cepstra
         out = np.empty(shape, np.int16)
-        return out[
-            : lib.fv_trace_cepstra(self.state, pointer(pcm), len(pcm), pointer(out), len(out))
-        ]
+        arguments = pointer(pcm), len(pcm), True, pointer(out), ffi.NULL, len(out)
+        return out[: lib.fv_trace_feed(self.state, *arguments)]
 
     def analyse(self, pcm: Codes) -> Codes:
         """[frame, value] of a whole recording: see fv_frame_values."""
