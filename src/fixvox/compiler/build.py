@@ -17,7 +17,7 @@ from fixvox.compiler.frontend.skipping import compile_skipping
 from fixvox.compiler.gate import compile_gate
 from fixvox.compiler.grammar.graphs import GrammarGraphs, phrases_graph, refuse_marks_in
 from fixvox.compiler.graph.costs import Costs
-from fixvox.compiler.graph.hmms import HmmSet
+from fixvox.compiler.graph.hmms import all_senones
 from fixvox.compiler.graph.keywords import KeywordGraph
 from fixvox.compiler.graph.phones import PhoneGraph
 from fixvox.compiler.image import Sections, as_task, c_struct, text_section
@@ -87,9 +87,7 @@ class Compiler:
         """Those that any task uses; or all, so that any later task fits the model."""
         graphs, model = self.graphs, self.sources.model
         if self._is_whole(plan):
-            return HmmSet(model, np.arange(len(model.hmm_phone)), limited=False).senones_by_group()[
-                0
-            ]
+            return all_senones(model)
         used = np.concatenate([graph.hmms.senones_by_group()[0] for graph in graphs])
         return used[np.sort(np.unique(used, return_index=True)[1])]
 
