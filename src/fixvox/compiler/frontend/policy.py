@@ -4,6 +4,7 @@ The C structs of the same fields say what each is.
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -113,13 +114,18 @@ def adaptation_policy(
 ) -> AdaptationPolicy | None:
     if not _adapts(settings, plan):
         return None
-    warps = np.array([_warp(settings, factor) for factor in np.exp(tuning.VTLN_STEP * _WARPS)])
+    warps = _warps(settings)
     return AdaptationPolicy(
         warps=(warps * mean.sigmas / mean.sigmas[:, None]).clip(-1.99, 1.99),
         each_frame=tuning.VTLN_JACOBIAN_SHARE * np.linalg.slogdet(warps)[1],
         once=-tuning.VTLN_PENALTY_NATS * _WARPS.astype(np.float64) ** 2,
         classes=mean.classes.T * mean.shares @ mean.classes,
     )
+
+
+@lru_cache(1)  # the reference asks again for every recording
+def _warps(settings: FeatureSettings) -> Floats:
+    return np.array([_warp(settings, factor) for factor in np.exp(tuning.VTLN_STEP * _WARPS)])
 
 
 def _warp(settings: FeatureSettings, factor: float) -> Floats:
