@@ -168,6 +168,14 @@ def test_many_lookups_agree_with_few(english, entries, phones):
     assert first == last and first[0] and not first[1]
 
 
+def test_reading_ahead_changes_no_pronunciation(entries):
+    ahead, plain = (Sources(make_recipe(words={"zorp": "Z AO R P"})).lexicon for _ in range(2))
+    unknown = [f"{word}ix" for word in list(entries)[::9000]]
+    tokens = ["Zorp", "a", "A.", "read", "40", *unknown, *(f"{own.title()}'s," for own in unknown)]
+    assert ahead.pronounce_all(tokens) == [plain.pronounce(token) for token in tokens]
+    assert ahead.guessed == plain.guessed != {}
+
+
 def test_phone_names():
     lexicon = small_lexicon("one AH0 b\ntwo t T a1\nodd AH Q\nodd(2) AH\nbad Q", "ah B t T a1 a")
     assert lexicon.pronounce("one") == [(0, 1)]

@@ -55,31 +55,37 @@ def write_atomically(path: str | os.PathLike[str], sync: bool = True) -> Iterato
     Missing folders are made. A link is followed, and a replaced file keeps its permissions.
     Without `sync` it does not wait for the disk, for a file that is checked before it is trusted.
     """
-    target = Path(path)
+    target = Path(os.path.realpath(path) if os.path.islink(path) else path)  # noqa: PTH114
     try:
-        if target.exists() and not target.is_file():  # /dev/stdout or a pipe cannot be replaced
-            with target.open("wb") as file:
+        try:
+            mode: int | None = os.stat(path).st_mode  # noqa: PTH116
+        except FileNotFoundError:
+            mode = None
+        if mode is None or stat.S_ISREG(mode):
+            yield from _replace(target, mode, sync)
+        else:  # /dev/stdout or a pipe cannot be replaced
+            with Path(path).open("wb") as file:
                 yield file
-        else:
-            yield from _replace(Path(os.path.realpath(target)), sync)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise FixvoxError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
-def _replace(target: Path, sync: bool) -> Iterator[BinaryIO]:
-    if not target.parent.exists():
+def _replace(target: Path, mode: int | None, sync: bool) -> Iterator[BinaryIO]:
+    if mode is None and not os.path.isdir(target.parent):
         target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
-            with suppress(OSError):  # no earlier file, or a file system without permissions
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            if mode is not None:
+                with suppress(OSError):  # a file system without permissions
+                    draft.chmod(stat.S_IMODE(mode))
             yield file
             if sync:
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(target)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise

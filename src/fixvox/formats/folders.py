@@ -45,13 +45,15 @@ def files_below(folder: Path, suffixes: Collection[str], follow_links: bool = Fa
 
 def paired_files(folder: Path) -> tuple[dict[Path, Path | None], list[Path]]:
     """Each recording with the transcript of its name, and the transcripts that have no audio."""
-    paths = files_below(folder, {*AUDIO_SUFFIXES, *_TRANSCRIPT_SUFFIXES}, follow_links=True)
+    by_kind: dict[str, list[Path]] = {suffix: [] for suffix in (*_TRANSCRIPT_SUFFIXES, "audio")}
+    for path in files_below(folder, {*AUDIO_SUFFIXES, *_TRANSCRIPT_SUFFIXES}, follow_links=True):
+        by_kind.get(path.suffix.lower(), by_kind["audio"]).append(path)
     texts: dict[tuple[Path, str], list[Path]] = {}
     for suffix in _TRANSCRIPT_SUFFIXES:
-        for path in (path for path in paths if path.suffix.lower() == suffix):
+        for path in by_kind[suffix]:
             texts.setdefault((path.parent, fold(path.stem)), []).append(path)
     pairs, unused = {}, dict(texts)
-    for audio in (path for path in paths if path.suffix.lower() in AUDIO_SUFFIXES):
+    for audio in by_kind["audio"]:
         keys = [(audio.parent, fold(name)) for name in (audio.stem, audio.name)]
         found = [path for key in keys for path in texts.get(key, ())]
         exact = [path for path in found if path.stem in (audio.stem, audio.name)]

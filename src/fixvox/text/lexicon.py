@@ -17,6 +17,8 @@ Phones = tuple[int, ...]
 MAX_PRONUNCIATIONS = 16  # of a token that is not listed as it stands
 MAX_TOKEN_LENGTH = 200
 
+_LETTERS = re.compile(rf"\b[^\W\d_]{{2,{MAX_TOKEN_LENGTH}}}\b")
+_LEAST_GUESSED_AT_ONCE = 8  # fewer may need no guess after all, and so no rules
 _SAMPLE_WORDS = 100
 _ENGLISH_PHONES = ("AE", "ER", "HH", "TH")
 _SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
@@ -107,13 +109,18 @@ class Lexicon:
 
     def read_ahead(self, tokens: Iterable[str]) -> None:
         """Makes `known` and `pronounce` quicker: many words are looked up, and guessed, at once."""
-        new = {fold(own) for own in tokens}.difference(self._found, self._overrides, [""])
-        if not new or self.foreign_phones:
-            return
-        self._found |= (found := self._dictionary.lookup_all(new))
-        unlisted = {bare(key) for key in new if not found[key] and key.isalpha()}
-        if len(words := sorted(own for own in unlisted if len(own) <= MAX_TOKEN_LENGTH)) > 1:
+        unlisted = self._unlisted(map(fold, tokens))
+        parts = {part for key in unlisted for part in _LETTERS.findall(bare(key))}
+        words = sorted((parts & unlisted) | self._unlisted(parts))
+        if len(words) >= _LEAST_GUESSED_AT_ONCE:
             self._guesses |= zip(words, guess_all(self.rules, words), strict=True)
+
+    def _unlisted(self, keys: Iterable[str]) -> set[str]:
+        """Of those that were not looked up before."""
+        new = set(keys).difference(self._found, self._overrides, [""])
+        found = self._dictionary.lookup_all(new) if new and not self.foreign_phones else {}
+        self._found |= found
+        return {key for key, listed in found.items() if not listed}
 
     def _override(self, word: str, given: str | Sequence[str]) -> None:
         texts = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given

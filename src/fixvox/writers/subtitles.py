@@ -91,9 +91,10 @@ def _fits(words: list[Word]) -> bool:
 
 def _lines(words: list[Word]) -> list[str]:
     """One line, or two of nearly equal length."""
-    text = " ".join(part for word in words for part in word.text.split())
-    spaces = [match.start() for match in re.finditer(" ", text)]
-    if len(text) <= tuning.CUE_LINE_CHARACTERS or not spaces:
+    text = " ".join(" ".join([word.text for word in words]).split())
+    if len(text) <= tuning.CUE_LINE_CHARACTERS or " " not in text:
         return [text]
+    half = len(text) // 2
+    spaces = [at for at in (text.rfind(" ", 0, half), text.find(" ", half)) if at >= 0]
     middle = min(spaces, key=lambda at: abs(2 * at + 1 - len(text)))
     return [text[:middle], text[middle + 1 :]]

@@ -31,7 +31,7 @@ def _tiers_of(words: Sequence[Word]) -> dict[str, list[_Interval]]:
 
 def _grid(tiers: dict[str, list[_Interval]], seconds: float | None) -> str:
     end = max(1, round((seconds or 0) * 1000), *(tier[-1][1] for tier in tiers.values() if tier))
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *_extent(0, end, "")]
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", _extent(0, end, "")]
     lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
     for number, (name, tier) in enumerate(tiers.items(), 1):
         reached = tier[-1][1] if tier else 0
@@ -52,20 +52,19 @@ def _intervals(spans: Sequence[Word | Phone]) -> list[_Interval]:
     return intervals
 
 
-def _extent(start: int, end: int, indent: str) -> list[str]:
-    return [f"{indent}xmin = {start / 1000}", f"{indent}xmax = {end / 1000}"]
+def _extent(start: int, end: int, indent: str) -> str:
+    return f"{indent}xmin = {start / 1000}\n{indent}xmax = {end / 1000}"
 
 
 def _tier_lines(number: int, name: str, intervals: list[_Interval]) -> Iterator[str]:
     yield f"    item [{number}]:"
     yield '        class = "IntervalTier"'
     yield f"        name = {_quoted(name)}"
-    yield from _extent(0, intervals[-1][1], " " * 8)
+    yield _extent(0, intervals[-1][1], " " * 8)
     yield f"        intervals: size = {len(intervals)}"
     for index, (start, end, text) in enumerate(intervals, 1):
-        yield f"        intervals [{index}]:"
-        yield from _extent(start, end, " " * 12)
-        yield f"            text = {_quoted(text)}"
+        extent = _extent(start, end, " " * 12)
+        yield f"        intervals [{index}]:\n{extent}\n            text = {_quoted(text)}"
 
 
 def _quoted(text: str) -> str:
