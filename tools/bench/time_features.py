@@ -1,7 +1,8 @@
 """Times each feature at a usual size and at ten times that, to show growth faster than linear.
 
 SENTENCES is a list of read speech and CLIPS one of one-second clips. Each figure is from a forked
-process of its own: the CPU time of the work alone, and that process's peak memory.
+process of its own: the CPU time of the work alone, and that process's peak memory. A second table
+has whole commands on one clip, with their images in the cache, which is mostly their start-up.
 """
 
 import asyncio
@@ -9,6 +10,8 @@ import cProfile
 import json
 import os
 import resource
+import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -158,6 +161,11 @@ def sentence_file(intents: int, ending: str) -> Work:
     return compiling(grammar=saved("sentences.json", [json.dumps(file)]))
 
 
+def language_model(words: int) -> Work:
+    make_lm(prose(words), "lm.arpa")
+    return compiling(lm="lm.arpa")
+
+
 def relisting(names: list[str]) -> Work:
     grammar = Grammar.parse("public <call> = (call | text) <name> [at home];")
     recognizer = Recognizer(grammar=grammar, lists={"name": ["anna"]})
@@ -222,6 +230,7 @@ FEATURES: dict[str, tuple[int, Callable[[int], Work]]] = {
     "compile sentence file; intents": (100, partial(sentence_file, ending="in {room}")),
     "the same, with wildcards": (100, partial(sentence_file, ending="{any} in {room}")),
     "the same, with number ranges": (10, partial(sentence_file, ending="{0..N99:level}")),
+    "compile `lm=`; words of its text": (20_000, language_model),
     "compile `domain=`; words": (20_000, lambda n: compiling(domain=prose(n))),
     "compile `boost=`; guessed words": (100, lambda n: compiling(boost=unknown_words(n))),
     "`with_lists`; two-word names": (1000, lambda n: relisting(phrases(n))),
@@ -229,7 +238,7 @@ FEATURES: dict[str, tuple[int, Callable[[int], Work]]] = {
     "`lm`; words": (200_000, lambda n: partial(make_lm, saved("text.txt", prose(n)), "lm.arpa")),
     "`adapt`; sentences": (6, lambda n: partial(adapt, table("sentences", n), "model", jobs=1)),
     "align a folder; sentences": (10, partial(aligning_folder, "sentences")),
-    "align a folder; clips": (100, partial(aligning_folder, "clips")),
+    "align a folder; clips, of ten texts": (100, partial(aligning_folder, "clips")),
     "read a list; rows": (2000, lambda n: partial(read_list, table("clips", n))),
     **{
         f"write {format}; words": (10_000, partial(writing, format=format))
@@ -268,6 +277,38 @@ def fill_cache() -> None:
     fixvox.speech_spans(speech(1), RATE)
 
 
+COMMAND_LINES = [
+    "--help",
+    "decode a.wav",
+    "decode a.wav --phrases yes,no",
+    "decode a.wav --grammar a.gram",
+    "spans a.wav",
+    "features a.wav -o a.npy --overwrite",
+    "align a.wav a.txt",
+    "lm a.txt -o a.arpa --overwrite",
+    "compile --phrases yes,no -o a.fvx",
+    "info",
+]
+
+
+def command_seconds(line: str, folder: str) -> float:
+    """The least of three runs, after one that fills the caches of images and of bytecode."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+    command, totals = [sys.executable, "-m", "fixvox", *line.split()], []
+    for _ in range(4):
+        subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+        totals.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+    return min(np.diff(totals))
+
+
+def command_rows(folder: str) -> list[tuple[str, float]]:
+    clip = LISTS["clips"][0]
+    soundfile.write(f"{folder}/a.wav", read_blocks(clip.audio, RATE).samples(), RATE)
+    saved(f"{folder}/a.txt", [clip.text])
+    saved(f"{folder}/a.gram", ["public <a> = volume <fixvox.percentage>;"])
+    return [(f"`fixvox {line}`", command_seconds(line, folder)) for line in COMMAND_LINES]
+
+
 def apart(function: Callable[..., object], *arguments: object) -> object:
     with ProcessPoolExecutor(1, get_context("fork")) as pool:
         return pool.submit(function, *arguments).result()
@@ -293,8 +334,11 @@ def main(sentences: Path, clip_list: Path, only: list[str], scale: int, profile:
             usual, peak = apart(timed, name, size, False)
             large, large_peak = apart(timed, name, 10 * size, profile)
             rows.append([name, f"{size:,}", usual, large, large / usual, peak, large_peak])
+        commands = [] if only else command_rows(folder)
     heads = ["feature", "usual size", "CPU s", "at ten times", "ratio", "peak MB", "at ten times"]
     click.echo(tabulate(rows, heads, "github", floatfmt=("", "", ".3f", ".2f", ".1f")))
+    if commands:
+        click.echo("\n" + tabulate(commands, ["command", "CPU s"], "github", floatfmt=".2f"))
 
 
 if __name__ == "__main__":

@@ -75,6 +75,9 @@ def compiled(**settings: Any) -> fixvox.Recognizer:
         recognizer = home.recognizer(**settings)
         seconds = time.process_time() - started
     print(f"compiled in {seconds:.1f} s to {recognizer.image.size / 1e6:.1f} MB")
+    started = time.process_time()
+    recognizer.with_lists({"area": [*home.LISTS["area"], "cellar"]})
+    print(f"with_lists takes {1000 * (time.process_time() - started):.0f} ms")
     return recognizer
 
 
