@@ -16,7 +16,6 @@ from fixvox.base.collector import collector_paused
 from fixvox.base.doubts import keeping_doubts
 from fixvox.base.files import check_replaceable, marked, write_atomically
 from fixvox.base.progress import progress_bar
-from fixvox.compiler.description import describe as describe
 from fixvox.compiler.image import Sections, pack
 from fixvox.compiler.version import compiler_version
 from fixvox.core.native import Image
