@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ from fixvox.plan import COST_UNIT, Plan
 from fixvox.text.lexicon import Phones
 
 _KIND = "alignment"
+_SHORT_TEXT_WORDS, _REMEMBERED_TEXTS = 4, 256
 
 
 def alignment_plan(plan: Plan) -> Plan:
@@ -50,8 +52,15 @@ class TextTasks:
         self._sources, self._model, self._plan = sources, sources.model, plan
         self._costs = Costs(COST_UNIT, plan.lm, exact)
         self._columns = columns
+        self._remembered = lru_cache(_REMEMBERED_TEXTS)(self._text)
 
     def text(self, words: Sequence[list[Phones]], careful: bool, ends: bool) -> Sections:
+        """Short texts recur in a corpus, and take as long to compile as their audio to align."""
+        make = self._remembered if len(words) <= _SHORT_TEXT_WORDS else self._text
+        return make(tuple(map(tuple, words)), careful, ends)
+
+    def _text(self, said: Sequence[Sequence[Phones]], careful: bool, ends: bool) -> Sections:
+        words = list(map(list, said))
         skip_nats = tuning.ALIGN_CAREFUL_SKIP_NATS if careful else tuning.ALIGN_QUICK_SKIP_NATS
         plan = self._plan.replace(beam=tuning.ALIGN_CAREFUL_BEAM) if careful else self._plan
         sharp = (network := self._sources.network(plan)) and network.senones
