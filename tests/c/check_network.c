@@ -63,10 +63,10 @@ static void check_sparse(fv_sparse_kernel *variant) {
     expect_same("sparse", sums[0], sums[1], sizeof *sums);
 }
 
-/* On inputs like the large network's: six in seven are zero, and the rest average 24. */
+/* On inputs like the large network's: three in five are zero, and the rest average 24. */
 static void time_sparse(fv_sparse_kernel *variant) {
     for (size_t i = 0; i < STEPS * 256; i++)
-        inputs[i] = (uint8_t)(random_word() % 7 ? 0 : 1 + random_word() % 47);
+        inputs[i] = (uint8_t)(random_word() % 5 < 3 ? 0 : 1 + random_word() % 47);
     TIME("sparse 256x256, 4 steps", variant(weights, 256, 256, inputs, STEPS, sums[1]));
 }
 

@@ -14,29 +14,17 @@ static inline uint64_t bytes_that_fit(uint64_t inputs) {
     return (over & (0 - over)) - 1;
 }
 
-/* A bit for each of up to 64 inputs, set if it is not zero. The product gathers a word's top bits.
- */
-static inline uint64_t nonzero_bits(const uint8_t *inputs, size_t count) {
-    uint64_t bits = 0;
-    for (size_t first = 0; first < count; first += FV_TILE) {
-        uint64_t word;
-        memcpy(&word, inputs + first, sizeof word);
-        word = (word + FV_MAX_ACTIVATION * EACH_BYTE) >> 7 & EACH_BYTE;
-        bits |= word * UINT64_C(0x0102040810204080) >> 56 << first;
-    }
-    return bits;
-}
-
-/* Nothing branches on one input: that would be a coin toss. */
+/* Nothing branches on an input: that would be a coin toss. */
 static void add_span(const int8_t *weights, size_t rows, size_t columns, const uint8_t *inputs,
                      int32_t *sums, fv_group_adder *add) {
     uint8_t places[SPARSE_SPAN + FV_GROUP], values[SPARSE_SPAN + FV_GROUP];
     size_t count = 0;
-    for (size_t first = 0; first < columns; first += 64) {
-        uint64_t bits = nonzero_bits(inputs + first, FV_MIN(columns - first, (size_t)64));
-        for (; bits; bits &= bits - 1, count++) {
-            size_t place = first + (size_t)fv_top_bit(bits & (0 - bits));
-            places[count] = (uint8_t)place, values[count] = inputs[place];
+    for (size_t first = 0; first < columns; first += FV_TILE) {
+        FV_UNROLL
+        for (size_t k = 0; k < FV_TILE; k++) {
+            size_t value = inputs[first + k];
+            places[count] = (uint8_t)(first + k), values[count] = (uint8_t)value;
+            count += (value + FV_MAX_ACTIVATION) >> 7;
         }
     }
     memset(places + count, 0, FV_GROUP);

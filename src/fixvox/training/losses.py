@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fixvox.align.states import NO_SPEECH
-from fixvox.core.native import lib
 from fixvox.formats.network import MAX_CODE, MAX_DELAY, STEP_FRAMES, senone_states, state_count
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.reference.network import inputs
@@ -24,7 +23,6 @@ WEIGHTS = {
     "senones": tuning.SENONE_WEIGHT,
     "gains": tuning.GAIN_WEIGHT,
     "presence": tuning.PRESENCE_WEIGHT,
-    "activity": tuning.ACTIVITY_WEIGHT,
 }
 
 _SENONE_STEPS_AT_ONCE = 480  # keeps their logits in the CPU's cache
@@ -84,7 +82,7 @@ class Objective:
         random: torch.Generator,
         teacher: Heads | None = None,
     ) -> dict[str, Tensor]:
-        """Unweighted, by the names in WEIGHTS. All but gains and activity are cross-entropies."""
+        """Unweighted, by the names in WEIGHTS. All but that of the gains are cross-entropies."""
         logs = heads.states.log_softmax(dim=-1)
         states = -logs.gather(-1, self.states[example.senones]).mean()
         presence = example.presence
@@ -105,8 +103,6 @@ class Objective:
                 heads.presence, presence, stakes
             ),
         }
-        if network.size.width % lib.FV_SPARSE_ROWS == 0:  # the core skips such a network's zeros
-            losses["activity"] = network.active_share().clamp(min=tuning.ACTIVE_SHARE)
         if network.senones and heads.bottleneck is not None:
             odds = (presence.flatten() > 0) + tuning.SENONE_PAUSE_ODDS
             chosen = odds.multinomial(round(tuning.SENONE_STEPS * len(odds)), generator=random)

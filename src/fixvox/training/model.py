@@ -74,10 +74,3 @@ class TorchNetwork(nn.Module):
         outputs = self.heads(hidden[self.delay : steps]).float()
         gains, presence, states, bottleneck = outputs.split(self.rows, dim=-1)
         return Heads(gains, presence[..., 0], states, bottleneck if self.senones else None)
-
-    def active_share(self) -> Tensor:
-        """Of the activations, how many would not be zero if normalised sums were Gaussian."""
-        norms = [block.norm for block in self.blocks]
-        margins = torch.cat([norm.bias / (norm.weight.abs() + norm.eps) for norm in norms])
-        share: Tensor = torch.special.ndtr(margins).mean()
-        return share
