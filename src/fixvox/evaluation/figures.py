@@ -7,7 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 _UNITS = {"false_alarms": "an hour"}
+_TITLES = {"wer": "WER", "slots_right": "all slots right", "found": "keywords found"}
 _TAIL = 0.025
+
+
+def title_of(name: str) -> str:
+    return _TITLES.get(name, name.replace("_", " "))
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +28,10 @@ class Figure:
     @property
     def unit(self) -> str:
         return _UNITS.get(self.name, "%")
+
+    @property
+    def heading(self) -> str:
+        return f"{title_of(self.name)} {self.unit}"
 
     @property
     def higher_is_better(self) -> bool:

@@ -4,6 +4,7 @@ Inputs and outputs are in the units of fixvox.reference.frontend's function of t
 input is first rounded to the integers that the stage before would have handed over.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,10 +47,7 @@ class FrontendStages(Stages):
             image.struct("epar", "fv_network_params").top if self.has_network else 1
         )
         self._bins: int = p.fft_size // 2
-        self._log_step = np.log(2) * 2**16 / p.log_gain
-        self._log_centre = np.log(2) * (
-            p.log_centre / 2**16 - p.energy_bits - lib.FV_MEAN_GAIN_BITS
-        )
+        self._log_step, self._log_centre = log_scale(image)
 
     def reset(self) -> None:
         super().reset()
@@ -139,6 +137,17 @@ class FrontendStages(Stages):
     def _newly_saturated(self, stage: int) -> int:
         before, self._counted = self._counted, lib.fv_trace_saturated(self.state, stage)
         return int(self._counted - before)
+
+
+def log_scale(image: Image) -> tuple[float, float]:
+    """What a code of the log spectrum is worth, and what code 0 stands for."""
+    if "fopt" in image.sections:
+        options = image.struct("fopt", "fv_frontend_options")
+        step = options.log_step / 2**lib.FV_STEP_BITS
+        return step, options.log_zero * step
+    p = image.struct("fpar", "fv_frontend_parameters")
+    octaves = p.log_centre / 2**16 - p.energy_bits - lib.FV_MEAN_GAIN_BITS
+    return math.log(2) * 2**16 / p.log_gain, math.log(2) * octaves
 
 
 def _rounded(values: ArrayLike) -> Codes:

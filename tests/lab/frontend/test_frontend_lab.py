@@ -62,7 +62,7 @@ def is_right(features, item):
 def test_a_trace_ends_in_the_front_ends_own_values(spec, output):
     front = Frontend(spec)
     extractor = front.extractor(output, 16000)
-    stages, _ = trace(extractor, babble(5000))
+    stages = trace(extractor, babble(5000)).stages
     last, exact = list(stages.values())[-1], {"logmel": reference.log_spectrum}
     np.testing.assert_array_equal(
         last.values, getattr(front, output)(babble(5000), 16000).to_float()

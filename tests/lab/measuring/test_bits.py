@@ -12,12 +12,13 @@ from pytest import approx
 
 import fixvox
 from fixvox import FixvoxError, Plan, lab
+from fixvox.base.bundled import MODELS
 from fixvox.cli import main
 from fixvox.lab import tuning
 from fixvox.lab.measuring import page as page_module
 from fixvox.lab.measuring import tally
 from fixvox.lab.tracing.tracer import Tracer
-from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS
+from fixvox.lab.tracing.traces import ACTIVATIONS, ENHANCED, HYBRID, NETWORK_ROWS
 from fixvox.plan import STAGES
 from tests.support.synthetic_model import write_model
 
@@ -92,12 +93,12 @@ def test_the_traced_paths_are_the_two_recognizers(dictation, plan, rate, live):
 def test_with_a_network_only_what_the_core_scores_is_traced():
     samples = np.pad(soundfile.read(ORDER, dtype="int16")[0], (16000, 0))
     tracer = Tracer(PHRASES, True, 0)
-    heard = tracer._frontend.run(samples, 0, False, True).heard
+    _, heard = tracer._frontend.run(samples, 0, False, True)
     trace = lab.trace(samples, 16000, live=True, **PHRASES)
     steps = np.arange(0, len(heard.scores), 2)
     scored = steps[heard.scores[steps, -2:].any(axis=1)]  # a shut gate leaves the garbage model 0
     assert 20 < len(scored) < len(steps) - 20
-    assert np.array_equal(trace[COSTS].index["frame"], steps)
+    assert np.array_equal(trace[HYBRID].index["frame"], steps)
     assert np.array_equal(np.unique(trace["density"].index["frame"]), scored)
     frames, codebooks = (trace["acoustic"].index[name] for name in ("frame", "codebook"))
     assert np.isin(frames, scored).all() and heard.wanted[frames, codebooks].all()
@@ -111,7 +112,7 @@ def test_a_narrow_network_shows_in_its_own_rows(dictation, usual, key):
         assert narrow[name][key.removeprefix("network_") + "_bits"] == 3
     for name in (ACTIVATIONS, ENHANCED):
         assert narrow[name]["local"]["snr_db"] < usual[name]["local"]["snr_db"] - 6
-    assert narrow[COSTS]["snr_db"] < usual[COSTS]["snr_db"] - 3
+    assert narrow[HYBRID]["snr_db"] < usual[HYBRID]["snr_db"] - 3
     assert narrow[ACTIVATIONS]["used_bits"] <= (3 if key == "network_activation" else 7)
     assert narrow["logspec"] == usual["logspec"] and narrow["mfcc"]["local"]["snr_db"] > 50
     assert "network costs" in str(narrow) and "3-bit" in str(narrow)
@@ -131,7 +132,7 @@ def test_frames_count_on_through_the_pieces_of_a_long_recording():
     samples = np.tile(soundfile.read(ORDER, dtype="int16")[0], 30)
     trace = lab.trace(samples, 16000, frames=range(4500, 4510), **PHRASES)
     assert np.array_equal(trace["audio"].codes, samples[4500 * 160 : 4510 * 160])
-    assert trace[COSTS].index["frame"].tolist() == list(range(4500, 4510, 2))
+    assert trace[HYBRID].index["frame"].tolist() == list(range(4500, 4510, 2))
     with pytest.raises(FixvoxError, match="at most 6000 frames"):
         lab.trace(samples, 16000, **PHRASES)
 
@@ -355,3 +356,15 @@ def test_a_damaged_bits_json_is_refused_or_shown(usual, tmp_path, monkeypatch):
 def test_bad_input_is_refused_with_its_cause(call, message):
     with pytest.raises(FixvoxError, match=message):
         call()
+
+
+def test_the_reference_follows_the_plans_language_weight_and_senones(tmp_path):
+    """Or they would count as the error of the arithmetic."""
+    costs = {"</s>": 1, "<s>": 99, "stop": 0.3, "go": 0.9, "yes": 2.5}
+    unigrams = "".join(f"-{cost} {word}\n" for word, cost in costs.items())
+    (lm := tmp_path / "a.arpa").write_text(
+        f"\\data\\\nngram 1=5\n\n\\1-grams:\n{unigrams}\n\\end\\\n"
+    )
+    plan = Plan(language_weight=14, word_penalty=3, senones="all", network="small")
+    stage = lab.trace(MODELS / "samples/command.wav", lm=lm, plan=plan)["lm"]
+    assert stage.values.max() > 70 and np.abs(stage.values - stage.reference).max() < 0.2

@@ -15,13 +15,8 @@ from fixvox.cli.console import emit, say
 from fixvox.cli.options import PATH, jobs_option, live_option, recognizer_options, scheduler_option
 from fixvox.evaluation import Condition, Figure, Run, check_labels, mean_figures, run_list, score
 from fixvox.evaluation.conditions import QUIET
+from fixvox.evaluation.figures import title_of
 from fixvox.formats.lists import read_list
-
-_TITLES = {
-    "wer": "WER",
-    "slots_right": "all slots right",
-    "found": "keywords found",
-}
 
 Figures = dict[str, Figure]
 
@@ -87,16 +82,12 @@ def _totals(runs: list[Run]) -> dict[str, float]:
     }
 
 
-def _title(figure: Figure) -> str:
-    return _TITLES.get(figure.name, figure.name.replace("_", " "))
-
-
 def _as_text(rows: list[tuple[Condition, Figures]], mean: Figures, totals: dict[str, float]) -> str:
     lines = {}
     for figure in mean.values():
         low, high = figure.interval()
         of = f"of {figure.totals.sum():.0f}" if figure.unit == "%" else "in all"
-        lines[_title(figure)] = (
+        lines[title_of(figure.name)] = (
             f"{figure.value:.1f} {figure.unit} "
             f"({figure.counts.sum():.0f} {of}; 95 % interval {low:.1f} to {high:.1f})"
         )
@@ -108,7 +99,7 @@ def _as_text(rows: list[tuple[Condition, Figures]], mean: Figures, totals: dict[
     if not (rows and mean):
         return summary
     table = [[str(name), *(f.value for f in own.values())] for name, own in [*rows, ("mean", mean)]]
-    titles = ["condition", *(f"{_title(figure)}, {figure.unit}" for figure in mean.values())]
+    titles = ["condition", *(f"{title_of(figure.name)}, {figure.unit}" for figure in mean.values())]
     return f"{tabulate(table, titles, floatfmt='.1f')}\n\n{summary}"
 
 

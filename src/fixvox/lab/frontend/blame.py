@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fixvox.lab.measuring.tally import Figures
+from fixvox.lab.measuring.tally import Entry
 from fixvox.lab.tracing.traces import StageTrace
 
 _OWNERS = {"logspec": "the log spectrum's", "mfcc": "the cepstra's"}
@@ -35,7 +35,7 @@ class Clamps:
         return {f"{owner} steps": power * (1 - share), f"{owner} range": power * share}
 
 
-def blame(rows: list[Figures], clamps: Mapping[str, Clamps]) -> list[str]:
+def blame(rows: list[Entry], clamps: Mapping[str, Clamps]) -> list[str]:
     """Errors in the samples and the bins show in the log spectrum, so they are weighed there."""
     powers = {
         row["name"]: [10 ** (-(each["snr_db"] or math.inf) / 10) for each in (row, row["local"])]

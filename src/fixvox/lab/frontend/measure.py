@@ -51,10 +51,11 @@ def bits(
         extractor = judging.extractor_of(front, logmel)
         samples, distance = judging.as_recorded(heard), Distance()
         for piece in judging.pieces(extractor, samples):
-            stages, series = trace(extractor, piece)
+            block = trace(extractor, piece)
+            stages = block.stages
             for name, tally in tallies.items():
                 tally.add(stages[name])
-                tally.follow(series[name])
+                tally.follow(block.series[name])
             for name, each in clamps.items():
                 each.add(stages[name])
             distance = distance.plus(stages[names[-1]].values, stages[names[-1]].reference)

@@ -65,9 +65,9 @@ class FrontendSweep(Sweep[FrontendRow]):
         }
 
     def cells(self, row: FrontendRow) -> dict[str, str]:
-        ((name, figure),), (loss,) = row.counts.items(), row.losses
+        (figure,), (loss,) = row.counts.values(), row.losses
         return {
-            f"{name} %": f"{figure.value:.2f}",
+            figure.heading: f"{figure.value:.2f}",
             "loss": f"{loss.points:+z.2f}",
             "95 % interval": "{:+z.2f} to {:+z.2f}".format(*loss.interval),
             "SNR dB": f"{row.feature_snr_db:.1f}",

@@ -7,64 +7,44 @@ import numpy as np
 from fixvox.audio import Samples
 from fixvox.core.native import lib, pointer
 from fixvox.frontend.extractor import Extractor
-from fixvox.lab import tuning
-from fixvox.lab.frontend_stages import FrontendStages
-from fixvox.lab.tracing.frontend import real_parts
-from fixvox.lab.tracing.traces import Floats, Series, StageTrace, Trace
+from fixvox.lab.frontend_stages import FrontendStages, StageOutput, log_scale
+from fixvox.lab.tracing.frontend import as_block, audio_trace, fft_trace, traced
+from fixvox.lab.tracing.traces import Block, Floats
 from fixvox.reference import frontend as reference
 
 
-def trace(extractor: Extractor, pcm: Samples) -> tuple[Trace, Series]:
+def trace(extractor: Extractor, pcm: Samples) -> Block:
     """Of some samples, which are taken for a whole recording."""
-    settings, compiled, stages = (
-        extractor.settings,
-        extractor.compiled,
-        FrontendStages(extractor.image),
-    )
+    settings, compiled = extractor.settings, extractor.compiled
+    stages = FrontendStages(extractor.image)
     audio, exact_audio = stages.audio(pcm), reference.audio(pcm, settings)
     exact_fft, local_fft = (reference.fft(each, settings) for each in (exact_audio, audio.values))
-    parts, steps, logs, counts = _spectra(extractor, stages, audio.values, len(exact_fft))
-    spectra = (parts * steps).view(np.complex128)[..., 0]
-    extractor.clip(logs)
-    log_values = (logs.astype(np.float64) + compiled.log_zero) * compiled.log_step
+    frames = np.arange(len(exact_fft))
+    fft, logs = _spectra(extractor, stages, audio.values, len(frames))
 
     def exact_logs(spectra: Any, samples: Floats) -> Floats:
         bands = reference.below_peak(reference.logspec(spectra, settings), settings)
         return np.hstack([bands, reference.log_energy(samples, settings)])[:, : extractor.bands]
 
-    def traced(codes: Any, values: Floats, steps: Any, saturations: Any, *exact: Any) -> StageTrace:
-        index = {"frame": np.arange(len(codes))}
-        return StageTrace(codes, values, exact[0], exact[1], np.asarray(steps), index, saturations)
-
-    whole_logs, local_logs = exact_logs(exact_fft, exact_audio), exact_logs(spectra, audio.values)
-    clipped = np.abs(audio.values - exact_audio) > audio.steps / 2
+    whole_logs = exact_logs(exact_fft, exact_audio)
     found = {
-        "audio": traced(audio.codes, audio.values, audio.steps, clipped, exact_audio, exact_audio),
-        "fft": traced(
-            parts[:, 1:],
-            real_parts(spectra),
-            steps,
-            counts[0],
-            real_parts(exact_fft),
-            real_parts(local_fft),
-        ),
-        "logspec": traced(logs, log_values, compiled.log_step, counts[1], whole_logs, local_logs),
+        "audio": audio_trace(audio, exact_audio, 0, settings.frame_shift),
+        "fft": fft_trace(fft, exact_fft, local_fft, frames),
+        "logspec": traced(logs, whole_logs, exact_logs(fft.values, audio.values), frames),
     }
     if extractor.cepstral:
-        cepstra = np.empty((len(logs), settings.cepstra), np.int16)
-        lib.fv_trace_dct(stages.state, pointer(logs), len(logs), pointer(cepstra))
+        cepstra = np.empty((len(frames), settings.cepstra), np.int16)
+        lib.fv_trace_dct(stages.state, pointer(logs.codes), len(frames), pointer(cepstra))
         clamped = np.array([lib.fv_trace_saturated(stages.state, lib.FV_STAGE_MFCC)])
-        exact = (reference.mfcc(each, settings) for each in (whole_logs, log_values))
-        found["mfcc"] = traced(cepstra, cepstra * compiled.steps, compiled.steps, clamped, *exact)
-    followed = parts[:, 1 :: max(settings.bins // tuning.TRACE_BINS_FOLLOWED, 1), 0]
-    series = {name: stage.codes for name, stage in found.items()}
-    return found, series | {"audio": audio.codes[:, None], "fft": followed}
+        whole, local = (reference.mfcc(each, settings) for each in (whole_logs, logs.values))
+        found["mfcc"] = traced(StageOutput(cepstra, compiled.steps, clamped), whole, local, frames)
+    return as_block(found)
 
 
 def _spectra(
     extractor: Extractor, stages: FrontendStages, samples: Floats, frames: int
-) -> tuple[Any, Floats, Any, Any]:
-    """The FFT's codes and steps, the log spectrum's codes, and the saturations of each."""
+) -> tuple[StageOutput, StageOutput]:
+    """Stages 2 and 3."""
     settings = extractor.settings
     pcm = np.append(0, reference.extended(samples, settings)).astype(np.int16)
     parts = np.empty((frames, settings.bins, 2), np.int32)
@@ -79,4 +59,6 @@ def _spectra(
         )
         for row, stage in enumerate((lib.FV_STAGE_FFT, lib.FV_STAGE_LOGSPEC)):
             counts[row, frame + 1] = lib.fv_trace_saturated(stages.state, stage)
-    return parts, 2**exponents, logs, np.diff(counts)
+    extractor.clip(logs)
+    (in_fft, in_logs), (step, offset) = np.diff(counts), log_scale(extractor.image)
+    return StageOutput(parts, 2**exponents, in_fft), StageOutput(logs, step, in_logs, offset)

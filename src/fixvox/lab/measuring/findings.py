@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from fixvox.lab.measuring.tally import Figures
+from fixvox.lab.measuring.tally import Entry
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,13 @@ class Findings:
     plan: dict[str, Any]
     files: int
     audio_seconds: float
-    stages: list[Figures]
-    accuracy: list[Figures]
-    network: list[Figures] = field(default_factory=list)  # its rows, if the model has one
+    stages: list[Entry]
+    accuracy: list[Entry]
+    network: list[Entry] = field(default_factory=list)  # its rows, if the model has one
     decision: list[str] = field(default_factory=list)  # this and the rest are new in format 2
-    formats: list[Figures] = field(default_factory=list)
-    cost: list[Figures] = field(default_factory=list)
-    errors: list[Figures] = field(default_factory=list)
+    formats: list[Entry] = field(default_factory=list)
+    cost: list[Entry] = field(default_factory=list)
+    errors: list[Entry] = field(default_factory=list)
 
-    def __getitem__(self, name: str) -> Figures:
+    def __getitem__(self, name: str) -> Entry:
         return {stage["name"]: stage for stage in self.stages + self.network}[name]

@@ -20,11 +20,11 @@ from fixvox.lab.measuring.bits_file import Bits
 from fixvox.lab.measuring.outcome import Outcome
 from fixvox.lab.measuring.page import source_title
 from fixvox.lab.measuring.recordings import recordings_of, sources_of
-from fixvox.lab.measuring.tally import Bound, Figures, Tally
+from fixvox.lab.measuring.tally import Bound, Entry, Tally
 from fixvox.lab.report.formats import formats
 from fixvox.lab.tracing.blame import Blame
-from fixvox.lab.tracing.tracer import Block, Tracer
-from fixvox.lab.tracing.traces import ACTIVATIONS, COSTS, ENHANCED, NETWORK_ROWS
+from fixvox.lab.tracing.tracer import Tracer
+from fixvox.lab.tracing.traces import ACTIVATIONS, ENHANCED, HYBRID, NETWORK_ROWS, Block
 from fixvox.plan import COST_UNIT, STAGES
 
 _SUBSETS = {"euclid": "best", "mahalanobis": "best", "density": "best", "lm": "used"}
@@ -82,7 +82,7 @@ def _stated_seconds(item: Item, sample_rate: int | None) -> float:
     return seconds_of(item) if stated is None else stated
 
 
-def _blame(errors: list[Figures]) -> list[str]:
+def _blame(errors: list[Entry]) -> list[str]:
     if not errors:
         return []
     worst = max(errors, key=lambda source: source["share"])
@@ -110,14 +110,14 @@ class _Tallies:
             self._stages[name].follow(series)
         self._sums.update(shared=block.shared, held=block.held)
         self.blame.add(block.errors, block.scored)
-        if scores := block.stages.get(COSTS if self._tracer.has_network else "acoustic"):
+        if scores := block.stages.get(HYBRID if self._tracer.has_network else "acoustic"):
             cross_entropy, divergence = estimators.divergences(scores.reference, scores.values)
             self._sums.update(frames=len(divergence))
             self._cross_entropy += cross_entropy.sum()
             self._divergence += divergence.sum()
             self._local_divergence += estimators.divergences(scores.local, scores.values)[1].sum()
 
-    def figures(self) -> list[Figures]:
+    def figures(self) -> list[Entry]:
         plan, stages = self._tracer.recognizer.plan.as_dict(), {}
         for name in STAGES:
             bound = self._bounds[name]
@@ -133,10 +133,10 @@ class _Tallies:
         stages["path"]["shared_hypotheses"] = self._sums["shared"] / held if held else None
         return list(stages.values())
 
-    def network_figures(self) -> list[Figures]:
+    def network_figures(self) -> list[Entry]:
         plan = self._tracer.recognizer.plan
         widths = {"weight_bits": plan.network_weight, "activation_bits": plan.network_activation}
-        stored = {ACTIVATIONS: plan.network_activation, ENHANCED: 16, COSTS: 16}
+        stored = {ACTIVATIONS: plan.network_activation, ENHANCED: 16, HYBRID: 16}
         rows = NETWORK_ROWS if self._tracer.has_network else ()
         return [self._stages[n].row(n, stored[n], self._bounds[n]) | widths for n in rows]
 
@@ -148,7 +148,7 @@ def _bounds(tracer: Tracer) -> dict[str, Bound]:
         ACTIVATIONS: Bound(lib.FV_MAX_ACTIVATION.bit_length()),
         **dict.fromkeys(("euclid", "mahalanobis", "density"), Bound(8)),
         "normalized": Bound(math.log2(normalized_limit(tracer.model) / COST_UNIT + 1), *costs),
-        **dict.fromkeys(("acoustic", COSTS, "lm", "path"), Bound(16, *costs)),
+        **dict.fromkeys(("acoustic", HYBRID, "lm", "path"), Bound(16, *costs)),
     }
 
 

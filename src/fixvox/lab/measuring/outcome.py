@@ -7,18 +7,13 @@ from pathlib import Path
 from fixvox.evaluation import Figure, Run, labelled_by, score
 from fixvox.formats.lists import Item
 from fixvox.lab.cost import Cost, MeteredDecoder, Work, counted, price, work_of
-from fixvox.lab.measuring.tally import Figures
+from fixvox.lab.measuring.tally import Entry
 from fixvox.lab.report.decision import USUAL_LIMIT, Loss, Outlay
 from fixvox.lab.tracing.tracer import Piece, Tracer
-from fixvox.plan import SCORER_WIDTHS, STAGES, Plan, PlanSource
+from fixvox.plan import Plan, PlanSource
 from fixvox.recognizer import Recognizer
+from fixvox.reference.recognizer import ARITHMETIC_KEYS
 from fixvox.results import Result, merge_results
-
-# Keys of which the float64 reference knows nothing. It shares the others with the plan.
-_ARITHMETIC = (
-    *(*STAGES, *SCORER_WIDTHS, "network_weight", "network_activation"),
-    *("fft_scaling", "mfcc_range", "distance", "compression"),
-)
 
 
 class _Transcript:
@@ -83,14 +78,14 @@ class Outcome:
     def cost(self, seconds: float) -> Cost:
         return self._own.cost(seconds)
 
-    def accuracy(self, seconds: list[float]) -> list[Figures]:
+    def accuracy(self, seconds: list[float]) -> list[Entry]:
         """Nothing, without labels."""
         pairs = self._pairs(self._exact, seconds) if self._items else []
         return [accuracy_of(*pair) for pair in pairs]
 
     def decision(self, seconds: list[float], heard_seconds: float) -> list[str]:
         baselines = {"float64": self._exact}
-        if self._changes.keys() - _ARITHMETIC:
+        if self._changes.keys() - set(ARITHMETIC_KEYS):
             baselines = {"float64 with the same model, network and beams": self._exact}
             baselines["the default plan"] = self._default
         losses = {}
@@ -129,7 +124,7 @@ class Outcome:
         return [(own[name], other[name]) for name in own]
 
 
-def accuracy_of(integer: Figure, exact: Figure) -> Figures:
+def accuracy_of(integer: Figure, exact: Figure) -> Entry:
     """As bits.json holds it."""
     change = integer.minus(exact)
     low, high = change.interval()

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fixvox.evaluation.figures import title_of
 from fixvox.lab.cost import Cost
 from fixvox.lab.measuring.findings import Findings
-from fixvox.lab.measuring.tally import Figures
+from fixvox.lab.measuring.tally import Entry
 from fixvox.lab.report import Chart, Decision, Section, Table, new_figure
 from fixvox.lab.report.formats import formats_section, formats_table
 from fixvox.lab.tracing.traces import NETWORK_ROWS
@@ -138,7 +139,7 @@ def _caveats(table: Table) -> list[str]:
     return [_TOO_FEW] if any(_UNKNOWN in row for row in table.rows) else []
 
 
-def _stages(bits: Findings) -> dict[str, Figures]:
+def _stages(bits: Findings) -> dict[str, Entry]:
     """By label, in the order of the data path."""
     stages = {}
     for number, stage in enumerate(bits.stages, 1):
@@ -149,7 +150,7 @@ def _stages(bits: Findings) -> dict[str, Figures]:
     return stages
 
 
-def _rows(bits: Findings) -> Iterator[tuple[str, Figures]]:
+def _rows(bits: Findings) -> Iterator[tuple[str, Entry]]:
     """Each stage, and after it any part that is measured apart."""
     for label, stage in _stages(bits).items():
         yield label, stage
@@ -159,7 +160,7 @@ def _rows(bits: Findings) -> Iterator[tuple[str, Figures]]:
             yield f"{label}, in use", stage["used"]
 
 
-def _cells(figures: Figures | None, *keys: str, digits: int = 1) -> list[str]:
+def _cells(figures: Entry | None, *keys: str, digits: int = 1) -> list[str]:
     known = figures or {}  # a stage that saw no values has no local figures
 
     def cell(key: str) -> str:
@@ -230,7 +231,7 @@ def _entropy_table(bits: Findings) -> Table:
 def _accuracy_table(bits: Findings) -> Table:
     rows = [
         [
-            f"{figure['name'].replace('_', ' ').replace('wer', 'WER')}, {figure['unit']}",
+            f"{title_of(figure['name'])}, {figure['unit']}",
             *_cells(figure, "integer", "float64"),
             f"{figure['delta']:+z.1f}",
             f"{figure['delta_low']:+z.1f} to {figure['delta_high']:+z.1f}",
@@ -277,7 +278,7 @@ def _snr_figure(bits: Findings) -> "Figure":
     return figure
 
 
-def _numbers(stages: Iterable[Figures], key: str) -> Any:
+def _numbers(stages: Iterable[Entry], key: str) -> Any:
     return np.array([stage.get(key) if stage else None for stage in stages], np.float64)
 
 

@@ -14,7 +14,8 @@ from fixvox.lab.tracing.traces import Floats, StageTrace
 _EXACT_DB = 240  # an error this small is float64's own
 _DB_PER_BIT, _SINE_DB = 6.02, 1.76
 
-Figures = dict[str, Any]
+Entry = dict[str, Any]
+"""Part of bits.json, such as the figures of one stage."""
 
 
 class Bound(NamedTuple):
@@ -80,7 +81,7 @@ class Tally:
             self._series.append(series[:rows].astype(np.int32))
             self._followed += self._series[-1].size
 
-    def figures(self, stored_bits: int, unit: float | None) -> Figures:
+    def figures(self, stored_bits: int, unit: float | None) -> Entry:
         """`unit` is what `span_bits` counts in; None for the stage's own step."""
         if not self.count:
             return dict.fromkeys(_NAMES) | {"stored_bits": stored_bits, "values": 0}
@@ -107,7 +108,7 @@ class Tally:
             "sampled_values": codes.size,
         }
 
-    def row(self, name: str, stored_bits: int, bound: Bound) -> Figures:
+    def row(self, name: str, stored_bits: int, bound: Bound) -> Entry:
         """All of a stage's figures."""
         series = np.concatenate(self._series) if self._series else np.empty((0, 1))
         rate = estimators.entropy_rate(series)
@@ -196,7 +197,7 @@ def _mean(estimate: Callable[..., float | None], *arrays: Floats) -> float | Non
     return float(np.mean(known)) if known else None
 
 
-def _agreement(codes: Floats, exact: Floats, noise: _Noise) -> Figures:
+def _agreement(codes: Floats, exact: Floats, noise: _Noise) -> Entry:
     snr = noise.snr_db
     return {
         "kept_bits": _mean(estimators.mutual_information, codes, exact),

@@ -16,16 +16,6 @@ USUAL_LIMIT = 1.0
 """Points that a plan may lose, where the user names no limit."""
 
 _MOST_RECORDINGS = 100_000  # past which no count is given
-_TITLES = {
-    "wer": "WER %",
-    "right": "right %",
-    "slots_right": "all slots right %",
-    "intent_right": "intent right %",
-    "found": "keywords found %",
-    "misheard": "misheard %",
-    "wrongly_accepted": "wrongly accepted %",
-    "false_alarms": "false alarms an hour",
-}
 _SUBJECTS = {
     "wer": "word error rate",
     "right": "share of right answers",
@@ -36,10 +26,6 @@ _SUBJECTS = {
     "wrongly_accepted": "share wrongly accepted",
     "false_alarms": "rate of false alarms",
 }
-
-
-def title_of(figure: str) -> str:
-    return _TITLES.get(figure, figure)
 
 
 @dataclass(frozen=True)

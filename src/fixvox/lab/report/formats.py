@@ -19,6 +19,7 @@ from fixvox.compiler.tasks import beam_for
 from fixvox.core.native import Image, lib
 from fixvox.core.stages import cepstrum_steps
 from fixvox.formats.network import Network
+from fixvox.lab.frontend_stages import log_scale
 from fixvox.lab.report.pages import Section, Table
 from fixvox.plan import COST_UNIT, Plan
 
@@ -66,12 +67,7 @@ def frontend_formats(image: Image, log_unit: str = "nat") -> list[Format]:
     """Of stages 1 to 4, or to 3 where a front end of one's own stops there."""
     p = image.struct("fpar", "fv_frontend_parameters")
     wide, bins = "frad" in image.sections, int(image.array("fmel", "fv_mel_filter")["bins"].max())
-    log_step = math.log(2) * 2**16 / p.log_gain
-    log_centre = math.log(2) * (p.log_centre / 2**16 - p.energy_bits - lib.FV_MEAN_GAIN_BITS)
-    if "fopt" in image.sections:
-        options = image.struct("fopt", "fv_frontend_options")
-        log_step = options.log_step / 2**lib.FV_STEP_BITS
-        log_centre = options.log_zero * log_step
+    log_step, log_centre = log_scale(image)
     room = "has room" if wide else "halves" if p.fft_fixed else "rescales"
     narrow, most = p.fft_bits < (lib.FV_WIDE_BITS if wide else 16), 2 ** (p.fft_bits - 1) - 1
     rows = [

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fixvox.lab.report import Chart, Decision, Section, as_typed, new_figure, page_text, pareto
-from fixvox.lab.report.decision import title_of
 from fixvox.lab.report.formats import Format, formats_section
 from fixvox.lab.sweep.folder import PLAN
 from fixvox.lab.sweep.points import NOISE, WIDTHS
@@ -47,7 +46,7 @@ def report_text(sweep: Sweep[Any], name: str, formats: Sequence[Format]) -> str:
 
 
 def _loss_title(row: Row) -> str:
-    return f"loss in points ({title_of(row.losses[0].change.name)})"
+    return f"loss in points ({row.losses[0].change.heading})"
 
 
 def _fronts(sweep: Sweep[Any], rows: list[Row]) -> list[str | Chart]:

@@ -1,5 +1,6 @@
 """Traces stages 1 to 4 and the network, and makes the feature vectors that follow them."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ from fixvox.lab.frontend_stages import FrontendStages, StageOutput
 from fixvox.lab.tracing.traces import (
     ACTIVATIONS,
     ENHANCED,
+    Block,
     Floats,
     Integers,
-    Series,
     StageTrace,
     Trace,
 )
@@ -36,17 +37,11 @@ class Heard(NamedTuple):
         return Heard(*frames, self.wanted[chosen], self.scores[chosen])
 
 
-class FrontendTrace(NamedTuple):
-    stages: Trace
-    series: Series
-    heard: Heard
-
-
 class FrontendTracer:
     def __init__(self, image: Image, exact: Listener, feature_steps: Floats) -> None:
         self._stages, self._exact, self._feature_steps = FrontendStages(image), exact, feature_steps
 
-    def run(self, pcm: Samples, first: int, narrowband: bool, live: bool) -> FrontendTrace:
+    def run(self, pcm: Samples, first: int, narrowband: bool, live: bool) -> tuple[Block, Heard]:
         """All of a recording, or of a piece of one that starts at frame `first`."""
         stages, exact, settings = self._stages, self._exact, self._exact.settings
         stages.narrowband = narrowband
@@ -62,21 +57,9 @@ class FrontendTracer:
 
         frames = first + np.arange(len(analysed))
         trace = {
-            "audio": StageTrace(
-                *(audio.codes, audio.values, exact_audio, exact_audio, np.asarray(audio.steps)),
-                {"frame": first + np.arange(len(pcm)) // settings.frame_shift},
-                np.abs(audio.values - exact_audio) > audio.steps / 2,
-            ),
-            "fft": StageTrace(
-                fft.codes[:, 1:],
-                *(
-                    real_parts(fft.values),
-                    real_parts(exact_fft),
-                    real_parts(exact.spectra(audio.values)),
-                ),
-                *(fft.steps, {"frame": frames}, fft.saturations),
-            ),
-            "logspec": _traced(
+            "audio": audio_trace(audio, exact_audio, first, settings.frame_shift),
+            "fft": fft_trace(fft, exact_fft, exact.spectra(audio.values), frames),
+            "logspec": traced(
                 logspec, exact_logspec, exact.logspec(fft.values, narrowband), frames
             ),
         }
@@ -85,22 +68,15 @@ class FrontendTracer:
             whole, local = (
                 enhanced(exact.network, each) for each in (exact_logspec, logspec.values)
             )
-            trace[ENHANCED] = _traced(cleaned, whole.values, local.values, frames)
+            trace[ENHANCED] = traced(cleaned, whole.values, local.values, frames)
             step = lib.FV_MAX_ACTIVATION + 1 - stages.top_activation
             top, codes = stages.top_activation // step, stages.embeddings(analysed) // step
             output = StageOutput(codes, 1 / top, (codes == top).sum(axis=1))
-            each_frame = _traced(output, whole.embeddings, local.embeddings, frames)
+            each_frame = traced(output, whole.embeddings, local.embeddings, frames)
             trace[ACTIVATIONS] = each_frame.rows((frames - first) % exact.step == 0)
         mfcc = stages.mfcc(cleaned.values)
         exact_mfcc = exact_cepstra.values if exact.network else exact.mfcc(exact_logspec)
-        trace["mfcc"] = _traced(mfcc, exact_mfcc, exact.mfcc(cleaned.values), frames)
-        series = {
-            "audio": audio.codes[:, None],
-            "fft": fft.codes[
-                :, 1 :: max(settings.fft_size // 2 // tuning.TRACE_BINS_FOLLOWED, 1), 0
-            ],
-        }
-        series |= {name: stage.codes for name, stage in trace.items() if name not in series}
+        trace["mfcc"] = traced(mfcc, exact_mfcc, exact.mfcc(cleaned.values), frames)
 
         presence, features, scores = stages.listen(analysed, live, scored=True)
         assert scores is not None
@@ -108,18 +84,36 @@ class FrontendTracer:
             values=features * self._feature_steps, presence=presence.astype(np.int64)
         )
         exact_features = exact.listen(exact_cepstra, live, narrowband)
-        return FrontendTrace(
-            trace, series, Heard(own, exact_features, stages.wanted(analysed), scores)
-        )
+        return as_block(trace), Heard(own, exact_features, stages.wanted(analysed), scores)
 
 
-def _traced(output: StageOutput, reference: Floats, local: Floats, frames: Integers) -> StageTrace:
+def traced(output: StageOutput, reference: Floats, local: Floats, frames: Integers) -> StageTrace:
     steps, index = np.asarray(output.steps), {"frame": frames}
     return StageTrace(
         output.codes, output.values, reference, local, steps, index, output.saturations
     )
 
 
-def real_parts(spectra: NDArray[Any]) -> Floats:
-    """Real and imaginary, without bin 0, which the core does not compute."""
-    return np.stack([spectra.real[:, 1:], spectra.imag[:, 1:]], axis=-1)
+def audio_trace(audio: StageOutput, exact: Floats, first: int, frame_shift: int) -> StageTrace:
+    clipped = replace(audio, saturations=np.abs(audio.values - exact) > audio.steps / 2)
+    return traced(clipped, exact, exact, first + np.arange(len(exact)) // frame_shift)
+
+
+def fft_trace(
+    fft: StageOutput, reference: NDArray[Any], local: NDArray[Any], frames: Integers
+) -> StageTrace:
+    """Real and imaginary parts, without bin 0, which the core does not compute."""
+    values, reference, local = (
+        np.stack([each.real[:, 1:], each.imag[:, 1:]], axis=-1)
+        for each in (fft.values, reference, local)
+    )
+    index = {"frame": frames}
+    return StageTrace(fft.codes[:, 1:], values, reference, local, fft.steps, index, fft.saturations)
+
+
+def as_block(trace: Trace) -> Block:
+    """Of the front end's stages, which all have their codes in order of time."""
+    series = {name: stage.codes for name, stage in trace.items()}
+    step = max((series["fft"].shape[1] + 1) // tuning.TRACE_BINS_FOLLOWED, 1)
+    few = {"audio": series["audio"][:, None], "fft": series["fft"][:, ::step, 0]}
+    return Block(trace, series | few)

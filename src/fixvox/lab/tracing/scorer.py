@@ -12,7 +12,16 @@ from fixvox.lab import tuning
 from fixvox.lab.scorer_stages import ScorerOutput, ScorerStages
 from fixvox.lab.tracing import blame
 from fixvox.lab.tracing.frontend import Heard
-from fixvox.lab.tracing.traces import COSTS, Floats, Integers, Series, StageTrace, Trace, joined
+from fixvox.lab.tracing.traces import (
+    HYBRID,
+    Block,
+    Floats,
+    Integers,
+    Series,
+    StageTrace,
+    Trace,
+    joined,
+)
 from fixvox.reference import scorer as exact
 from fixvox.reference.listener import Listener
 from fixvox.reference.scorer import Picks, Wanted
@@ -20,14 +29,6 @@ from fixvox.reference.scorer import Picks, Wanted
 _DISTANCES = ("euclid", "mahalanobis", "density")
 
 _Mask = NDArray[np.bool_]
-
-
-class ScorerTrace(NamedTuple):
-    stages: Trace
-    series: Series
-    exact_scores: Floats  # as the reference's search takes them, in nats
-    errors: blame.Errors
-    scored: int  # steps
 
 
 class _Reference(NamedTuple):
@@ -68,8 +69,8 @@ class ScorerTracer:
         shape = len(reference.streams), 1, tuning.TRACE_GAUSSIANS_FOLLOWED
         self._followed = np.random.default_rng(seed).integers(self._sizes.sum(), size=shape)
 
-    def run(self, heard: Heard, first: int, random: np.random.Generator) -> ScorerTrace:
-        """Of frames that begin with a step."""
+    def run(self, heard: Heard, first: int, random: np.random.Generator) -> tuple[Block, Floats]:
+        """Of frames that begin with a step. With the scores for the reference's search, in nats."""
         listener, count = self._listener, len(heard.scores)
         frames = np.arange(first, first + count, listener.step)
         steps = heard.rows(slice(None, None, listener.step))
@@ -94,10 +95,10 @@ class ScorerTracer:
             local = listener.weigh(
                 self._own_scores(steps.own.values, steps.wanted), steps.own, steps.wanted
             )
-            trace[COSTS] = self._costs(steps.scores, exact_scores, local, frames)
-            series[COSTS] = _some_columns(trace[COSTS].codes)
+            trace[HYBRID] = self._costs(steps.scores, exact_scores, local, frames)
+            series[HYBRID] = _some_columns(trace[HYBRID].codes)
         each_frame = exact_scores.repeat(listener.step, axis=0)[:count]
-        return ScorerTrace(trace, series, each_frame, errors, int(scored.sum()))
+        return Block(trace, series, errors, int(scored.sum())), each_frame
 
     def _gaussian_stages(
         self,

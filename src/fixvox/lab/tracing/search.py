@@ -2,7 +2,7 @@
 integer one, the reference, and float64 arithmetic on the integer one's costs."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +12,12 @@ from fixvox.core.native import Image, dtype_of, lib
 from fixvox.lab import tuning
 from fixvox.lab.tracing.frontend import Heard
 from fixvox.lab.tracing.language import with_stored_costs
-from fixvox.lab.tracing.traces import Floats, Integers, Series, StageTrace, Trace
+from fixvox.lab.tracing.traces import Block, Floats, Integers, StageTrace
 from fixvox.plan import COST_UNIT
 from fixvox.results import Result
 
 _BUCKETS = 128
 _HYPOTHESIS = dtype_of("fv_hypothesis")
-
-
-class SearchTrace(NamedTuple):
-    stages: Trace
-    series: Series
-    shared: int  # sampled hypotheses that the integer search and the reference both hold
-    held: int  # that either holds
 
 
 class _Search(ScoreDecoder):
@@ -78,7 +71,7 @@ class SearchTracer:
         for search in (self._integer, self._exact, self._local):
             search.begin(first, threshold, live, seed)
 
-    def run(self, heard: Heard, exact_scores: Floats, early: int) -> SearchTrace:
+    def run(self, heard: Heard, exact_scores: Floats, early: int) -> Block:
         """`early` is as for `feed_scores`."""
         scores, presence = heard.scores, heard.own.presence
         frames, own = self._integer.feed(scores, presence, early)
@@ -100,7 +93,7 @@ class SearchTracer:
         leading = np.argsort(~filled, axis=1, kind="stable")[:, : tuning.TRACE_SEARCH_SERIES]
         followed = np.take_along_axis(own, leading, axis=1)
         found = own[common], exact[common], local[common]
-        return SearchTrace(
+        return Block(
             {
                 "lm.used": self._stage("language", (*found[:2], found[1]), index, 0xFFFF),
                 "path": self._stage("path", found, index, self._ceiling),
@@ -109,8 +102,8 @@ class SearchTracer:
                 "lm": _codes(followed["language"]),
                 "path": np.minimum(_codes(followed["path"]), self._ceiling),
             },
-            int(shared.sum()),
-            int((filled | (exact["name"] != 0)).sum()),
+            shared=int(shared.sum()),
+            held=int((filled | (exact["name"] != 0)).sum()),
         )
 
     def finish(self) -> Result:

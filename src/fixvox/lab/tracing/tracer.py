@@ -1,7 +1,6 @@
 """Runs audio through the integer core and the reference together, and hands out every stage."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +12,11 @@ from fixvox.core.stages import Stages
 from fixvox.errors import FixvoxError
 from fixvox.lab import tuning
 from fixvox.lab.report.formats import path_unit
-from fixvox.lab.tracing.blame import Errors
 from fixvox.lab.tracing.frontend import FrontendTracer
 from fixvox.lab.tracing.language import language_trace
 from fixvox.lab.tracing.scorer import ScorerTracer
 from fixvox.lab.tracing.search import SearchTracer
-from fixvox.lab.tracing.traces import NETWORK_ROWS, Series, StageTrace, Trace, joined
+from fixvox.lab.tracing.traces import NETWORK_ROWS, Block, StageTrace, Trace, joined
 from fixvox.plan import STAGES
 from fixvox.recipe import Recipe
 from fixvox.recognizer import Recognizer
@@ -35,18 +33,6 @@ class Piece(NamedTuple):
     samples: Samples
     first: int  # frame
     narrowband: bool
-
-
-@dataclass(frozen=True)
-class Block:
-    """Some stages, over some frames."""
-
-    stages: Trace
-    series: Series = field(default_factory=dict)
-    shared: int = 0  # as in SearchTrace
-    held: int = 0
-    errors: Errors = field(default_factory=dict)  # as in ScorerTrace
-    scored: int = 0
 
 
 def check_seed(seed: object) -> None:
@@ -126,15 +112,14 @@ class Tracer:
         self._search.begin(piece.first, self.recognizer.threshold, self.live, names)
         if not len(piece.samples):
             return
-        front = self._frontend.run(piece.samples, piece.first, piece.narrowband, self.live)
-        yield Block(front.stages, front.series)
-        early = len(front.heard.scores) - self._delay
-        for at in range(0, len(front.heard.scores), self._frames_at_once):
-            heard = front.heard.rows(slice(at, at + self._frames_at_once))
-            scored = self._scorer.run(heard, piece.first + at, random)
-            found = self._search.run(heard, scored.exact_scores, early - at)
-            stages, series = scored.stages | found.stages, scored.series | found.series
-            yield Block(stages, series, found.shared, found.held, scored.errors, scored.scored)
+        block, whole = self._frontend.run(piece.samples, piece.first, piece.narrowband, self.live)
+        yield block
+        early = len(whole.scores) - self._delay
+        for at in range(0, len(whole.scores), self._frames_at_once):
+            heard = whole.rows(slice(at, at + self._frames_at_once))
+            block, exact_scores = self._scorer.run(heard, piece.first + at, random)
+            yield block
+            yield self._search.run(heard, exact_scores, early - at)
 
     def exact_result(self) -> Result:
         """The reference's, after all of a piece's blocks."""

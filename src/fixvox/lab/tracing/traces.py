@@ -1,7 +1,7 @@
 """A stage's values in the integer core, beside the same values in float64."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-ACTIVATIONS, ENHANCED, COSTS = "network.activations", "network.logspec", "network.costs"
-NETWORK_ROWS = {ACTIVATIONS: "logspec", ENHANCED: "logspec", COSTS: "acoustic"}
+ACTIVATIONS, ENHANCED, HYBRID = "network.activations", "network.logspec", "network.costs"
+NETWORK_ROWS = {ACTIVATIONS: "logspec", ENHANCED: "logspec", HYBRID: "acoustic"}
 """With a network: its last layer, the log spectrum with its gains, and the scores with its costs.
 Each has the stage that it follows."""
 
@@ -54,6 +54,18 @@ class StageTrace:
             self.saturations[chosen],
             self.logarithmic,
         )
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some stages, over some frames."""
+
+    stages: Trace
+    series: Series
+    errors: dict[str, float] = field(default_factory=dict)  # of the scorer: see blame.Errors
+    scored: int = 0  # the steps that those are over
+    shared: int = 0  # sampled hypotheses that the integer search and the reference both hold
+    held: int = 0  # that either holds
 
 
 def joined(parts: Sequence[StageTrace]) -> StageTrace:

@@ -6,7 +6,7 @@ from typing import Any
 
 from fixvox.base.cache import fingerprint
 from fixvox.lab.report import Section, Table
-from fixvox.lab.report.decision import FALSE_ACCEPTS, title_of
+from fixvox.lab.report.decision import FALSE_ACCEPTS
 from fixvox.lab.sweep.points import Point
 from fixvox.lab.sweep.recognizer.rows import Estimate, RecognizerRow
 from fixvox.lab.sweep.results import MOST_KEYS_IN_A_NAME, Sweep, named
@@ -58,10 +58,12 @@ class RecognizerSweep(Sweep[RecognizerRow]):
 
     def cells(self, row: RecognizerRow) -> dict[str, str]:
         (main, (value, delta, low, high)), *others = row.figures.items()
-        shares = {title_of(name): own.value for name, own in others if name in FALSE_ACCEPTS}
+        shares = {
+            row.counts[name].heading: own.value for name, own in others if name in FALSE_ACCEPTS
+        }
         changes = {"changed %": row.words_changed, "moved %": row.words_moved}
         return {
-            title_of(main): f"{value:.2f}",
+            row.counts[main].heading: f"{value:.2f}",
             "change": f"{delta:+z.2f}",
             "95 % interval": f"{low:+z.2f} to {high:+z.2f}",
             **{title: "" if n is None else f"{n:.1f}" for title, n in (shares | changes).items()},
