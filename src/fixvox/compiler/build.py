@@ -46,12 +46,20 @@ class Acoustics(NamedTuple):
     scorer: CompiledScorer
 
 
-def compile_acoustics(sources: Sources, plan: Plan, senones: ArrayLike, unit: float) -> Acoustics:
+def compile_acoustics(
+    sources: Sources,
+    plan: Plan,
+    senones: ArrayLike,
+    unit: float,
+    earlier: CompiledScorer | None = None,
+) -> Acoustics:
     """From samples to the senones' scores, in steps of `unit` nats."""
     model, network = sources.model, sources.network(plan)
     frontend = compile_frontend(model, plan, sources.mean, for_network=bool(network))
     steps, garbage = frontend.feature_steps, sources.garbage(plan)
-    scorer = compile_scorer(model, plan, senones, steps, unit=unit, garbage=garbage)
+    scorer = compile_scorer(
+        model, plan, senones, steps, unit=unit, garbage=garbage, earlier=earlier
+    )
     silent = scorer.columns[model.hmm_senones[model.silence]]
     sections = frontend.sections | compile_skipping(plan, network) | scorer.sections
     sections |= compile_gate(sources.gate(plan), np.unique(silent[silent >= 0]), unit)
@@ -62,7 +70,7 @@ def compile_acoustics(sources: Sources, plan: Plan, senones: ArrayLike, unit: fl
 
 
 class Compiler:
-    """Keeps what no plan changes, and the last tasks. `report` hears how many STEPS are done. A
+    """Keeps what no plan changes, and the last scorer and tasks. `report` hears of STEPS. A
     `reader` of the same recipe shares the sources and the grammars, so that they are read once."""
 
     def __init__(
@@ -75,6 +83,7 @@ class Compiler:
         self.sources: Sources = reader.sources if reader else Sources(recipe)
         self._grammars: dict[str, GrammarGraphs] = reader._grammars if reader else {}
         self._last_tasks: tuple[object, Sections] = None, {}
+        self._last_scorer: CompiledScorer | None = None
         self._doubts: list[str] = []
 
     @cached_property
@@ -104,7 +113,10 @@ class Compiler:
         """An image for the integer core. Only Python reads "csen", the senone of each column."""
         costs, senones = self._costs(plan, exact=False), self.senones(plan)
         self._report(3)
-        sections, _, scorer = compile_acoustics(self.sources, plan, senones, costs.unit)
+        sections, _, scorer = compile_acoustics(
+            self.sources, plan, senones, costs.unit, self._last_scorer
+        )
+        self._last_scorer = scorer
         self._report(4)
         key = [value for name, value in plan.as_dict().items() if name not in _UNSEEN_BY_TASKS]
         if key != self._last_tasks[0]:
