@@ -53,3 +53,22 @@ def test_the_readme_lists_every_page():
     assert [
         page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in readme
     ] == []
+
+
+def test_paths_that_are_named_exist():
+    """The manual's tools and sources, and the pages that comments point to."""
+    sources = [
+        path
+        for folder in ("csrc", "src", "tools", "examples")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".c", ".h", ".v")
+    ]
+    in_manual = r"(?<![\w/.])(?:tools|tests|csrc|src|models|examples)/[\w/.*-]*\w"
+    named = {
+        name
+        for files, pattern in ((PAGES, in_manual), (sources, r"docs/[\w/-]+\.md"))
+        for file in files
+        for name in re.findall(pattern, file.read_text("utf-8"))
+    }
+    assert "docs/reference/c-api.md" in named and "tools/bench/benchmark.py" in named
+    assert sorted(name for name in named if not any(ROOT.glob(name))) == []
