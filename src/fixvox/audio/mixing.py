@@ -71,12 +71,16 @@ class Balance:
         self._products = np.zeros((channels, channels))
 
     def add(self, block: Block) -> None:
+        if len(self._sums) == 1:
+            return
         rows = np.ascontiguousarray(block.T, np.float64)
         self._frames += len(block)
         self._sums += rows.sum(axis=1)
         self._products += np.einsum("in,jn->ij", rows, rows)
 
     def weights(self) -> Block:
+        if len(self._sums) == 1:
+            return np.ones(1)
         covariance = self._products - np.outer(self._sums, self._sums) / max(self._frames, 1)
         power = np.maximum(covariance.diagonal(), 0)
         lead = int(np.argmax(power >= power.max() / 2))

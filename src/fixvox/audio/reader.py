@@ -75,8 +75,7 @@ class Audio:
             if not whole:
                 check_range(block, self.name)
             balance = balance or Balance(self._channels)
-            if self._channels > 1:
-                balance.add(block)
+            balance.add(block)
             yield mix(block, balance.weights() * (1 if whole else FULL_SCALE))
 
     def _mix_surveyed(self) -> Iterator[Block]:
@@ -88,8 +87,7 @@ class Audio:
                 level.add(block)
                 scale = level.scale(self.headroom)
                 self.gain = scale / level.unit
-            if self._channels > 1:
-                balance.add(block)
+            balance.add(block)
             if (size := size + block.size) <= tuning.AUDIO_KEPT_SAMPLES:
                 kept.append(block)
         weights = balance.weights() * scale
