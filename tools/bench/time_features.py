@@ -217,7 +217,7 @@ FEATURES: dict[str, tuple[int, Callable[[int], Work]]] = {
     "stream of ten commands; seconds": (30, partial(streaming, task=TEN)),
     "the same, from 48 kHz": (30, partial(streaming, task=TEN, rate=48000)),
     "dictated stream, with every partial; seconds": (
-        10,
+        50,
         partial(streaming, task={}, partials=True),
     ),
     "`serve`, ten commands; seconds": (20, serving),
