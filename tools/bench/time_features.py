@@ -21,6 +21,7 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
+from importlib.util import find_spec
 from itertools import cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -203,6 +204,37 @@ def reading(seconds: int, name: str, rate: int = RATE, channels: int = 1, **form
     return lambda: sum(map(len, read_blocks(name, RATE)))
 
 
+def command(line: str, kind: str, size: int) -> Work:
+    """In `line`, IN is a list of so many "clips" or "sentences", or a file of so many "seconds",
+    or so many "phrases". TEN stands for the ten commands."""
+    soundfile.write("noise.wav", np.random.default_rng(0).normal(0, 0.1, 10 * RATE), RATE)
+    if kind == "seconds":
+        soundfile.write(source := "in.wav", speech(size), RATE)
+    else:
+        source = ",".join(phrases(size)) if kind == "phrases" else str(table(kind, size))
+    words = {"IN": [source], "TEN": ["--phrases", ",".join(COMMANDS)]}
+    arguments = [part for word in line.split() for part in words.get(word, [word])]
+    return partial(cli.main, arguments, standalone_mode=False)
+
+
+def sweeping(points: int, key: str, *options: str) -> Work:
+    values = ",".join(str(100 + n) for n in range(points))
+    return command(f"sweep IN --vary {key}={values} -o out {' '.join(options)}", "clips", 4)
+
+
+def own_features(seconds: int, spec: str, chunks: int = 0) -> Work:
+    front, samples = fixvox.Frontend(spec), speech(seconds)
+    if not chunks:
+        return partial(front.logmel, samples, RATE)
+    stream, parts = front.stream(), np.split(samples, seconds * chunks)
+    return lambda: list(map(stream.feed, parts))
+
+
+def training(steps: int) -> Work:
+    line = f"train IN --noise noise.wav --size small --steps {steps} -o net.npz"
+    return command(line, "sentences", 4)
+
+
 ORIGIN, TEN = writers.Origin("talk.wav"), {"phrases": COMMANDS}
 FEATURES: dict[str, tuple[int, Callable[[int], Work]]] = {
     "ten commands; FLAC clips": (100, clips),
@@ -253,6 +285,34 @@ FEATURES: dict[str, tuple[int, Callable[[int], Work]]] = {
     "read FLAC; seconds": (120, partial(reading, name="a.flac")),
     "read Ogg Vorbis; seconds": (60, partial(reading, name="a.ogg")),
     "read MP3; seconds": (60, partial(reading, name="a.mp3")),
+}
+LABORATORY = [  # the web's rows leave out clang, which is another process
+    ("eval IN TEN", "clips", 50),
+    ("eval IN TEN --noise noise.wav --snr 6 --reverb 0.5", "clips", 50),
+    ("bits IN TEN -o out", "clips", 10),
+    ("bits IN", "seconds", 3),
+    ("bits IN --frontend kaldi", "seconds", 30),
+    ("sweep IN TEN --vary mfcc=4,8 -j 1 -o out", "clips", 20),
+    ("sweep IN --vary mfcc=4,8 -j 1", "sentences", 1),
+    ("sweep IN --frontend kaldi --minimize --max-loss 2 -o out", "clips", 20),
+    ("vectors IN TEN -o out", "seconds", 6),
+    ("features IN --frontend kaldi,bands=80 --logmel -o a.npy", "seconds", 120),
+    *(
+        (f"export --phrases IN --plan tiny --target {target} -o out", "phrases", size)
+        for size, target in enumerate(("c", "arduino", "esp-idf", "zephyr", "web"), 20)
+    ),
+]
+FEATURES |= {
+    **{
+        f"`fixvox {line}`; {kind}": (size, partial(command, line, kind))
+        for line, kind, size in LABORATORY
+    },
+    "sweep of `tiny`; points": (20, lambda n: sweeping(n, "beam", "TEN --plan tiny -j 1")),
+    "sweep of a `Frontend`; points": (20, lambda n: sweeping(n, "lower_hz", "--frontend kaldi")),
+    "`Frontend`, Kaldi; seconds": (120, partial(own_features, spec="kaldi,bands=80")),
+    "`Frontend`, librosa; seconds": (120, partial(own_features, spec="librosa")),
+    "`Frontend` in chunks of 10 ms; seconds": (60, partial(own_features, spec="kaldi", chunks=100)),
+    **({"`train`, small; steps": (3, training)} if find_spec("torch") else {}),
 }
 
 
