@@ -53,9 +53,9 @@ def expand(
     """Marks number the `intents`. Raises TooLargeError only where no one rule is to blame."""
     numbers = {intent: number for number, intent in enumerate(intents)}
     expander = _Expander(Draft([numbers[own.intent] for own in sentences]), known, listing)
-    for end, (rule, _, handicap) in enumerate(sentences, Draft.END):
+    for end, (rule, _) in enumerate(sentences, Draft.END):
         try:
-            expander.expand(rule, end, handicap_cost(handicap))
+            expander.expand(rule, end)
         except TooLargeError:
             raise rule.error(f"expands past the limit of {MAX_ARCS:,} arcs") from None
     return expander.draft.finish()
@@ -70,10 +70,10 @@ class _Expander:
         self._values: dict[rules.Rule, int] = {}
         self._tokens = cache(split_phrase)
 
-    def expand(self, rule: rules.Rule, end: int, cost: int) -> None:
+    def expand(self, rule: rules.Rule, end: int) -> None:
         if self._least_size(rule.body, rule, 0) > MAX_ARCS:
             raise TooLargeError
-        self.draft.empty(Draft.START, self._entry(_Scope(rule, end, ()), (), ""), cost)
+        self.draft.empty(Draft.START, self._entry(_Scope(rule, end, ()), (), ""))
         while self._jobs:
             self.draft.count_step()
             self._jobs += reversed(self._lay(self._jobs.pop()))

@@ -149,12 +149,11 @@ class Intent(NamedTuple):
 
 
 class Sentences(NamedTuple):
-    """A linked rule that may be spoken. Where two allow the same words in the same slots, and
-    their handicaps are equal, the earlier wins."""
+    """A linked rule that may be spoken. Where two allow the same words in the same slots, the
+    earlier wins."""
 
     rule: Rule
     intent: Intent
-    handicap: int = 0
 
 
 def texts_of(part: Expansion, links: Mapping[str, Rule], most: int) -> Iterator[str]:
