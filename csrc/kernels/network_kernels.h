@@ -7,8 +7,9 @@
 
 #define FV_GAIN_SHIFT (16 - FV_SUM_SHIFT)
 
-/* From a layer's sums to its outputs: (sum * gain >> FV_GAIN_SHIFT) + bias >> shift. A sum is below
- * 2^26 (9 taps of 2^7 * 2^15, or 2^10 columns of 2^14) and a bias within 2^29, so all fits 32 bits.
+/* From a layer's sums to its outputs: (sum * gain >> FV_GAIN_SHIFT) + bias >> shift. A sum is
+ * within 9 * 2^22 (9 taps of 2^7 * 2^15; 2^10 columns of 2^14 are less) and a bias within 2^29, so
+ * all fits 32 bits.
  */
 typedef struct {
     const int16_t *gains;

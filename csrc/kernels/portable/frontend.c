@@ -34,18 +34,20 @@ FV_VECTORISED static uint32_t pack_portable(int32_t *data, unsigned count, unsig
     return level;
 }
 
+/* Rounds them, and returns their power: from the parts, as vectors hold those apart. */
+static inline uint32_t store_parts(int32_t re, int32_t im, unsigned shift, int32_t *z) {
+    int16_t x = fv_narrow16(fv_round_shift(re, shift)), y = fv_narrow16(fv_round_shift(im, shift));
+    *z = fv_complex(x, y);
+    return (uint32_t)(x * x) + (uint32_t)(y * y);
+}
+
 static inline uint32_t butterfly(int32_t a, int32_t b, int32_t w, unsigned shift, int32_t *sum,
                                  int32_t *difference) {
     int32_t re = fv_real(a) * FV_TWIDDLE_ONE, im = fv_imaginary(a) * FV_TWIDDLE_ONE;
     int32_t turned_re = fv_real(b) * fv_real(w) + fv_imaginary(b) * fv_imaginary(w);
     int32_t turned_im = fv_imaginary(b) * fv_real(w) - fv_real(b) * fv_imaginary(w);
-    int32_t plus =
-        fv_complex(fv_round_shift(re + turned_re, shift), fv_round_shift(im + turned_im, shift));
-    int32_t minus =
-        fv_complex(fv_round_shift(re - turned_re, shift), fv_round_shift(im - turned_im, shift));
-    *sum = plus;
-    *difference = minus;
-    return fv_power(plus) | fv_power(minus);
+    return store_parts(re + turned_re, im + turned_im, shift, sum) |
+           store_parts(re - turned_re, im - turned_im, shift, difference);
 }
 
 #ifdef FV_HAVE_VECTORS

@@ -73,11 +73,11 @@ FV_VECTORISED static void depthwise_portable(const int8_t *weights, uint32_t wid
     }
 }
 
-/* In two halves, so that both products are of 16-bit values. */
+/* In two signed halves, so that both products are of 16-bit values and one needs only its top. */
 static inline int32_t scaled_portable(int32_t sum, const fv_scaling *s, size_t row) {
-    int16_t high = fv_narrow16(sum >> FV_GAIN_SHIFT), gain = s->gains[row];
-    int16_t low = (int16_t)(sum & ((1 << FV_GAIN_SHIFT) - 1));
-    return (high * gain + (low * gain >> FV_GAIN_SHIFT) + s->biases[row]) >> s->shift;
+    int16_t high = fv_narrow16(fv_round_shift(sum, FV_GAIN_SHIFT)), gain = s->gains[row];
+    int16_t low = (int16_t)((uint16_t)sum << FV_SUM_SHIFT);
+    return (high * gain + (int16_t)(low * gain >> 16) + s->biases[row]) >> s->shift;
 }
 
 FV_VECTORISED static void activate_portable(const int32_t *sums, const fv_scaling *scaling,

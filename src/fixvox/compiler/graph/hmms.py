@@ -64,7 +64,9 @@ class HmmSet:
         self, columns: NDArray[np.integer], costs: Costs, network: bool = False
     ) -> NDArray[np.void]:
         """[HMM, lane] of fv_state."""
-        table = _matrix_rows(self.model, costs)[self.model.hmm_matrix[self.originals]]
+        table: NDArray[np.void] = _matrix_rows(self.model, costs)[
+            self.model.hmm_matrix[self.originals]
+        ]
         table["column"][:, 1 : self.states + 1] = columns[self.hmm_senones]
         return table
 
