@@ -195,8 +195,8 @@ class Hybrid(NamedTuple):
 
 SENONE_HYBRID = Hybrid(0.6, 0.55, 0.7, 0.7, 1.0, 5.5, 1.0, 12.0)  # for a network that knows senones
 STATE_HYBRID = Hybrid(1.0, 0.6, 0.0, 0.8, 1.0, 7.0, 1.0, 12.0)  # and for one that does not
-# Grammars and keywords spend their time on scores, and need only tell a few words apart.
-GRAMMAR_HYBRID = SENONE_HYBRID._replace(plausible_nats=3.0, unscored_nats=2.5)
+# A grammar leaves few sounds to tell apart, and much of its time goes on their scores.
+GRAMMAR_HYBRID = SENONE_HYBRID._replace(plausible_nats=4.0, unscored_nats=2.75)
 HYBRID_OFFSET_NATS = 8.0  # the most by which a senone can beat its state
 BATCHED_WIDTH = 128  # wider networks run several steps at once: time against delay and RAM
 

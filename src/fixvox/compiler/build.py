@@ -64,7 +64,7 @@ def compile_acoustics(
     sections = frontend.sections | compile_skipping(plan, network) | scorer.sections
     sections |= compile_gate(sources.gate(plan), np.unique(silent[silent >= 0]), unit)
     if network:
-        kept, tasks = grouped(model, senones), sources.recipe.tasks
+        kept, tasks = grouped(model, senones), sources.recipe.all_tasks
         sections |= compile_hybrid(network, model, plan, frontend, kept, unit, tasks)
     return Acoustics(sections, frontend, scorer)
 

@@ -44,8 +44,8 @@ def hybrid_tuning(network: Network, tasks: Sequence[Task] = ()) -> tuning.Hybrid
     """The tasks decide only which codebooks are scored. Alignment has none."""
     if not network.senones:
         return tuning.STATE_HYBRID
-    closed = tasks and not any(task.lm for task in tasks)
-    return tuning.GRAMMAR_HYBRID if closed else tuning.SENONE_HYBRID
+    grammars = {task.kind for task in tasks} == {"grammar"}
+    return tuning.GRAMMAR_HYBRID if grammars else tuning.SENONE_HYBRID
 
 
 def batch_steps(network: Network) -> int:
@@ -125,7 +125,7 @@ def compile_hybrid(
     frontend: CompiledFrontend,
     senones: NDArray[np.intp],
     unit: float,
-    tasks: Sequence[Task] = (),
+    tasks: Sequence[Task],
 ) -> Sections:
     """The whole network, for scores of these senones in this order, in steps of `unit` nats."""
     top, weights = _top(plan), hybrid_tuning(network, tasks)

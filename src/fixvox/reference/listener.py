@@ -52,7 +52,7 @@ class Listener:
             model,
             senones,
             self.scorer.column_codebooks,
-            hybrid_tuning(network, sources.recipe.tasks),
+            hybrid_tuning(network, sources.recipe.all_tasks),
         )
         self.gate = Gate(sources.gate(plan), model, senones)
         self._vad = vad_policy(self.settings, sources.mean, bool(network), plan.silence == "skip")
