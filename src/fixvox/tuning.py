@@ -20,7 +20,7 @@ class TaskDefaults(NamedTuple):
 
 THRESHOLD = 0.3  # confidence: higher accepts fewer wrong results, and fewer right ones
 TASK_DEFAULTS = {
-    "dictation": TaskDefaults(1100, 620, 1500, 0.0),
+    "dictation": TaskDefaults(1050, 620, 1200, 0.0),
     "grammar": TaskDefaults(1600, 1600, 1000, THRESHOLD),
     "keywords": TaskDefaults(600, 600, 1000, THRESHOLD),
     "alignment": TaskDefaults(900, 900, 3000, 0.0),
