@@ -39,6 +39,7 @@ def sentences(*sources, reading=None):
         ("see <b>this</b> [noise] at https://a.org/b <unk>", "see this at"),
         ("<s> ONE TWO </s> (an4-01)\n<s> GO </s> (an4-02)", "one two|go"),
         ("1\n00:00:01,000 --> 00:00:02,500\nHello there.\n", "hello there"),
+        ("My film\n\n1\n00:00:01,000 --> 00:00:02,500\nHello there.\n", "my film|hello there"),
         ('1\n0:01,0 --> 0:02,5\n{\\an8}<font color="red">Hello</font>\n', "hello"),
         ("WEBVTT\n\nNOTE mine\n\ncue\n00:01.000 --> 00:02.000\n<v Ann>R&amp;D\n", "r and d"),
         ("Cafe\u0301 sea-blue and/or so—yes", "café sea blue and or so yes"),

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many small objects, and no garbage that only the collector finds."""
-    was_running = gc.isenabled()
-    gc.disable()
+    if was_running := gc.isenabled():  # else another thread may have restarted it meanwhile
+        gc.disable()
     try:
         yield
     finally:

@@ -24,15 +24,18 @@ def read_transcript(path: Path) -> str:
     for start, kind in _DOCUMENTS.items():
         if text.startswith(start):
             raise FormatError(f"{path}: is {kind}; save its words as plain text")
-    return cue_texts(text) if _CUE_TIMES.search(text) else _TIME_STAMP.sub("", text)
+    return _cue_texts(text) if _CUE_TIMES.search(text) else _TIME_STAMP.sub("", text)
 
 
-def is_subtitles(text: str) -> bool:
-    """From its start, so not a document that only quotes some."""
-    return text.startswith("WEBVTT") or bool(_CUE_TIMES.match(text.lstrip()))
+def without_cue_times(text: str) -> str:
+    """Of subtitles, only what is said. A document that holds some keeps all its other text."""
+    if "-->" not in text:
+        return text
+    is_subtitles = text.startswith("WEBVTT") or _CUE_TIMES.match(text.lstrip())
+    return _cue_texts(text) if is_subtitles else _CUE_TIMES.sub("", text)
 
 
-def cue_texts(text: str) -> str:
+def _cue_texts(text: str) -> str:
     """A paragraph for each cue."""
     cues = _CUE_TIMES.split(text)[1:]
     if text.startswith("WEBVTT"):  # which has names and notes between its cues

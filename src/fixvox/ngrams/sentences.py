@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fixvox.formats.transcript import cue_texts, is_subtitles
+from fixvox.formats.transcript import without_cue_times
 from fixvox.ngrams import tuning
 
 START, END = "<s>", "</s>"
@@ -19,8 +19,7 @@ _SPHINX_ID = re.compile(rf"(?<={END})[^\S\n]*\(.*\)[^\S\n]*$", re.MULTILINE)
 
 def chunks_of(text: str) -> Iterator[list[str]]:
     """What stands between spaces, a block at a time, with END where the layout ends a sentence."""
-    if is_subtitles(text):
-        text = cue_texts(text)
+    text = without_cue_times(text)
     text = _BULLET.sub(f"{END} ", _QUOTING.sub("", _SPHINX_ID.sub("", text)))
     block: list[str] = []
     for paragraph in _PARAGRAPH.finditer(text):
