@@ -104,8 +104,8 @@ typedef struct {
     uint64_t frames, bands, filter_bins, dct_rows, dct_products;
     uint64_t dense_products, depthwise_products, activations, residuals; /* the network's body */
     uint64_t head_products, head_outputs;                                /* and its costs */
-    uint64_t sparse_products, sparse_head_products;    /* with those that fill a group */
-    uint64_t class_rows, class_products, observations; /* the cepstral mean and adaptation */
+    uint64_t sparse_products, sparse_head_products;              /* with those that fill a group */
+    uint64_t class_rows, class_products, warpings, observations; /* the mean and adaptation */
     uint64_t distances, table_entries, gaussians, normalizations, picks, senones, weights;
     uint64_t expanded_arcs, tried_arcs, hmms, hmm_states, looked_back;
 } fv_work;

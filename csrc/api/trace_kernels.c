@@ -24,6 +24,7 @@ static PER_THREAD struct {
     fv_scorer_kernels counting_scorer;
     fv_search_kernels counting_search;
     const void *speaker_map, *loud_frame;
+    uintptr_t warps, warp_bytes;
     uint32_t cells; /* of the arc cache, at the last step */
     fv_step_log *log;
     uint64_t *products; /* where count_group counts */
@@ -46,12 +47,16 @@ static void count_dct(const int16_t *matrix, const int16_t *vector, unsigned wid
     watch.frontend->multiply(matrix, vector, width, rows, sums);
 }
 
-/* Adaptation maps a loud frame by the speaker's matrix once, as it adds it to the moments. */
+/* Adaptation maps a loud frame by each warp to try it, and by the chosen warp and the speaker's
+ * matrix as it adds it to the moments. */
 static void count_classes(const int16_t *matrix, const int16_t *vector, unsigned width,
                           unsigned rows, int32_t *sums) {
     watch.work.class_rows += rows;
     watch.work.class_products += rows * width;
-    watch.work.observations += matrix == watch.speaker_map && vector == watch.loud_frame;
+    if (vector == watch.loud_frame) {
+        watch.work.observations += matrix == watch.speaker_map;
+        watch.work.warpings += (uintptr_t)matrix - watch.warps < watch.warp_bytes;
+    }
     watch.frontend->multiply(matrix, vector, width, rows, sums);
 }
 
@@ -251,7 +256,10 @@ void fv_trace_watch_stages(fv_stages *s) {
     s->features.mean.classes.kernels = &watch.counting_classes;
     s->features.restoration.classes.kernels = &watch.counting_classes;
     s->scorer.kernels = &watch.counting_scorer;
-    watch.speaker_map = s->features.adaptation.speaker;
+    const fv_adaptation *adaptation = &s->features.adaptation;
+    watch.speaker_map = adaptation->speaker;
+    watch.warps = (uintptr_t)adaptation->warps;
+    watch.warp_bytes = adaptation->parameters ? adaptation->warp_count * sizeof(fv_warp) : 0;
     watch.loud_frame = s->features.mean.centred;
 }
 

@@ -17,10 +17,12 @@
 #define FV_UNMUTING_FRAMES 3 /* after digital silence, before its level is trusted as a floor */
 
 /* Standby. */
-#define FV_STANDBY_FIRST_GUESS 8  /* a new background varies by 1/8: calm sooner, deafer at first  \
-                                   */
+#define FV_STANDBY_FIRST_GUESS 8  /* a new background varies by 1/8: calm sooner, or deafer */
 #define FV_STANDBY_HOLD_FRAMES 12 /* awake for each that departs: time against stale means */
 #define FV_STANDBY_TAIL_FRAMES 16 /* of memory after a sound: false alarms against deafness */
+
+/* The network. */
+#define FV_SENONES_AHEAD 32 /* computed at once, at least: fewer calls, more waste */
 
 /* The search. */
 #define FV_BEAM_BINS 32  /* of the pruning histogram: nearer to max_hmms, more stack */

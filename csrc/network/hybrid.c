@@ -84,15 +84,25 @@ FV_VECTORISED void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint
                          h->narrowed);
 }
 
-/* Of each senone of a run, given its state. */
-static const int16_t *senone_costs(const fv_hybrid *h, const fv_run *run) {
-    uint32_t first = run->first / FV_TILE * FV_TILE, units = h->senones.shape->columns;
-    uint32_t rows = fv_padded(run->first + run->count - first, FV_TILE);
-    fv_scaling scaling = h->senones.scaling;
-    scaling.gains += first, scaling.biases += first;
-    h->kernels->dense(h->senones.weights + first * units, rows, units, h->narrowed, 1, h->sums);
-    h->kernels->accumulate(h->sums, &scaling, rows, NULL, h->senone_costs);
-    return h->senone_costs + (run->first - first);
+typedef struct {
+    uint32_t first, end;
+} row_range;
+
+/* Of each senone of a run, given its state. A small task's runs are a few senones long, so rows
+ * are computed ahead, and `ready` says which. */
+static const int16_t *senone_costs(const fv_hybrid *h, const fv_run *run, row_range *ready) {
+    uint32_t end = (uint32_t)run->first + run->count, units = h->senones.shape->columns;
+    if (end > ready->end) {
+        uint32_t first = run->first / FV_TILE * FV_TILE;
+        uint32_t rows = FV_MAX(fv_padded(end - first, FV_TILE), (uint32_t)FV_SENONES_AHEAD);
+        fv_scaling scaling = h->senones.scaling;
+        rows = FV_MIN(rows, h->senones.shape->rows - first);
+        scaling.gains += first, scaling.biases += first;
+        h->kernels->dense(h->senones.weights + first * units, rows, units, h->narrowed, 1, h->sums);
+        h->kernels->accumulate(h->sums, &scaling, rows, NULL, h->senone_costs);
+        *ready = FV_VALUE(row_range, first, first + rows);
+    }
+    return h->senone_costs + (run->first - ready->first);
 }
 
 static inline uint16_t mixed(uint16_t gaussian, uint16_t gain, int32_t network) {
@@ -116,6 +126,7 @@ static inline void fill_costs(uint16_t *costs, size_t count, uint16_t cost) {
 FV_VECTORISED void fv_hybrid_mix(fv_hybrid *h, const uint8_t *wanted, uint16_t *scores) {
     const fv_hybrid_params p = *h->params;
     uint16_t *garbage = scores + h->columns - 2;
+    row_range ready = {0, 0};
     for (const fv_run *run = h->runs; run < h->runs + h->run_count; run++) {
         uint16_t *FV_RESTRICT own = scores + run->first;
         int32_t state = p.offset + h->state_costs[run->group];
@@ -123,7 +134,7 @@ FV_VECTORISED void fv_hybrid_mix(fv_hybrid *h, const uint8_t *wanted, uint16_t *
         if (!wanted[h->column_codebooks[run->first]]) {
             fill_costs(own, count, mixed(garbage[0], p.gaussian_gain, state + p.unscored));
         } else if (HAS_SENONES(h) && h->state_costs[run->group] <= p.plausible) {
-            const int16_t *within = senone_costs(h, run);
+            const int16_t *within = senone_costs(h, run, &ready);
             for (size_t i = 0; i < count; i++)
                 own[i] = mixed(own[i], p.gaussian_gain, state + within[i]);
         } else {

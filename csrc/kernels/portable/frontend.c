@@ -7,9 +7,13 @@ const struct fv_frontend_kernels *fv_frontend_kernels_for(fv_isa isa) {
     return &FV_ONLY_KERNELS(frontend);
 }
 #else
-/* fv_multiply_32x16 for a weight that is not negative, from 16-bit products. */
+/* For a weight that is not negative. Vectors have no 64-bit product, but make two short ones. */
 static inline int32_t weighted(int32_t x, int16_t weight) {
+#ifndef FV_HAVE_VECTORS
+    return fv_multiply_32x16(x, weight);
+#else
     return (int16_t)(x >> 16) * weight + (uint16_t)((uint32_t)(uint16_t)x * (uint16_t)weight >> 16);
+#endif
 }
 
 FV_VECTORISED static uint32_t window_portable(const int16_t *x, int16_t emphasis, int32_t mean,

@@ -120,16 +120,20 @@ def _in_features(image: Image, work: Work, steps: int, live: bool) -> dict[str, 
     if "fada" not in image.sections:
         return events
     adaptation, observed = image.struct("fada", "fv_adaptation_parameters"), work["observations"]
+    tried, row = work.pop("warpings") - observed, lib.FV_ADAPTED
     if live:
-        loud, period = observed, adaptation.period
-        fits = max(loud // period - (adaptation.least_frames - 1) // period, 0)
+        period = adaptation.period
+        fits = max(observed // period - (adaptation.least_frames - 1) // period, 0)
     else:
-        loud = observed // lib.FV_FITTING_PASSES
-        fits = lib.FV_FITTING_PASSES * (loud >= adaptation.least_frames)
-    warps, row = len(image.sections["fwar"]) // ffi.sizeof("fv_warp"), lib.FV_ADAPTED
-    moments = (2 * observed * features.cepstra + loud * warps) * row
-    gradient = (3 * features.cepstra**2 + row) * row
-    return events | {"adaptation_products": moments + fits * adaptation.steps * gradient}
+        fits = lib.FV_FITTING_PASSES * (observed > 0)
+    moments = (2 * observed * features.cepstra + tried) * row
+    # A fit multiplies matrices in RAM, with the kernel that is counted as reading the classes.
+    rows = fits * (3 * adaptation.steps + 1) * features.cepstra * row
+    return events | {
+        "class_rows": -rows,
+        "class_products": -rows * row,
+        "adaptation_products": moments + rows * row + fits * adaptation.steps * row * row,
+    }
 
 
 def _in_scorer(image: Image, work: Work, steps: int) -> dict[str, int]:
