@@ -22,6 +22,15 @@ def least(pairs):
     return costs
 
 
+def word_arcs(graph, state):
+    """Those beyond its skips too."""
+    for arc in graph.arcs[state]:
+        if arc.word or arc.marks:
+            yield arc
+        else:
+            yield from (on._replace(cost=arc.cost + on.cost) for on in word_arcs(graph, arc.target))
+
+
 def language(graph, longest=LONGEST):
     """The least cost of each sentence, as (word, tags) pairs."""
     found, paths = [], {(0, ()): 0.0}
@@ -30,7 +39,7 @@ def language(graph, longest=LONGEST):
         paths = least(
             ((arc.target, (*words, (arc.word, arc.tags))), cost + arc.cost)
             for (state, words), cost in paths.items()
-            for arc in graph.arcs[state]
+            for arc in word_arcs(graph, state)
         )
     return least(found)
 

@@ -143,6 +143,10 @@ def jsgf(rules: int) -> Work:
     return compiling(grammar=saved("rules.gram", ["#JSGF V1.0;", *lines]))
 
 
+def optional_run(words: int) -> Work:
+    return compiling(grammar=Grammar.parse(f"public <a> = [{'] ['.join(phrases(words, 1))}];"))
+
+
 def fsg(arcs: int) -> Work:
     random, states = Random(arcs), arcs // 5
     lines = [
@@ -258,6 +262,7 @@ FEATURES: dict[str, tuple[int, Callable[[int], Work]]] = {
     "compile keywords": (100, lambda n: compiling(keywords=phrases(n))),
     "compile guessed words": (200, lambda n: compiling(phrases=unknown_words(n))),
     "compile JSGF; rules": (200, jsgf),
+    "compile a run of optional words": (900, optional_run),
     "compile FSG; transitions": (1000, fsg),
     "compile sentence file; intents": (100, partial(sentence_file, ending="in {room}")),
     "the same, with wildcards": (100, partial(sentence_file, ending="{any} in {room}")),

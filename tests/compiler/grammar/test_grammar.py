@@ -221,7 +221,7 @@ def doubling(leaf, levels):
             "public " + "".join(f"<r{n}> = <r{n + 1}> x;" for n in range(200)) + "<r200> = x;",
             "nest",
         ),
-        ("public <a> = " + "[x] " * 1500 + ";", "expands past the limit"),
+        ("public <a> = (" + "[x] " * 1500 + ")+;", "expands past the limit"),
     ],
     ids=lambda value: value[:30],
 )

@@ -49,6 +49,7 @@ def expand(
     intents: Sequence[rules.Intent],
     known: Known,
     listing: Listing,
+    skips: bool = True,
 ) -> WordGraph:
     """Marks number the `intents`. Raises TooLargeError only where no one rule is to blame."""
     numbers = {intent: number for number, intent in enumerate(intents)}
@@ -58,7 +59,7 @@ def expand(
             expander.expand(rule, end)
         except TooLargeError:
             raise rule.error(f"expands past the limit of {MAX_ARCS:,} arcs") from None
-    return expander.draft.finish()
+    return expander.draft.finish(skips)
 
 
 class _Expander:

@@ -34,6 +34,7 @@ class FlatGraph(NamedTuple):
     arcs: Arcs
     labels: list[Label]
     final_costs: NDArray[np.float64]  # of each state; infinite where no sentence ends
+    skips: list[tuple[int, int, float]]  # source, target and cost
 
 
 def piece_of(arcs: Sequence[tuple[int, int, float, tuple[str, tuple[Mark, ...]]]]) -> Piece:
@@ -44,21 +45,23 @@ def piece_of(arcs: Sequence[tuple[int, int, float, tuple[str, tuple[Mark, ...]]]
 
 
 def flattened(graph: WordGraph, pieces: Sequence[Piece] = ()) -> FlatGraph:
-    splicer, plain = _Splicer(len(graph.arcs), pieces), []
+    splicer, plain, skips = _Splicer(len(graph.arcs), pieces), [], []
     labels = splicer.labels
     for source, arcs in enumerate(graph.arcs):
         for word, tags, cost, target, marks in arcs:
             if word:
                 label = labels.setdefault((word, tags, marks), len(labels))
                 plain.append((source, target, cost, label))
-            else:
+            elif marks:
                 splicer.splice(source, target, cost, tags, marks)
+            else:
+                skips.append((source, target, cost))
     source, target, cost, label = np.array(plain).reshape(-1, 4).T
     parts = [(*(a.astype(np.intp) for a in (source, target)), cost, label.astype(np.intp))]
     final_costs = np.full(splicer.states, np.inf)
     final_costs[list(graph.finals)] = list(graph.finals.values())
     columns = map(np.concatenate, zip(*parts, *splicer.arcs(), strict=True))
-    return FlatGraph(Arcs(*columns), list(labels), final_costs)
+    return FlatGraph(Arcs(*columns), list(labels), final_costs, skips)
 
 
 class _Splicer:

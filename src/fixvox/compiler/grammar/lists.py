@@ -175,7 +175,7 @@ def _english_piece(values: NumberRange | Shipped) -> Piece:
     intent = Intent("")
     opening: tuple[Mark, ...] = ()
     sentences = [Sentences(Rule(Path("fixvox"), 1, "number", True, body), intent)]
-    graph = expand(sentences, [intent], lambda word: False, lambda use: None)
+    graph = expand(sentences, [intent], lambda word: False, lambda use: None, skips=False)
     if isinstance(values, NumberRange) and values.multiplier != 1:
         if not (fixed := _fixed_point(values.multiplier, 0)):
             raise FormatError(f"a range's multiplier, {values.multiplier}, has too many digits")

@@ -3,12 +3,14 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple, TypeVar
 
 from fixvox import tuning
+from fixvox.compiler.grammar.runs import Empty, Ending, junctions
+from fixvox.compiler.grammar.tuning import RUN_BLOCK
 from fixvox.plan import COST_UNIT
 
 MAX_ARCS = 500_000
@@ -18,6 +20,7 @@ _MAX_STEPS = 10 * MAX_ARCS
 HANDICAP_NATS = COST_UNIT / tuning.GRAMMAR_WEIGHT
 
 _Key = TypeVar("_Key")
+_Place = tuple[int, tuple[str, ...]]  # a state of a draft, and what the next word begins
 
 
 class Mark(NamedTuple):
@@ -35,10 +38,11 @@ class Mark(NamedTuple):
 
 
 Label = tuple[str, tuple[str, ...], tuple[Mark, ...]]  # a word, its tags and its marks
+SKIP: Label = "", (), ()  # its source has the arcs of its target too, which is never final
 
 
 class WordArc(NamedTuple):
-    word: str  # empty if its first mark is a "list"
+    word: str  # empty for a SKIP, or if its first mark is a "list"
     tags: tuple[str, ...]
     cost: float  # nats, never negative
     target: int
@@ -47,7 +51,7 @@ class WordArc(NamedTuple):
 
 @dataclass
 class WordGraph:
-    """State 0 starts. Every arc has a word, and every state lies on a path to a final state."""
+    """State 0 starts. Every state lies on a path to a final state. Skips form no loop."""
 
     arcs: list[list[WordArc]]  # by source state
     finals: dict[int, float]  # the cost of ending there
@@ -70,7 +74,7 @@ def handicap_cost(steps: int) -> int:
 
 class _State(NamedTuple):
     arcs: list[tuple[Label, int, int]]  # label, cost, target
-    final: tuple[int, int] | None  # its cost, and which of the draft's ends it is
+    final: Ending | None
 
 
 class _Budget:
@@ -91,7 +95,7 @@ class Draft:
     def __init__(self, intents: Sequence[int] = (0,)) -> None:
         """It has an end for each of `intents`, numbered from END. The first wins a tie."""
         self._words: dict[int, list[tuple[Label, int, int]]] = defaultdict(list)
-        self._empties: dict[int, list[tuple[int, int, tuple[str, ...]]]] = defaultdict(list)
+        self._empties: dict[int, list[Empty]] = defaultdict(list)
         self._intents, self._last_state = intents, len(intents)
         self._room = _Budget(MAX_ARCS)
         self._steps = _Budget(3 * MAX_ARCS)
@@ -127,9 +131,11 @@ class Draft:
             self._words[source].append(((word, tags, own), cost, after))
             source, cost = after, 0
 
-    def finish(self) -> WordGraph:
+    def finish(self, skips: bool = True) -> WordGraph:
         """The same sentences at the same least costs, with prefixes and suffixes shared."""
-        states = _merge_prefixes(_drop_needless_begins(_drop_dead(self._without_empties())))
+        ends = range(self.END, self.END + len(self._intents))
+        cuts = junctions(self._empties, self._words, ends) if skips else {}
+        states = _merge_prefixes(_drop_needless_begins(_drop_dead(self._without_empties(cuts))))
         intent, states = _mark_intents(states, self._intents)
         states = _merge_suffixes(states)
         arcs = [
@@ -142,30 +148,45 @@ class Draft:
         finals = {n: s.final[0] / _COST_UNITS for n, s in enumerate(states) if s.final}
         return WordGraph(arcs, finals, intent)
 
-    def _without_empties(self) -> list[_State]:
+    def _without_empties(self, cuts: dict[int, Ending | None]) -> list[_State]:
         room, steps = _Budget(MAX_ARCS), _Budget(_MAX_STEPS)
-        order, numbers, states = [self.START], {self.START: 0}, []
+        order: list[tuple[_Place, bool]] = [((self.START, ()), False)]
+        numbers, states = {order[0]: 0}, []
         relayed = cache(lambda state: self._skip_relays(state, steps))
-        for source in order:
+        for source, skipped_to in order:
             arcs, ends = [], []
-            for (state, begins), before in self._closure(source, steps).items():
+            reached, skipped = self._closure(source, cuts, steps)
+            for place, before in skipped.items():
+                arcs.append((SKIP, before, _number((place, True), numbers, order)))
+                if ending := cuts[place[0]]:
+                    ends.append((before + ending[0], ending[1]))
+            for (state, begins), before in reached.items():
                 if self.END <= state <= len(self._intents):
                     ends.append((before, state - self.END))
                 for label, cost, target in self._words.get(state, ()):
                     after, target = relayed(target)
                     label = _beginning(label, begins) if begins else label
-                    arcs.append((label, before + cost + after, _number(target, numbers, order)))
+                    target = _number(((target, ()), False), numbers, order)
+                    arcs.append((label, before + cost + after, target))
             room.spend(len(arcs))
-            states.append(_State(arcs, min(ends, default=None)))
+            states.append(_State(arcs, None if skipped_to else min(ends, default=None)))
         return states
 
-    def _closure(self, source: int, steps: _Budget) -> dict[tuple[int, tuple[str, ...]], int]:
-        """The least cost of each state that empty arcs lead to, by what begins on the way."""
-        reached: dict[tuple[int, tuple[str, ...]], int] = {}
-        heap: list[tuple[int, int, tuple[str, ...]]] = [(0, source, ())]
+    def _closure(
+        self, source: _Place, cuts: Container[int], steps: _Budget
+    ) -> tuple[dict[_Place, int], dict[_Place, int]]:
+        """The least cost of each place that empty arcs lead to, and of each junction where it
+        stopped. It passes those that are near."""
+        reached: dict[_Place, int] = {}
+        skipped: dict[_Place, int] = {}
+        heap = [(0, *source)]
         while heap:
             so_far, state, begins = heapq.heappop(heap)
-            if (state, begins) not in reached:
+            if (state, begins) in reached:
+                continue
+            if state in cuts and len(reached) >= RUN_BLOCK:
+                skipped.setdefault((state, begins), so_far)
+            else:
                 reached[state, begins] = so_far
                 empties = self._empties.get(state, ())
                 steps.spend(len(empties))
@@ -173,7 +194,7 @@ class Draft:
                     # Entities that were begun and had no word are not among the new one's tags.
                     kept = (*(t for t in begins if t in more[:-1]), more[-1]) if more else begins
                     heapq.heappush(heap, (so_far + cost, target, kept))
-        return reached
+        return reached, skipped
 
     def _skip_relays(self, state: int, steps: _Budget) -> tuple[int, int]:
         """Passes states with just one empty arc, or a loop over n words would need n * n arcs."""
@@ -193,15 +214,21 @@ def _beginning(label: Label, begins: tuple[str, ...]) -> Label:
     return word, tags, (*marks, *(Mark("begin", tag) for tag in begins if tag in tags))
 
 
+def _skipped_to(states: list[_State]) -> set[int]:
+    """These are shared by many states, so nothing is known of what was said before them."""
+    return {target for state in states for label, _, target in state.arcs if label == SKIP}
+
+
 def _drop_needless_begins(states: list[_State]) -> list[_State]:
     """An entity begins anyway where the word before cannot have its tag."""
     before: list[set[str]] = [set() for _ in states]
     for state in states:
         for (_, tags, _), _, target in state.arcs:
             before[target].update(tags)
-    for state, tagged in zip(states, before, strict=True):
+    shared = _skipped_to(states)
+    for number, (state, tagged) in enumerate(zip(states, before, strict=True)):
         for n, ((word, tags, marks), cost, target) in enumerate(state.arcs):
-            if marks and marks[-1].kind == "begin":
+            if marks and marks[-1].kind == "begin" and number not in shared:
                 kept = tuple(m for m in marks if m.kind != "begin" or m.slot in tagged)
                 state.arcs[n] = (word, tags, kept), cost, target
     return states
@@ -217,9 +244,10 @@ def _mark_intents(states: list[_State], intents: Sequence[int]) -> tuple[int, li
             found = [source for source in sources[number] if source not in nearest]
             nearest |= dict.fromkeys(found, nearest[number])
             queue += found
+        shared = _skipped_to(states)
         for number in nearest:
             for n, ((word, tags, marks), cost, to) in enumerate(states[number].arcs):
-                if nearest[to] != nearest[number]:
+                if to not in shared and (number in shared or nearest[to] != nearest[number]):
                     label = word, tags, (*marks, Mark("intent", "", nearest[to]))
                     states[number].arcs[n] = label, cost, to
     first = nearest.get(0, next(iter(nearest.values()), 0))

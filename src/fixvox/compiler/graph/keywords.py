@@ -53,7 +53,9 @@ class KeywordGraph(PhoneGraph):
         first_phones[_LOOP] = np.arange(first_phones.shape[1]) == self._model.silence
         return first_phones
 
-    def _add_pauses(self, lists: PhoneLists, final_costs: Floats, goes_on: Masks) -> None:
+    def _add_pauses(
+        self, lists: PhoneLists, final_costs: Floats, goes_on: Masks, rests: Masks
+    ) -> None:
         speech, quiet, hesitation = range(self._first_extra, self._first_extra + 3)
         (between, inside), loop = np.split(lists.pauses, [1]), lists.after_silence[_LOOP]
         for hmm in (speech, quiet):

@@ -1,6 +1,8 @@
 """Expands a word graph into the static graph of HMM arcs that csrc/base/graph.h reads."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from graphlib import TopologicalSorter
 from itertools import chain
 
 import numpy as np
@@ -117,8 +119,11 @@ class PhoneGraph(StaticGraph):
         self._model, self._first_extra = model, len(model.hmm_phone)
         self.intents, self.first_intent = intents, graph.intent
         flat = flattened(graph, pieces)
-        self._word_arcs = flat.arcs.source, flat.arcs.target, len(flat.final_costs)
-        choices = np.bincount(flat.arcs.source, minlength=len(flat.final_costs))
+        skips, choices = np.array(flat.skips).reshape(-1, 3), _choices(flat)
+        skip_from, skip_to = skips[:, :2].T.astype(np.intp)
+        source, target, _, label = flat.arcs
+        self._word_arcs = np.append(source, skip_from), np.append(target, skip_to), len(choices)
+        self._widest_run = int(choices[skip_from].max(initial=0))
         self.branching = float(choices @ np.log2(choices.clip(1)) / choices.sum())
         """log2 of how many words a word usually competes with."""
         numbers = self._number_words(flat.labels)
@@ -133,10 +138,16 @@ class PhoneGraph(StaticGraph):
         rights = np.zeros((len(choices), len(model.phones)), bool)
         rights[spoken.source, spoken.phones[spoken.first]] = rights[:, model.silence] = True
         lists = PhoneLists(model, spoken, self._rights(rights))
-        source, target, _, label = flat.arcs
         chosen, goes_on = np.flatnonzero(wild[label]), choices > 0
         goes_on[target[chosen]] = True  # as the wildcard itself may
-        self._add_pauses(lists, flat.final_costs, goes_on)
+        rests = np.ones(len(choices), bool)  # a pause before a skip belongs to its source
+        rests[skip_to] = False
+        rests[target] = rests[0] = True
+        self._add_pauses(lists, flat.final_costs, goes_on, rests)
+        # Words on either side of a skip have silence as their context, or it would need a list
+        # for each pair of phones.
+        skip_nats, onward = skips[:, 2] * tuning.GRAMMAR_WEIGHT, lists.after_silence[skip_to]
+        lists.add(links(lists.pauses[skip_from], EMPTY, skip_nats, 0, onward))
         self._add_wildcards(
             lists, source[chosen], target[chosen], nats[chosen], numbers[label[chosen]]
         )
@@ -153,6 +164,9 @@ class PhoneGraph(StaticGraph):
             onward = reached[source]
             source, target = source[onward], target[onward]
         return most
+
+    def _widest_choice(self) -> int:
+        return max(super()._widest_choice(), self._widest_run)
 
     def _number_words(self, labels: list[Label]) -> Numbers:
         """Sets the vocabulary, and returns each label's number in it, plus one."""
@@ -176,16 +190,18 @@ class PhoneGraph(StaticGraph):
     def _rights(self, first_phones: Masks) -> Masks:
         return first_phones
 
-    def _add_pauses(self, lists: PhoneLists, final_costs: Floats, goes_on: Masks) -> None:
-        final, after = np.isfinite(final_costs), lists.after_silence
+    def _add_pauses(
+        self, lists: PhoneLists, final_costs: Floats, goes_on: Masks, rests: Masks
+    ) -> None:
+        final, pauses, after = np.isfinite(final_costs), lists.pauses, lists.after_silence[rests]
         ending = np.where(goes_on, lib.FV_PAUSE_OPEN, lib.FV_PAUSE_CLOSED)
-        label = FILLER_LABEL | np.where(final, ending, lib.FV_PAUSE_INSIDE)
+        label = FILLER_LABEL | np.where(final, ending, lib.FV_PAUSE_INSIDE)[rests]
         lists.add(
-            links(lists.pauses, self._model.silence, tuning.GRAMMAR_SILENCE_NATS, label, after)
+            links(pauses[rests], self._model.silence, tuning.GRAMMAR_SILENCE_NATS, label, after)
         )
         lists.add(
             links(
-                lists.pauses,
+                pauses[rests],
                 self._first_extra,
                 tuning.GRAMMAR_NOISE_NATS,
                 label | lib.FV_LABEL_NOISE,
@@ -193,7 +209,7 @@ class PhoneGraph(StaticGraph):
             )
         )
         nats = final_costs[final] * tuning.GRAMMAR_WEIGHT
-        lists.add(links(lists.pauses[final], FINAL, nats, 0, DEAD_END))
+        lists.add(links(pauses[final], FINAL, nats, 0, DEAD_END))
 
     def _add_wildcards(
         self, lists: PhoneLists, source: Numbers, target: Numbers, nats: Floats, word: Numbers
@@ -207,6 +223,19 @@ class PhoneGraph(StaticGraph):
         lists.add(links(speech, garbage, 0, word[own] << WORD_SHIFT, after))
         lists.add(links(speech, garbage, tuning.WILDCARD_PAUSE_NATS, 0, pause[own]))
         lists.add(links(pause[own], self._model.silence, 0, 0, speech))
+
+
+def _choices(flat: FlatGraph) -> Numbers:
+    """How many words can follow each state, those beyond its skips too."""
+    choices, onward = (
+        np.bincount(flat.arcs.source, minlength=len(flat.final_costs)),
+        defaultdict(list),
+    )
+    for source, target, _ in flat.skips:
+        onward[source].append(target)
+    for state in TopologicalSorter(onward).static_order():
+        choices[state] = min(choices[state] + choices[onward[state]].sum(), len(flat.arcs.source))
+    return choices
 
 
 def _spoken(flat: FlatGraph, said: list[list[Phones]], nats: Floats, words: Numbers) -> Spoken:
