@@ -31,6 +31,18 @@ def test_two_front_ends_share_a_core_and_give_pythons_values():
         assert np.array_equal(np.loadtxt(run("./example", COMMAND).splitlines()), expected)
 
 
+def test_the_example_reads_bare_samples_with_a_hop_shorter_than_a_header():
+    need_tools("gcc")
+    spec, samples = "kaldi,hop=2,window=400", np.arange(999, dtype=np.int16) ** 2 % 2001
+    export("--frontend", spec)
+    samples.tofile("bare")
+    run("gcc", "-c", "out/fixvox.c", "out/fixvox_model.c")
+    objects = "fixvox.o", "fixvox_model.o"
+    run("gcc", "-fsanitize=address", "out/fixvox_example.c", *objects, "-o", "example")
+    expected = Frontend(spec).mfcc(samples, 16000).values
+    assert np.array_equal(np.loadtxt(run("./example", "bare").splitlines()), expected)
+
+
 def test_a_core_without_the_part_refuses_the_image():
     need_tools("gcc")
     export("--frontend", "kaldi,fft=16")

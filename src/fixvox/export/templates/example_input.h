@@ -62,9 +62,10 @@ static void open_audio(const char *path) {
 
 /* Up to one frame's samples; 0 at the end. */
 static size_t read_audio(int16_t *pcm) {
-    size_t bytes = opening_bytes, wanted = 2 * FV_MODEL_FRAME_SAMPLES;
+    size_t wanted = 2 * FV_MODEL_FRAME_SAMPLES;
+    size_t bytes = opening_bytes < wanted ? opening_bytes : wanted;
     memcpy(pcm, opening, bytes);
-    opening_bytes = 0;
+    memmove(opening, opening + bytes, opening_bytes -= bytes);
     if (!bytes) bytes = fread(pcm, 1, wanted < bytes_left ? wanted : bytes_left, input);
     if (bytes_left != UINT32_MAX) bytes_left -= (uint32_t)bytes;
     return bytes / 2;
