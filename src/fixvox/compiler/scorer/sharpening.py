@@ -10,7 +10,9 @@ from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 
 
-def sharpened(groups: list[Mixtures], model: AcousticModel, plan: Plan) -> list[Mixtures]:
+def sharpened(
+    groups: list[Mixtures], model: AcousticModel, plan: Plan, senones: object = None
+) -> list[Mixtures]:
     """The task's mixtures, then any garbage model's. That pays about what the task's sharper
     weights cost, so that a confidence keeps its meaning."""
     if plan.merging != "sharp":
