@@ -57,9 +57,13 @@ class Stages:
     def cepstra(self, pcm: Codes) -> Codes:
         """[frame, coefficient] of a whole recording."""
         self.reset()
-        shape = len(pcm) // self.parameters.frame_shift + 1, self.parameters.cepstra
+        return self.feed(pcm, ends=True)
+
+    def feed(self, pcm: Codes, ends: bool = False) -> Codes:
+        """The cepstra that the next samples of a recording complete."""
+        shape = len(pcm) // self.parameters.frame_shift + 2, self.parameters.cepstra
         out = np.empty(shape, np.int16)
-        arguments = pointer(pcm), len(pcm), True, pointer(out), ffi.NULL, len(out)
+        arguments = pointer(pcm), len(pcm), ends, pointer(out), ffi.NULL, len(out)
         return out[: lib.fv_trace_feed(self.state, *arguments)]
 
     def analyse(self, pcm: Codes) -> Codes:
