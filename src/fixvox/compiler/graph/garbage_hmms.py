@@ -30,8 +30,7 @@ class HmmsWithGarbage(HmmSet):
         self._extras = extras
 
     def numbers_of(self, hmms: NDArray[np.intp]) -> NDArray[np.intp]:
-        beyond = np.maximum(hmms - len(self.model.hmm_phone), 0)
-        return np.searchsorted(self.originals, hmms) + beyond
+        return np.append(self.numbers, len(self.originals) + np.arange(len(self._extras)))[hmms]
 
     def state_table(
         self, columns: NDArray[np.integer], costs: Costs, network: bool = False

@@ -29,7 +29,7 @@ class HmmSet:
     ) -> None:
         """Only a set that is searched is `limited` in size."""
         self.model = model
-        used = np.unique(used)
+        used = np.flatnonzero(np.bincount(used.ravel()))
         if limited and len(used) > lib.FV_MAX_HMMS:
             raise FormatError(
                 f"the task needs {len(used):,} HMMs; the limit is {lib.FV_MAX_HMMS:,}"
