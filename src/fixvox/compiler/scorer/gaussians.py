@@ -83,10 +83,12 @@ class GaussianStore:
             }
         if plan.compression == "sdchmm":
             self._store = self._sdchmm
+            usual = tuning.SDCHMM_SUBSPACE, _prototypes_for(gaussians)
+            subspace, prototypes = tuning.SHARP_SDCHMM if plan.merging == "sharp" else usual
             self.fields = {
                 "compression": lib.FV_COMPRESSION_SDCHMM,
-                "subspace": tuning.SDCHMM_SUBSPACE,
-                "prototypes": _prototypes_for(gaussians),
+                "subspace": subspace,
+                "prototypes": prototypes,
             }
 
     def store(self, stream: Stream, number: int) -> StoredStream:
@@ -144,8 +146,8 @@ class GaussianStore:
     def _sdchmm(self, stream: Stream, lift: float) -> StoredStream:
         all_means, all_precisions, words, codes = [], [], [], []
         count, start = self.fields["prototypes"], stream.span.start
-        for d in range(0, stream.means.shape[1], tuning.SDCHMM_SUBSPACE):
-            part = np.s_[:, d : d + tuning.SDCHMM_SUBSPACE]
+        for d in range(0, stream.means.shape[1], self.fields["subspace"]):
+            part = np.s_[:, d : d + self.fields["subspace"]]
             mean, variance, code = cluster_gaussians(
                 stream.means[part], stream.variances[part], stream.occupancy, count
             )

@@ -47,7 +47,7 @@ def mixture_groups(
 ) -> list[Mixtures]:
     """The task's mixtures, and then any garbage model's."""
     task = task_mixtures(model, senones, plan.gaussians)
-    return sharpened([task, garbage.mixtures()] if garbage else [task], model, plan)
+    return sharpened([task, garbage.mixtures()] if garbage else [task], model, plan, senones)
 
 
 def compile_scorer(
