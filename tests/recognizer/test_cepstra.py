@@ -1,6 +1,7 @@
 """Every way to the cepstra follows narrow-band mode, as decoding does."""
 
 import mmap
+import tracemalloc
 
 import numpy as np
 import soundfile
@@ -12,6 +13,7 @@ from fixvox.base.bundled import MODELS
 from fixvox.compiler.image import plain_frontend
 from fixvox.compiler.stored import model_image
 from fixvox.core.native import ffi, lib, pointer
+from fixvox.core.stages import Stages
 from tests.support.signals import snr
 
 TELEPHONE = soxr.resample(soundfile.read(MODELS / "samples/order.wav", dtype="int16")[0], 2, 1)
@@ -42,3 +44,15 @@ def test_the_reference_follows():
     exact = fixvox.reference.mfcc(TELEPHONE, 8000)
     assert snr(exact, fixvox.mfcc(TELEPHONE, 8000).to_float()) > 45
     assert snr(exact, fixvox.mfcc(WIDENED, 16000).to_float()) < 20
+
+
+def test_a_long_file_is_never_held_whole(tmp_path):
+    samples = np.resize(WIDENED, 600 * 16000 + 77)
+    soundfile.write(tmp_path / "long.wav", samples, 16000)
+    expected = Stages(plain_frontend(model_image(None, None))).cepstra(samples)
+    tracemalloc.start()
+    cepstra = fixvox.mfcc(tmp_path / "long.wav")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_array_equal(cepstra.values, expected)
+    assert peak < samples.nbytes

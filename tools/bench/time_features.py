@@ -301,6 +301,7 @@ LABORATORY = [  # the web's rows leave out clang, which is another process
     ("sweep IN --vary mfcc=4,8 -j 1", "sentences", 1),
     ("sweep IN --frontend kaldi --minimize --max-loss 2 -o out", "clips", 20),
     ("vectors IN TEN -o out", "seconds", 6),
+    ("features IN -o a.npy", "seconds", 120),
     ("features IN --frontend kaldi,bands=80 --logmel -o a.npy", "seconds", 120),
     *(
         (f"export --phrases IN --plan tiny --target {target} -o out", "phrases", size)

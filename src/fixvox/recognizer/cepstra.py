@@ -1,5 +1,7 @@
 """The integer front end alone, as an acoustic model has it."""
 
+import numpy as np
+
 from fixvox import tuning
 from fixvox.audio import AudioSource, read_blocks
 from fixvox.compiler.image import plain_frontend
@@ -24,4 +26,6 @@ def mfcc(
     rate = stages.parameters.sample_rate
     audio = read_blocks(source, rate, sample_rate=sample_rate, channel=channel)
     stages.narrowband = audio.source_rate < tuning.NARROWBAND_BELOW_HZ
-    return Cepstra(stages.cepstra(audio.samples()), stages.steps)
+    stages.reset()
+    parts = [*map(stages.feed, audio), stages.feed(np.empty(0, np.int16), ends=True)]
+    return Cepstra(np.concatenate(parts), stages.steps)

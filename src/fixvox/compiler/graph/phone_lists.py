@@ -264,6 +264,7 @@ class PhoneLists:
             self._asked = []
             new = _classes(owner)[0]
             new = new[~np.isin(owner[new], laid, assume_unique=True)]
+            new = new[np.argsort(state[new])]  # in order, their words are found far sooner
             owner, state, left, masks = owner[new], state[new], left[new], masks[new]
             laid = np.append(laid, owner)
             pausing = owner == self.pauses[state]
