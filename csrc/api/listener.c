@@ -79,9 +79,12 @@ static int stands_by(fv_listener *l) {
     const fv_frontend *f = &l->frontend;
     unsigned shift = f->parameters->frame_shift;
     int may = l->quiet && (l->skipped || !l->within_step);
+    /* A network's running mean must be back at the background before it stops. The energy VAD has
+     * none, and needs standby to tell it soon that a new level is only noise. */
+    uint8_t hold = FV_HAS_NETWORK(l) ? FV_STANDBY_HOLD_FRAMES : 0;
     l->within_step ^= 1;
     return l->standby.params &&
-           fv_standby_is_calm(&l->standby, f->samples + 1 + f->held - shift, shift) && may;
+           fv_standby_is_calm(&l->standby, f->samples + 1 + f->held - shift, shift, hold) && may;
 }
 
 size_t fv_listener_hear(fv_listener *l, const int16_t *pcm, size_t count) {
@@ -90,6 +93,8 @@ size_t fv_listener_hear(fv_listener *l, const int16_t *pcm, size_t count) {
     int idle = stands_by(l), subsampled = l->shares_scores && !FV_HAS_NETWORK(l);
     if (idle || (subsampled && l->within_step)) {
         l->skipped++;
+        /* Its running mean is now the background's, which the next sound must not sweep away. */
+        IF_NETWORK(l, (void)(l->network.steps = l->network.params->mean_steps));
     } else {
         fv_frontend_analyse(&l->frontend, l->cepstrum);
         take_analysed(l, 1);

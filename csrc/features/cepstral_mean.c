@@ -5,6 +5,8 @@ fv_status fv_mean_open(fv_mean *m, const fv_image *image, fv_arena *arena, unsig
     m->cepstra = (uint16_t)cepstra;
     m->parameters = FV_ARRAY(image, "fmea", fv_mean_parameters, 1);
     m->priors = FV_ARRAY(image, "fpri", fv_mean_prior, cepstra);
+    const uint16_t *opening = FV_ARRAY(image, "fope", uint16_t, 1);
+    m->opening = opening ? *opening : 0;
     FV_REQUIRE(m->parameters && m->priors && m->parameters->memory >= 1);
     FV_REQUIRE(m->parameters->onset_frames >= 1);
     FV_TRY(fv_classes_open(&m->classes, image, arena, cepstra, "fcla", "fclb"));
@@ -80,7 +82,7 @@ void fv_mean_follow(fv_mean *m, int16_t c0, int presence) {
     fv_mean_listen(m, c0, presence);
     if (presence < 0 && !first) return;
     if (presence > 0) m->peak = fv_approach(m->peak, m->level, p->decay << 8);
-    m->peak = first ? m->level : FV_MAX(m->peak, m->level);
+    m->peak = first ? m->level + m->opening * FV_FINE_ONE : FV_MAX(m->peak, m->level);
     if (m->spoken == p->onset_frames && m->segment_peak < m->peak - p->jump * FV_FINE_ONE) {
         m->peak = m->segment_peak;
         m->count = 0;

@@ -15,6 +15,7 @@ typedef struct {
     int32_t *averages;
     int32_t level, peak, segment_peak; /* these and the averages have 12 more fraction bits */
     uint16_t cepstra;
+    uint16_t opening;     /* "fope", or 0: where a room comes first, the peak starts so far up */
     uint16_t count;       /* frames in the averages */
     uint16_t gap, spoken; /* frames since the last speech; and of speech, in this segment */
     uint8_t heard;        /* there is a peak */

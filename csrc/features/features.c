@@ -92,7 +92,7 @@ void fv_features_push(fv_features *f, const int16_t *cepstrum, int8_t presence) 
     fv_vad_push(&f->vad, presence);
     if (!f->fixed) fv_mean_follow(&f->mean, entry[0], presence);
     fv_features_restore(f, entry);
-    if (f->fixed) return;
+    if (f->fixed || (presence == 0 && f->mean.opening)) return; /* undecided, so the room's */
     const int16_t *loud = fv_mean_observe(&f->mean, entry, presence, f->mean.parameters->memory);
     if (loud) IF_ADAPTING(f, fv_adaptation_follow(&f->adaptation, &f->mean.classes, loud));
 }

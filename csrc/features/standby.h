@@ -19,13 +19,13 @@ typedef struct {
     const fv_standby_params *params; /* NULL where every frame is analysed */
     fv_standby_band bands[FV_STANDBY_BANDS];
     uint8_t learnt; /* frames that the means are worth */
-    uint8_t calm;   /* frames since one departed from them */
+    uint8_t unrest; /* frames that must yet pass with no departure */
 } fv_standby;
 
 void fv_standby_reset(fv_standby *s);
 
 /* Takes the `count` newest samples of a frame, and reads the one before them. Returns whether the
- * background has been alone for long enough. */
-int fv_standby_is_calm(fv_standby *s, const int16_t *samples, unsigned count);
+ * background has been alone for long enough, which is `hold` frames more for each that departed. */
+int fv_standby_is_calm(fv_standby *s, const int16_t *samples, unsigned count, uint8_t hold);
 
 #endif

@@ -358,13 +358,12 @@ def test_the_small_plans_fit_a_cortex_m4(
     assert device.ram <= ram_kib * 1024
 
 
-@pytest.mark.parametrize("plan", ["micro", "tiny,silence=skip"])
-def test_silence_takes_under_three_million_instructions_a_second(tmp_path, plan):
+@pytest.mark.parametrize("plan", ["micro", "tiny"])
+@pytest.mark.parametrize(("rms", "hum"), [(0, 0), (30, 0), (10, 300)])
+def test_silence_takes_under_three_million_instructions_a_second(tmp_path, plan, rms, hum):
     """The first half second of each room is spent on learning it."""
     recognizer = fixvox.Recognizer(plan=plan, **COMMON_TASKS["commands"])
-    levels = (0, 2, 30, 1000)
-    for rms in levels:
-        soundfile.write(tmp_path / f"{rms}.wav", room_tone(10 * 16000, rms), 16000)
-    rows = "".join(f"{rms}.wav\t\n" for rms in levels)
-    (tmp_path / "rooms.tsv").write_text(f"audio\ttext\n{rows}")
-    assert measure(recognizer, tmp_path / "rooms.tsv", len(levels), tmp_path).per_second < 3e6
+    phases = 2 * np.pi * 60 * np.arange(10 * 16000) / 16000
+    mains = sum(hum / n * np.sin(n * phases) for n in (1, 2, 3, 5)).astype(np.int16)
+    soundfile.write(tmp_path / "room.wav", room_tone(len(mains), rms) + mains, 16000)
+    assert measure(recognizer, tmp_path / "room.wav", 1, tmp_path).per_second < 3e6

@@ -15,10 +15,11 @@ from fixvox.formats.lists import read_list
 from fixvox.lab.frontend_stages import FrontendStages
 from fixvox.plan import load_plan
 from fixvox.reference.decoder import FloatDecoder
+from tests.support.clips import SOUNDS
 from tests.support.signals import room_tone
 
 RATE, SHIFT = 16000, 160
-PLANS = ["micro", "tiny,silence=skip,cmn_prior=40"]
+PLANS = ["micro", "tiny"]
 STOP = read_blocks(MODELS / "samples/command.wav", RATE).samples()
 
 
@@ -58,7 +59,7 @@ def test_a_steady_room_is_skipped_at_any_level_and_gives_no_word(plan, rms, offs
     assert words(commands(plan), samples) == []
 
 
-@pytest.mark.parametrize("plan", ["default", "fast", "tiny"])
+@pytest.mark.parametrize("plan", ["default", "fast", "tiny,silence=decode"])
 def test_other_plans_skip_nothing(plan):
     assert not skipped(commands(plan), room_tone(3 * RATE, 30)).any()
 
@@ -85,6 +86,24 @@ def test_a_new_or_a_drifting_background_is_learnt(plan):
         assert idle[change + 250 : change + 380].mean() > 0.7  # a false alarm takes 0.2
     rising = np.rint(room_tone(30 * RATE, 1000) * np.geomspace(0.01, 1, 30 * RATE)).astype(np.int16)
     assert 0.2 < skipped(commands(plan), rising)[100:].mean() < 0.9  # by 1.3 dB a second
+
+
+def test_a_network_is_not_stopped_in_clatter():
+    fading = np.exp(-(np.arange(6 * RATE) % (RATE // 2)) / 300)
+    clatter = room_tone(6 * RATE, 30) + np.rint(room_tone(6 * RATE, 2000, 1) * fading)
+    assert not skipped(commands("tiny"), clatter.astype(np.int16)).any()
+
+
+def test_a_bang_leaves_the_detector_as_keen_as_before():
+    """It stays awake for a while, stands by again, and wakes for a sound at the room's level."""
+    for seed in range(5):
+        samples = room_tone(6 * RATE, 30, seed).astype(float)
+        samples[RATE : 2 * RATE] += room_tone(RATE, 5000) * np.exp(-np.arange(RATE) / 1500)
+        samples[5 * RATE :] += np.random.default_rng(seed).normal(0, 15, RATE)
+        idle = skipped(commands("tiny"), np.rint(samples).astype(np.int16))
+        assert not idle[100:300].any()
+        assert idle[420:480].any()
+        assert not idle[502:520].any()
 
 
 @pytest.mark.parametrize("plan", [*PLANS, "default,silence=skip", "micro,subsampling=1"])
@@ -136,3 +155,10 @@ def test_real_commands_are_right_alone_and_after_silence(speech, plan, least):
         share_right(plan, rooms)
         >= share_right(load_plan(plan).replace(silence="decode"), rooms) - 0.015
     )
+
+
+@pytest.mark.parametrize("plan", PLANS)
+def test_soft_speech_is_not_taken_for_the_loud_sound_before_it(plan):
+    samples = np.concatenate([SOUNDS["tune"], in_a_room(STOP // 10, 3, 0)])
+    loudest = (len(SOUNDS["tune"]) + np.abs(STOP).argmax()) // SHIFT
+    assert not skipped(commands(plan), samples)[loudest - 15 : loudest].any()

@@ -99,7 +99,7 @@ def causal_means(
     for frame, (level, own_peak, spoken) in enumerate(zip(*heard, strict=True)):
         if first[frame] or presence[frame] >= 0:
             peak += policy.decay * (level - peak) * (presence[frame] > 0)
-            peak = level if first[frame] else max(peak, level)
+            peak = level + policy.opening if first[frame] else max(peak, level)
             if spoken == policy.onset_frames and own_peak < peak - policy.jump:
                 peak, count = own_peak, 0
             if abs(peak - policy.headroom - average[0]) > policy.jump:
@@ -107,7 +107,8 @@ def causal_means(
             prior = policy.prior_frames * _expected(mean, policy, peak)
             estimate = (count * average + prior) / (count + policy.prior_frames)
         estimates[frame], cepstra[frame] = estimate, restore(cepstra[frame], estimate)
-        if _is_loud(cepstra[frame, 0], presence[frame], peak, policy):
+        is_room = policy.opening and not presence[frame]
+        if not is_room and _is_loud(cepstra[frame, 0], presence[frame], peak, policy):
             loud[frame], count = True, min(count + 1, policy.memory)
             average += (_residuals(cepstra[frame], estimate, mean, policy) - average) / count
     return Estimate(cepstra, estimates, loud)

@@ -98,7 +98,8 @@ def _mean_sections(mean: MeanModel, policy: MeanPolicy) -> Sections:
     )
     offsets = (1 - policy.trust) * mean.shares @ mean.classes
     priors = np.c_[mean.prior * _SIGMA, policy.prior_frames, offsets * _SIGMA]
-    return {
+    opening = {"fope": _codes([policy.opening * _SIGMA])} if policy.opening else {}
+    return opening | {
         "fmea": parameters,
         "fpri": _codes(priors),
         "fcla": pad_rows(mean.classes * _SIGMA, lib.FV_FILTER_BLOCK),

@@ -42,6 +42,7 @@ class MeanPolicy(NamedTuple):
     prior_frames: Floats
     delay: int
     onset_frames: int
+    opening: float
     smoothing: float = tuning.LEVEL_SMOOTHING
     decay: float = tuning.CMN_PEAK_DECAY
     trust: float = tuning.CMN_TRUST
@@ -102,6 +103,7 @@ def mean_policy(settings: FeatureSettings, mean: MeanModel, plan: Plan) -> MeanP
         prior_frames=np.append(tuning.CMN_C0_PRIOR_FRAMES, plan.cmn_prior + extra_frames),
         delay=delay,
         onset_frames=delay,  # so the level is known when the segment's first frame is due
+        opening=tuning.CMN_OPENING_DB * db * (plan.network == "none" and plan.silence == "skip"),
     )
 
 

@@ -1,28 +1,30 @@
 """Undoes some of the blur of merging, which widens Gaussians and evens out their weights."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fixvox import tuning
 from fixvox.compiler.frontend.design import feature_matrix, feature_terms
-from fixvox.compiler.scorer.mixtures import Floats, Mixtures
+from fixvox.compiler.scorer import tuning
+from fixvox.compiler.scorer.distilling import distilled
+from fixvox.compiler.scorer.mixtures import Floats, Mixtures, grouped, stream_spans, task_mixtures
 from fixvox.core.native import lib
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
 
 
 def sharpened(
-    groups: list[Mixtures], model: AcousticModel, plan: Plan, senones: object = None
+    groups: list[Mixtures], model: AcousticModel, plan: Plan, senones: ArrayLike
 ) -> list[Mixtures]:
-    """The task's mixtures, then any garbage model's. That pays about what the task's sharper
-    weights cost, so that a confidence keeps its meaning."""
+    """The mixtures of the task's `senones`, then any garbage model's."""
     if plan.merging != "sharp":
         return groups
+    task, *others = groups
+    was_merged = task.means.shape[1] < model.means[0].shape[1]
+    if was_merged and task.weight_costs[0].size * len(task.sizes) <= tuning.MOST_WEIGHTS:
+        silent = np.isin(grouped(model, senones), model.hmm_senones[model.silence])
+        task = distilled(task, task_mixtures(model, senones, None), stream_spans(model), silent)
     scales = _variance_scales(model)
-    task, *others = (group._replace(variances=group.variances * scales) for group in groups)
-    costs = task.weight_costs * np.float32(tuning.SHARP_WEIGHT_EXPONENT)
-    extra = np.float32(tuning.SHARP_GARBAGE_NATS)
-    others = [group._replace(weight_costs=group.weight_costs + extra) for group in others]
-    return [task._replace(weight_costs=costs), *others]
+    return [group._replace(variances=group.variances * scales) for group in (task, *others)]
 
 
 def _variance_scales(model: AcousticModel) -> Floats:
@@ -30,5 +32,5 @@ def _variance_scales(model: AcousticModel) -> Floats:
     if model.lda is not None:
         return np.ones(1)
     kind, cepstrum = feature_terms(model.settings)[feature_matrix(model).argmax(axis=1)].T
-    scales = np.array([tuning.SHARP_VARIANCES, tuning.SHARP_C0_VARIANCES])
+    scales = np.array([tuning.VARIANCES, tuning.C0_VARIANCES])
     return np.asarray(scales[(cepstrum == 0).astype(int), np.minimum(kind, lib.FV_ACCELERATION)])
