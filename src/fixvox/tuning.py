@@ -100,7 +100,7 @@ HMMS_PER_SPARE_ROW = 4  # in a static graph
 ROWS_PER_BATCH_ARC = 4  # likewise
 SPARE_FORKS = 16  # for a grammar, and for each word of an aligned text
 SPARE_BACKPOINTERS = 48  # beyond two for each row
-ROOMY_BACKPOINTERS = 1024  # at least, unless bytes count: fewer are swept every few frames
+ROOMY_BACKPOINTERS = 1024  # at least, beside the large network: fewer are swept every few frames
 
 # Grammars and keywords
 

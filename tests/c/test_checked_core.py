@@ -169,7 +169,7 @@ def test_a_stream_of_any_age_gives_the_same_results(decode, spoken, task):
 @pytest.mark.parametrize(
     ("task", "common", "small", "least_share"),
     [
-        ("plain dictation", {"max_hmms": 150}, {"rows": 300}, 0.33),
+        ("plain dictation", {"max_hmms": 150, "beam": 1100}, {"rows": 300}, 0.33),
         ("plain dictation", {"max_hmms": 150, "rows": 200}, {"forks": 200}, 0.58),
         ("dictation", {}, {"backpointers": 32}, 0.19),
         ("dictation", {}, {"cache_arcs": 8192}, 0.41),

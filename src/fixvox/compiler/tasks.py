@@ -17,6 +17,7 @@ from fixvox.compiler.lm.ngram import NgramGraph
 from fixvox.compiler.network import is_default_model
 from fixvox.compiler.sources import Sources
 from fixvox.core.native import ffi, lib
+from fixvox.formats.network import Network
 from fixvox.plan import Plan
 
 Graph = NgramGraph | StaticGraph
@@ -37,7 +38,7 @@ def compile_task(
     sources: Sources,
 ) -> Sections:
     """`columns` places each senone among the scores; the garbage model's two follow them."""
-    count, settings = int(columns.max()) + 3, graph.hmms.model.settings
+    count, settings = _column_count(columns), graph.hmms.model.settings
     frame_rate, network = settings.sample_rate / settings.frame_shift, sources.network(plan)
     if isinstance(graph, NgramGraph):
         sections = graph.sections(columns, costs, plan)
@@ -50,7 +51,7 @@ def compile_task(
     sections["ghmm"] = graph.hmms.state_table(
         np.append(columns, [count - 2, count - 1]), costs, bool(network)
     )
-    sections["gpar"] = _search_params(graph, kind, plan, costs, columns, count)
+    sections["gpar"] = _search_params(graph, kind, plan, costs, columns, network)
     sections["tpar"] = transcriber_params(
         kind, frame_rate, costs.unit, _items(graph, kind), shut_presences(sources.gate(plan))
     )
@@ -65,6 +66,10 @@ def compile_task(
         lenient=kind == "grammar" and not network and not is_default_model(graph.hmms.model),
     )
     return sections
+
+
+def _column_count(columns: NDArray[np.integer]) -> int:
+    return int(columns.max()) + 3
 
 
 def _rules(kind: str, pauses: tuning.Pauses) -> list[tuning.EndpointRule]:
@@ -113,7 +118,7 @@ def _search_params(
     plan: Plan,
     costs: Costs,
     columns: NDArray[np.integer],
-    column_count: int,
+    network: Network | None,
 ) -> NDArray[np.uint8]:
     defaults = tuning.TASK_DEFAULTS[kind]
     beam = beam_for(kind, plan, len(graph.words))
@@ -123,11 +128,11 @@ def _search_params(
     if plan.backpointers:
         wanted = max(plan.backpointers * sizes["rows"], tuning.SPARE_BACKPOINTERS)
         sizes["backpointers"] = min(wanted, 0xFFFF)
-    elif not plan.gaussians:
+    elif network and network.senones:
         sizes["backpointers"] = max(sizes["backpointers"], tuning.ROOMY_BACKPOINTERS)
     return c_struct(
         "fv_search_params",
-        columns=column_count,
+        columns=_column_count(columns),
         lanes=graph.hmms.lanes,
         beam=costs.whole(beam),
         word_beam=costs.whole(word_beam),
