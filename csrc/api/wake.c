@@ -140,7 +140,9 @@ static int spot(fv_decoder *d) {
     uint32_t ago = (uint32_t)now - phrase.end;
     if (!full && ago < d->wake->decide_frames) return 0;
     spotter->transcript.count = 0;
-    if (!phrase.word || start + FV_WAKE_SLACK_FRAMES < w->heeded) return full;
+    /* A phrase that is no longer than the slack would otherwise be heeded again, without end. */
+    int heeded = start + FV_WAKE_SLACK_FRAMES < w->heeded || now - ago <= w->heeded;
+    if (!phrase.word || heeded) return full;
     w->heeded = now - ago;
     if (w->state != ASLEEP && command_precedes(&d->transcriber, &phrase)) return full;
     wake_up(d, ago);
