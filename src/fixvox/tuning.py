@@ -248,6 +248,7 @@ CMN_CLUSTERING_ROUNDS = 20  # fit against compile time
 CMN_WINDOW_DB = 30  # a loud frame is within this of the peak
 CMN_HEADROOM_DB = 18  # from the mean of speech up to the peak
 CMN_JUMP_DB = 17  # a mean this far from the expected one is forgotten
+CMN_ROOM_HEADROOM_DB = 15  # for CMN_HEADROOM_DB, with standby and no network: suits single words
 CMN_OPENING_DB = 12  # from a room, which standby expects first, up to the peak: more is deafer
 CMN_BELOW_SILENCE_DB = 11  # the least C0: anything quieter is unlike the model's silence
 CMN_PEAK_DECAY = 0.002  # a frame: follows a softer speaker, and sinks into noise
@@ -313,8 +314,6 @@ QHMM_VARIANCE_BITS = 3  # the rest of it
 SDCHMM_SUBSPACE = 2  # dimensions to a code: bytes against accuracy
 SDCHMM_PROTOTYPES = {0: 32, 1500: 64, 2500: 256}  # from so many Gaussians: likewise
 SHARP_SDCHMM = (1, 16)  # those two with merging = "sharp", whose fit a coarser code would undo
-SHARP_VARIANCES, SHARP_C0_VARIANCES = (1.0, 0.7, 0.7), (2.0, 0.42, 0.42)
-SHARP_WEIGHT_EXPONENT, SHARP_GARBAGE_NATS = 1.5, 0.9
 LLOYD_ROUNDS = 40  # for a stage's levels: fit against compile time
 CLUSTER_ROUNDS_PER_SPLIT = 4  # likewise
 MOST_CLUSTERED = 8192  # Gaussians that shape the clusters; the rest only join them

@@ -4,15 +4,19 @@ Merging keeps each codebook's likelihood, and knows nothing of its rivals. Here 
 from the whole mixtures, and gradient descent brings the merged ones' senone posteriors to theirs.
 """
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fixvox.compiler.scorer import tuning
-from fixvox.compiler.scorer.mixtures import Mixtures
+from fixvox.compiler.scorer.gaussians import stream_of
+from fixvox.compiler.scorer.mixtures import Floats, Mixtures, spans
+from fixvox.compiler.scorer.quantisers import cluster_gaussians
 
 _Values = NDArray[np.float32]
+_Codes = NDArray[np.int64]
 _LEAST_EXPONENT = -30  # keeps products clear of float32's slow denormals
 _MOMENTUM, _MEMORY, _DAMPING = 0.9, 0.99, 0.01  # Adam's
 
@@ -23,35 +27,77 @@ class _Stream(NamedTuple):
     costs: _Values  # [Gaussian, senone]
 
 
+class _Lesson(NamedTuple):
+    books: NDArray[np.intp]  # of each senone
+    moments: _Values  # of each frame: its squares, itself and 1
+    targets: _Values  # [frame, senone]
+    random: np.random.Generator
+
+
 def distilled(
-    merged: Mixtures, whole: Mixtures, streams: list[slice], silent: NDArray[np.bool_]
-) -> Mixtures:
-    """`silent` marks the senones of silence."""
+    groups: list[Mixtures],
+    whole: Mixtures,
+    streams: list[slice],
+    silent: NDArray[np.bool_],
+    prototypes: int | None,
+) -> list[Mixtures]:
+    """The first group is refitted; `silent` marks its senones of silence. With `prototypes`, the
+    fit goes on with each dimension of all groups tied to so many, as they will be stored."""
     books = np.repeat(np.arange(len(whole.sizes)), whole.sizes)
-    means, variances, costs = (
-        merged.means.copy(),
-        merged.variances.copy(),
-        merged.weight_costs.copy(),
-    )
-    random = np.random.default_rng(0)
+    groups = [copy.deepcopy(group) for group in groups]
+    task, random = groups[0], np.random.default_rng(0)
     for number, span in enumerate(streams):
         frames = _drawn(whole, number, span, books, silent, random)
         centre, scale = frames.mean(axis=0), frames.std(axis=0)  # so one rate suits all dimensions
         moments = _moments((frames - centre) / scale)
-        teacher, student = (
-            _Stream(
-                ((mixtures.means[..., span] - centre) / scale).astype(np.float32),
-                np.log(mixtures.variances[..., span] / scale**2).astype(np.float32),
-                mixtures.weight_costs[number],
-            )
-            for mixtures in (whole, merged)
-        )
-        student = student._replace(costs=student.costs.clip(max=tuning.MOST_COST_NATS))
-        _descend(student, books, moments, _posteriors(teacher, whole.senone_spans, moments), random)
-        means[..., span] = student.means * scale + centre
-        variances[..., span] = np.exp(student.log_variances) * scale**2
-        costs[number] = student.costs.clip(min=0)
-    return Mixtures(means, variances, costs, merged.sizes)
+        teacher = _scaled(whole, number, span, centre, scale)
+        lesson = _Lesson(books, moments, _posteriors(teacher, whole.senone_spans, moments), random)
+        student = _scaled(task, number, span, centre, scale)
+        student.costs.clip(max=tuning.MOST_COST_NATS, out=student.costs)
+        own = np.arange(student.means.size).reshape(student.means.shape)
+        _descend(student, own, lesson, tuning.FREE)
+        _store(task, span, student, own, centre, scale)
+        if prototypes:
+            tied, codes = _tied(groups, number, span, prototypes)
+            student = _scaled(tied, number, slice(None), centre, scale)
+            _descend(student, codes[0], lesson, tuning.TIED)
+            for group, own in zip(groups, codes, strict=True):
+                _store(group, span, student, own, centre, scale)
+    task.weight_costs.clip(min=0, out=task.weight_costs)
+    return groups
+
+
+def _scaled(mixtures: Mixtures, stream: int, span: slice, centre: Floats, scale: Floats) -> _Stream:
+    """The costs are shared, not copied."""
+    return _Stream(
+        np.ascontiguousarray((mixtures.means[..., span] - centre) / scale, np.float32),
+        np.ascontiguousarray(np.log(mixtures.variances[..., span] / scale**2), np.float32),
+        mixtures.weight_costs[stream],
+    )
+
+
+def _store(
+    mixtures: Mixtures, span: slice, fitted: _Stream, codes: _Codes, centre: Floats, scale: Floats
+) -> None:
+    mixtures.means[..., span] = fitted.means.take(codes) * scale + centre
+    mixtures.variances[..., span] = np.exp(fitted.log_variances.take(codes)) * scale**2
+
+
+def _tied(
+    groups: list[Mixtures], number: int, span: slice, prototypes: int
+) -> tuple[Mixtures, list[_Codes]]:
+    """The prototypes as [prototype, dimension], and each group's places in that array."""
+    stream = stream_of(groups, [group.occupancy() for group in groups], number, span)
+    clusters = [
+        cluster_gaussians(mean[:, None], variance[:, None], stream.occupancy, prototypes)
+        for mean, variance in zip(stream.means.T, stream.variances.T, strict=True)
+    ]
+    means, variances, codes = (np.column_stack(parts) for parts in zip(*clusters, strict=True))
+    places = codes * len(clusters) + np.arange(len(clusters))
+    runs = spans([books * size for books, size in stream.shapes])
+    return groups[0]._replace(means=means, variances=variances), [
+        places[run].reshape(*shape, -1) for run, shape in zip(runs, stream.shapes, strict=True)
+    ]
 
 
 def _drawn(
@@ -127,22 +173,24 @@ def _gradients(
     )
 
 
-def _descend(
-    student: _Stream,
-    books: NDArray[np.intp],
-    moments: _Values,
-    targets: _Values,
-    random: np.random.Generator,
-) -> None:
-    """Adam, in place, at a rate that falls to 0."""
+def _descend(student: _Stream, codes: _Codes, lesson: _Lesson, schedule: tuning.Schedule) -> None:
+    """Adam, in place, at a rate that falls to 0. `codes` are each Gaussian's places in it."""
     averages = [np.zeros((2, *values.shape), np.float32) for values in student]
-    for step in range(tuning.STEPS):
-        batch = random.integers(len(moments), size=tuning.BATCH)
-        gradients = _gradients(student, books, moments[batch], targets[batch])
+    for step in range(schedule.steps):
+        batch = lesson.random.integers(len(lesson.moments), size=tuning.BATCH)
+        spread = _Stream(
+            student.means.take(codes), student.log_variances.take(codes), student.costs
+        )
+        *each, by_cost = _gradients(
+            spread, lesson.books, lesson.moments[batch], lesson.targets[batch]
+        )
+        shape, size = student.means.shape, student.means.size
+        summed = [np.bincount(codes.ravel(), own.ravel(), size).reshape(shape) for own in each]
+        gradients: list[NDArray[np.number]] = [*summed, by_cost]
         unbiased = (1 - _MEMORY ** (step + 1)) ** 0.5 / (1 - _MOMENTUM ** (step + 1))
-        pace = (1 - step / tuning.STEPS) * unbiased
+        pace = (1 - step / schedule.steps) * unbiased
         for values, gradient, (mean, square), rate in zip(
-            student, gradients, averages, tuning.RATES, strict=True
+            student, gradients, averages, schedule.rates, strict=True
         ):
             mean += (1 - _MOMENTUM) * (gradient - mean)
             square += (1 - _MEMORY) * (gradient**2 - square)

@@ -43,6 +43,11 @@ def cluster_gaussians(
     means: _Floats, variances: _Floats, mass: _Floats, count: int
 ) -> tuple[_Floats, _Floats, NDArray[np.int64]]:
     """`count` Gaussians that stand for these, and each one's cluster. Grown by splitting."""
+    if len(np.unique(means[:, 0])) <= count:  # they may be tied already
+        distinct, cluster = np.unique(np.c_[means, variances], axis=0, return_inverse=True)
+        if len(distinct) <= count < len(means):
+            both = np.resize(distinct, (count, distinct.shape[1]))
+            return both[:, : means.shape[1]], both[:, means.shape[1] :], cluster.ravel()
     if len(means) > tuning.MOST_CLUSTERED:
         some = np.random.default_rng(0).choice(len(means), tuning.MOST_CLUSTERED, replace=False)
         centres = cluster_gaussians(means[some], variances[some], mass[some], count)[:2]

@@ -1,10 +1,18 @@
 """The hand-set constants of merging = "sharp"."""
 
+from typing import NamedTuple
+
+
+class Schedule(NamedTuple):
+    steps: int
+    rates: tuple[float, float, float]  # at first, for means, log variances and weight costs
+
+
 # Distillation. More frames and steps cost compile time, and gained no accuracy.
 
-FRAMES, BATCH, STEPS = 6000, 256, 150  # for each stream
+FRAMES, BATCH = 6000, 256  # for each stream
+FREE, TIED = Schedule(150, (0.05, 0.05, 0.15)), Schedule(80, (0.02, 0.02, 0.1))
 SILENCE_SHARE = 0.1  # of the frames, beyond its senones' own: silence fills most of any audio
-RATES = (0.05, 0.05, 0.15)  # Adam's first steps, for means, log variances and weight costs
 LIKELIHOOD_WEIGHT = 0.1  # beside the posteriors: it keeps the scale that confidence expects
 LEAST_TEACHER, LEAST_STUDENT = 1e-7, 5e-5  # likelihoods, over the frame's best density
 MOST_COST_NATS = 12.0  # that a weight starts at: a dearer one would never come back
