@@ -138,8 +138,8 @@ def test_the_reference_subsamples_as_the_core_does(plan):
     assert np.abs(own - listener.analyse(samples).values).mean() < 0.05
 
 
-@pytest.mark.parametrize(("plan", "least"), [*zip(PLANS, (0.83, 0.85), strict=True)])
-def test_real_commands_are_right_alone_and_after_silence(speech, plan, least):
+@pytest.mark.parametrize("plan", PLANS)
+def test_real_commands_are_right_alone_and_after_silence(speech, plan):
     items = read_list(speech / "commands/list.tsv")
     clips = [read_blocks(item.audio, RATE).samples() for item in items]
     rooms = [in_a_room(clip, 5, RATE, seed) for seed, clip in enumerate(clips)]
@@ -149,7 +149,7 @@ def test_real_commands_are_right_alone_and_after_silence(speech, plan, least):
         texts = [[word.text for word in own if word.confidence >= threshold] for own in heard]
         return np.mean([own == [item.text] for own, item in zip(texts, items, strict=True)])
 
-    assert share_right(plan, clips) >= least
+    assert share_right(plan, clips) >= 0.85
     assert share_right(plan, clips, tuning.THRESHOLD) >= 0.7
     assert (
         share_right(plan, rooms)

@@ -95,15 +95,17 @@ def mean_policy(settings: FeatureSettings, mean: MeanModel, plan: Plan) -> MeanP
     extra_frames = tuning.CMN_PRIOR_FRAMES_PER_COEFFICIENT * np.arange(settings.cepstra - 1.0)
     delay = tuning.CMN_PLAIN_DELAY_FRAMES if plan.network == "none" else tuning.CMN_DELAY_FRAMES
     delay = tuning.CMN_SMALL_DELAY_FRAMES if plan.adaptation == "none" else delay
+    room_first = plan.network == "none" and plan.silence == "skip"
+    headroom = tuning.CMN_ROOM_HEADROOM_DB if room_first else tuning.CMN_HEADROOM_DB
     return MeanPolicy(
         window=tuning.CMN_WINDOW_DB * db,
-        headroom=max(float(speech) + tuning.CMN_HEADROOM_DB * db, 0),
+        headroom=max(float(speech) + headroom * db, 0),
         jump=tuning.CMN_JUMP_DB * db,
         least_c0=mean.silence[0] - tuning.CMN_BELOW_SILENCE_DB * db,
         prior_frames=np.append(tuning.CMN_C0_PRIOR_FRAMES, plan.cmn_prior + extra_frames),
         delay=delay,
         onset_frames=delay,  # so the level is known when the segment's first frame is due
-        opening=tuning.CMN_OPENING_DB * db * (plan.network == "none" and plan.silence == "skip"),
+        opening=tuning.CMN_OPENING_DB * db * room_first,
     )
 
 

@@ -10,6 +10,7 @@ from fixvox.compiler.scorer.mixtures import Floats, Mixtures, grouped, stream_sp
 from fixvox.core.native import lib
 from fixvox.formats.sphinx.acoustic_model import AcousticModel
 from fixvox.plan import Plan
+from fixvox.tuning import SHARP_SDCHMM
 
 
 def sharpened(
@@ -18,13 +19,15 @@ def sharpened(
     """The mixtures of the task's `senones`, then any garbage model's."""
     if plan.merging != "sharp":
         return groups
-    task, *others = groups
+    task = groups[0]
     was_merged = task.means.shape[1] < model.means[0].shape[1]
     if was_merged and task.weight_costs[0].size * len(task.sizes) <= tuning.MOST_WEIGHTS:
         silent = np.isin(grouped(model, senones), model.hmm_senones[model.silence])
-        task = distilled(task, task_mixtures(model, senones, None), stream_spans(model), silent)
+        whole = task_mixtures(model, senones, None)
+        prototypes = SHARP_SDCHMM[1] if plan.compression == "sdchmm" else None
+        groups = distilled(groups, whole, stream_spans(model), silent, prototypes)
     scales = _variance_scales(model)
-    return [group._replace(variances=group.variances * scales) for group in (task, *others)]
+    return [group._replace(variances=group.variances * scales) for group in groups]
 
 
 def _variance_scales(model: AcousticModel) -> Floats:
