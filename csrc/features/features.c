@@ -80,7 +80,10 @@ const int16_t *fv_features_restore(const fv_features *f, int16_t *cepstrum) {
 }
 
 int8_t fv_features_detect(fv_features *f, const int16_t *cepstrum) {
-    return fv_vad_by_energy(&f->vad, rescaled(f, cepstrum, 0));
+    int16_t c0 = rescaled(f, cepstrum, 0);
+    int8_t presence = fv_vad_by_energy(&f->vad, c0);
+    /* Where a room is expected, a step down to digital silence is no plosive. */
+    return f->mean.opening && c0 < f->vad.parameters->quietest ? -FV_ENERGY_SILENCE : presence;
 }
 
 void fv_features_push(fv_features *f, const int16_t *cepstrum, int8_t presence) {

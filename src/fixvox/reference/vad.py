@@ -35,6 +35,7 @@ def by_energy(c0: Floats, policy: VadPolicy) -> Presence:
             presence[frame] = lib.FV_ENERGY_SPEECH
         elif steady >= policy.steady_frames:
             presence[frame] = -lib.FV_ENERGY_SILENCE
+    presence[(c0 < policy.quietest) & policy.expects_room] = -lib.FV_ENERGY_SILENCE
     return presence
 
 

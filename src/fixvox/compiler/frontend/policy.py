@@ -30,6 +30,7 @@ class VadPolicy(NamedTuple):
     release: float
     smoothing: float = tuning.LEVEL_SMOOTHING
     steady_frames: int = tuning.VAD_STEADY_FRAMES
+    expects_room: bool = False  # the core knows it by the mean's `opening`
 
 
 class MeanPolicy(NamedTuple):
@@ -79,6 +80,7 @@ def vad_policy(
         lead_frames=gate.lead_frames,
         release=gate.release,
         steady_frames=tuning.STANDBY_STEADY_FRAMES if standby else tuning.VAD_STEADY_FRAMES,
+        expects_room=standby,
     )
 
 
