@@ -33,6 +33,8 @@ def read(folder, text, suffix=".txt"):
         ("hall: 1\nstudy -> -2.5", VALUED),
         ("hall=1\nstudy => -2.5", VALUED),
         ("hall\tdown stairs\nstudy", {"hall": "down stairs", "study": "study"}),
+        ("1.=1\n2. -> 2", {"1.": 1, "2.": 2}),
+        ("1.;1\n2.;2", {"1.": 1, "2.": 2}),
         ("hall,light.hall", {"hall": "light.hall"}),
         (
             "A. Smith\nB. Jones\n7:30",

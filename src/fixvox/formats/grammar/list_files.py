@@ -31,7 +31,7 @@ def read_list_file(path: Path, name: str) -> Any:
     if path.suffix.lower() == ".json":
         return _from_json(text, path, name)
     numbered = ((n, line.strip()) for n, line in enumerate(text.split("\n"), 1))
-    lines = [(n, without_item_mark(line)) for n, line in numbered if not _SILENT.match(line)]
+    lines = [(n, _unmarked(line)) for n, line in numbered if not _SILENT.match(line)]
     lines = lines[bool(lines) and lines[0][1].endswith(":") :]
     separator = next((s for s in "\t;|," if any(s in line.strip(s) for _, line in lines)), ",")
     try:
@@ -48,6 +48,12 @@ def read_list_file(path: Path, name: str) -> Any:
     if len(rows) == 1 and not any(map(_CODE.fullmatch, rows[0][1][1:2])):
         rows = [(rows[0][0], [cell]) for cell in rows[0][1]]
     return [_unnamed(cells, separator, f"{path}, line {n}") for n, cells in rows]
+
+
+def _unmarked(line: str) -> str:
+    """An ordinal such as "1." is the entry itself, if its value follows."""
+    rest = without_item_mark(line)
+    return line if rest.startswith((*"=:,;|", "->")) else rest
 
 
 def _cells(line: str, separator: str) -> list[str]:
