@@ -23,7 +23,7 @@ typedef struct {
 fv_status fv_hybrid_open(fv_hybrid *h, const fv_network *network, const fv_image *model,
                          fv_arena *arena, const uint16_t *column_codebooks, uint32_t columns);
 
-/* Finds the states' costs, and sets each codebook's `wanted` to whether one of its is plausible. */
+/* Finds the states' costs, and sets `wanted` to whether each codebook has a plausible state. */
 void fv_hybrid_choose(fv_hybrid *h, const uint8_t *embedding, uint8_t *wanted);
 
 /* Then, on the scores of the wanted codebooks: fills in every column. */

@@ -5,7 +5,7 @@
 #include "kernels/sparse_kernels.h"
 
 enum { MOST = FV_MAX_CHANNELS, STEPS = FV_MAX_BATCH_STEPS, WEIGHTS = 256 * 256 };
-enum { SUM_REACH = FV_MAX_TAPS << 22, BIAS_REACH = 1 << 29 };
+enum { SUM_REACH = (1 << 26) - (1 << FV_GAIN_SHIFT >> 1), BIAS_REACH = 1 << 29 };
 
 static int8_t weights[WEIGHTS];
 static uint8_t inputs[STEPS * MOST], activations[2][MOST + FV_TILE];
